@@ -1,0 +1,1 @@
+"""The service: HTTP, jobs and storage around `core`."""

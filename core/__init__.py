@@ -1,0 +1,1 @@
+"""The mathematics. Synchronous, and ignorant of HTTP, databases and storage."""

@@ -1,0 +1,1 @@
+"""The frozen plan that turns typed columns into model terms."""

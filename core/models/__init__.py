@@ -1,0 +1,1 @@
+"""Fitting each model family, its stored form, and the scorer."""

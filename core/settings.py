@@ -1,0 +1,172 @@
+"""What a caller may ask of a training run, and the mistakes that the request alone shows."""
+
+from typing import Annotated, Any, Literal, Self, TypeAlias
+
+from pydantic import ConfigDict, Field, StrictBool, StrictFloat, StrictInt, model_validator
+
+from core.data import Data
+from core.errors import did_you_mean
+from core.tables.columns import ColumnType, DateOrder
+
+ModelType: TypeAlias = Literal["linear", "ridge", "lasso", "elastic_net", "logistic", "naive_bayes"]
+Task: TypeAlias = Literal["regression", "classification"]
+Transform: TypeAlias = Literal["log", "log1p"]
+Label: TypeAlias = StrictBool | StrictInt | StrictFloat | str
+
+REGRESSORS = ("linear", "ridge", "lasso", "elastic_net")
+CLASSIFIERS = ("logistic", "naive_bayes")
+_PENALISED = ("ridge", "lasso", "elastic_net", "logistic")
+_LINEAR = (*REGRESSORS, "logistic")
+_DESCENTS = ("batch", "stochastic", "mini_batch")
+
+_TYPES_THAT_TAKE = {
+    "interactions": _LINEAR,
+    "lambda_": _PENALISED,
+    "lambda_rule": _PENALISED,
+    "l1_ratio": ("elastic_net", "logistic"),
+    "standardize": _LINEAR,
+    "intercept": _LINEAR,
+    "solver": _LINEAR,
+    "smoothing": ("naive_bayes",),
+    "positive": (*CLASSIFIERS, "auto"),
+    "threshold": (*CLASSIFIERS, "auto"),
+    "class_weight": (*CLASSIFIERS, "auto"),
+    "task": ("auto",),
+}
+_SOLVERS_THAT_TAKE = {
+    "learning_rate": _DESCENTS,
+    "max_epochs": _DESCENTS,
+    "tolerance": _DESCENTS,
+    "batch_size": ("mini_batch",),
+}
+_NAMES_IN_OTHER_TOOLS = {"alpha": "lambda", "C": "lambda", "fit_intercept": "intercept"}
+
+
+class Options(Data):
+    """Settings typed by a person: an unknown name is answered with the nearest known one."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_names(cls, given: Any) -> Any:
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        for name in given if isinstance(given, dict) else ():
+            if name not in known and name not in cls.model_fields:
+                hint = did_you_mean(_NAMES_IN_OTHER_TOOLS.get(name, str(name)), known)
+                hint = hint or f" The settings are: {', '.join(known)}."
+                raise ValueError(f"'{name}' is not a setting.{hint}")
+        return given
+
+
+class ColumnSettings(Options):
+    as_type: ColumnType | None = Field(None, alias="as")
+    """Read the column as this type."""
+    transform: Transform | None = None
+    degree: Annotated[StrictInt, Field(ge=1, le=20)] | None = None
+    """Add raw powers up to this degree."""
+    knots: Annotated[StrictInt, Field(ge=1, le=50)] | None = None
+    """Let the slope change at this many quantiles: a linear spline."""
+    max_levels: Annotated[StrictInt, Field(ge=1)] | None = None
+    """Keep this many of the commonest levels or words. Rarer levels are pooled."""
+    missing: list[StrictInt | StrictFloat | str] | None = None
+    """Values that stand for a gap, such as 999."""
+    date_order: DateOrder | None = None
+
+    @model_validator(mode="after")
+    def _one_curve(self) -> Self:
+        if self.knots and (self.degree or 1) > 1:
+            raise ValueError("Give 'degree' or 'knots', not both.")
+        return self
+
+
+class Validation(Options):
+    folds: Annotated[StrictInt, Field(ge=2, le=20)] | None = None
+    holdout: Annotated[StrictFloat, Field(ge=0, lt=1)] | None = None
+    """The share of rows held out. 0 skips validation."""
+    time: str | None = None
+    """Validate on rows that are later in this column than the rows trained on."""
+    group: str | None = None
+    """Keep the rows that share this column's value on one side of every split."""
+
+    @model_validator(mode="after")
+    def _one_scheme(self) -> Self:
+        if self.folds is not None and self.holdout is not None:
+            raise ValueError("Give 'folds' or 'holdout', not both.")
+        if self.time is not None and self.group is not None:
+            raise ValueError("Give 'time' or 'group', not both.")
+        return self
+
+
+class BestFBeta(Options):
+    """The cut with the best out-of-sample F-beta."""
+
+    beta: Annotated[StrictFloat, Field(gt=0, le=1000)]
+
+
+class Settings(Options):
+    """A setting left out, or null, takes its default. A trained model holds them resolved."""
+
+    type: Literal[ModelType, "auto"]
+    target: str
+    """The column to predict."""
+    features: list[str] | None = None
+    """The columns to learn from. Default: all but ids and constants."""
+    exclude: list[str] = Field(default_factory=list)
+    columns: dict[str, ColumnSettings] = Field(default_factory=dict)
+    interactions: list[Annotated[list[str], Field(min_length=2, max_length=2)]] | None = None
+    """Pairs of column names."""
+    lambda_: Annotated[StrictFloat, Field(ge=0, le=1e100)] | Literal["auto"] | None = Field(
+        None, alias="lambda"
+    )
+    """Penalty strength. Default: "auto", chosen by cross-validation."""
+    lambda_rule: Literal["best", "one_standard_error"] | None = None
+    """How "auto" reads the cross-validation curve. Default: "best"."""
+    l1_ratio: Annotated[StrictFloat, Field(ge=0, le=1)] | None = None
+    """Share of the L1 penalty. Default: 0.5 for elastic_net, 0 for logistic."""
+    standardize: StrictBool | None = None
+    """Z-score numeric terms before the penalty and the descent. Default: true."""
+    intercept: StrictBool | None = None
+    """Default: true."""
+    solver: Literal["auto", "batch", "stochastic", "mini_batch"] | None = None
+    """"auto", the default, reaches the optimum. The others are gradient descent."""
+    learning_rate: Annotated[StrictFloat, Field(gt=0)] | None = None
+    max_epochs: Annotated[StrictInt, Field(ge=1, le=1_000_000)] | None = None
+    batch_size: Annotated[StrictInt, Field(ge=1, le=1_000_000_000)] | None = None
+    tolerance: Annotated[StrictFloat, Field(gt=0, lt=1)] | None = None
+    """Descent stops when the cost is within this share of the optimal cost."""
+    smoothing: Annotated[StrictFloat, Field(gt=0, le=1e100)] | None = None
+    """Naive Bayes: what is added to every count. Default: 1."""
+    positive: Label | None = None
+    """With two classes. Default: true, 1 or yes, else the rarer class."""
+    threshold: Annotated[StrictFloat, Field(ge=0, le=1)] | BestFBeta | None = None
+    """The probability from which the positive class is predicted. Default: 0.5."""
+    weights: str | None = None
+    """A column of row weights. A weight of 2 counts the row twice."""
+    class_weight: Literal["balanced"] | None = None
+    validation: Validation = Field(default_factory=Validation)
+    """Default: 5 folds up to 5,000 rows, a holdout of 0.2 above."""
+    task: Task | None = None
+    """For "auto". Default: from the target."""
+    seed: Annotated[StrictInt, Field(ge=0, lt=2**32)] = 0
+
+    @model_validator(mode="after")
+    def _refuse_what_does_not_apply(self) -> Self:
+        for name, types in _TYPES_THAT_TAKE.items():
+            if getattr(self, name) is not None and self.type not in types:
+                raise ValueError(
+                    f"'{name.rstrip('_')}' does not apply to type '{self.type}'. "
+                    f"Leave it out, or choose one of: {', '.join(types)}."
+                )
+        for name, solvers in _SOLVERS_THAT_TAKE.items():
+            if getattr(self, name) is not None and self.solver not in solvers:
+                raise ValueError(
+                    f"'{name}' applies only when 'solver' is {' or '.join(solvers)}. "
+                    "Leave it out, or choose that solver."
+                )
+        if self.lambda_rule is not None and self.lambda_ not in (None, "auto"):
+            raise ValueError("'lambda_rule' applies only when 'lambda' is \"auto\".")
+        return self
+
+    def of(self, column: str) -> ColumnSettings:
+        return self.columns.get(column) or ColumnSettings()

@@ -1,0 +1,1 @@
+"""Functions that minimise an objective and give evidence that they did."""

@@ -1,0 +1,26 @@
+"""What is known about a column: its type, and the rules by which its cells are read."""
+
+from datetime import datetime, time, timedelta
+from typing import Literal, TypeAlias
+
+from core.data import Data
+
+ColumnType: TypeAlias = Literal[
+    "number", "boolean", "category", "text", "date", "time", "duration", "list", "id"
+]
+DateOrder: TypeAlias = Literal["dmy", "mdy"]
+
+# A typed cell. Categories, text, lists and ids are strings, and a gap is None.
+Value: TypeAlias = float | bool | str | datetime | time | timedelta | None
+
+
+class Column(Data):
+    name: str
+    type: ColumnType
+    missing: int = 0
+    decimal: Literal[".", ","] = "."
+    date_order: DateOrder | None = None
+    gap_words: tuple[str, ...] = ()
+    """Spellings of a gap that the caller added, such as "-200"."""
+    separator: str | None = None
+    """What stands between the items of a list."""

@@ -9,6 +9,10 @@ ColumnType: TypeAlias = Literal[
     "number", "boolean", "category", "text", "date", "time", "duration", "list", "id"
 ]
 DateOrder: TypeAlias = Literal["dmy", "mdy"]
+DecimalMark: TypeAlias = Literal[".", ","]
+
+# The types whose cells are stored as they were written.
+TEXT_TYPES = ("category", "text", "list", "id")
 
 # A typed cell. Categories, text, lists and ids are strings, and a gap is None.
 Value: TypeAlias = float | bool | str | datetime | time | timedelta | None
@@ -18,9 +22,13 @@ class Column(Data):
     name: str
     type: ColumnType
     missing: int = 0
-    decimal: Literal[".", ","] = "."
+    decimal: DecimalMark = "."
     date_order: DateOrder | None = None
     gap_words: tuple[str, ...] = ()
     """Spellings of a gap that the caller added, such as "-200"."""
     separator: str | None = None
     """What stands between the items of a list."""
+    unit: str | None = None
+    """What follows every number, such as "kg"."""
+    stored_as: ColumnType | None = None
+    """The dataset's own type, where a training request asked for another."""

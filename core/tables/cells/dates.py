@@ -1,0 +1,108 @@
+"""Dates, with or without a time of day. One with a time zone is moved to UTC."""
+
+import re
+import unicodedata
+from datetime import UTC, datetime, time, timedelta
+
+from core.tables.cells.clocks import parse_time
+from core.tables.columns import DateOrder
+
+_MONTH_NAMES = (
+    "january february march april may june july august september october november december"
+)
+_MONTHS = {
+    spelling: number
+    for number, name in enumerate(_MONTH_NAMES.split(), start=1)
+    for spelling in (name, name[:3], name[:4])
+}
+
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}\.?,? )?"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_MONTH = r"(?P<month>[a-z]{3,9})"
+_YEAR = r"(?P<year>\d{4}|\d\d)"
+_BREAK = r"[-/., ]{1,2}"
+_CLOCK = (
+    r"(?:(?:t|,? | at )(?P<clock>\d[\d:.,]*(?: ?[ap]\.?m\.?)?) ?(?:z|utc|gmt)?"
+    r" ?(?:(?P<sign>[-+])(?P<hours>[01]\d)(?::?(?P<minutes>[0-5]\d))?)?)?"
+)
+_LAYOUTS = [
+    re.compile(_WEEKDAY + layout + _CLOCK, re.ASCII)
+    for layout in (
+        r"(?P<year>\d{4})(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)",
+        rf"(?P<first>\d\d?)(?P<mark>[-/])(?P<second>\d\d?)(?P=mark){_YEAR}",
+        r"(?P<first>\d\d?)\. ?(?P<second>\d\d?)\. ?(?P<year>\d{4})",
+        r"(?P<first>\d\d)\.(?P<second>\d\d)\.(?P<year>\d\d)",  # But 1.2.10 is a version.
+        rf"{_DAY}(?: of |{_BREAK})?{_MONTH}(?:{_BREAK})?{_YEAR}",
+        rf"{_MONTH}{_BREAK}{_DAY}{_BREAK}{_YEAR}",
+        rf"(?P<year>\d{{4}}){_BREAK}{_MONTH}{_BREAK}{_DAY}",
+        r"(?P<year>\d{4})年(?P<month>\d\d?)月(?P<day>\d\d?)日",
+        r"(?P<year>(?:19|20)\d\d)[-/](?P<month>\d\d)",
+        r"(?P<month>\d\d?)/(?P<year>(?:19|20)\d\d)",
+        rf"{_MONTH}{_BREAK}(?P<year>\d{{4}})",
+    )
+]
+_LONGEST = 64
+_SPREADSHEET_EPOCH = datetime(1899, 12, 30)
+_UNIX_EPOCH = datetime(1970, 1, 1)
+
+
+def parse_date(text: str, order: DateOrder | None) -> datetime | None:
+    """Without an order, a date that could be read both ways is not read."""
+    readings = date_readings(text)
+    if order:
+        return readings.get(order)
+    dates = set(readings.values())
+    return dates.pop() if len(dates) == 1 else None
+
+
+def date_readings(text: str) -> dict[DateOrder, datetime]:
+    """The date under each order of day and month with which the text makes sense."""
+    if len(text) > _LONGEST:
+        return {}
+    text = " ".join(unicodedata.normalize("NFKC", text).lower().split())
+    match = next(filter(None, (layout.fullmatch(text) for layout in _LAYOUTS)), None)
+    if not match:
+        return {}
+    parts = match.groupdict("")
+    if "first" in parts:
+        day_first = _assemble(parts, day=parts["first"], month=parts["second"])
+        month_first = _assemble(parts, day=parts["second"], month=parts["first"])
+    else:
+        day_first = month_first = _assemble(parts, day=parts.get("day", "1"), month=parts["month"])
+    readings: dict[DateOrder, datetime | None] = {"dmy": day_first, "mdy": month_first}
+    return {order: date for order, date in readings.items() if date}
+
+
+def date_from_number(number: float) -> datetime | None:
+    """By its size: a year, a spreadsheet's day count, 20240304, or Unix seconds or milliseconds."""
+    try:
+        if 1000 <= number < 3000 and number.is_integer():
+            return datetime(int(number), 1, 1)
+        if 0 < number < 1e5:
+            return _SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86_400))
+        if 1e7 <= number < 1e8:
+            return datetime.strptime(f"{number:.0f}", "%Y%m%d")
+        if number >= 1e8:
+            return _UNIX_EPOCH + timedelta(seconds=number if number < 1e11 else number / 1000)
+    except (ValueError, OverflowError):
+        pass
+    return None
+
+
+def in_utc(moment: datetime) -> datetime:
+    return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+
+
+def _assemble(parts: dict[str, str], day: str, month: str) -> datetime | None:
+    clock = parse_time(parts["clock"]) if parts["clock"] else time()
+    if clock is None:
+        return None
+    year = int(parts["year"])
+    if len(parts["year"]) == 2:
+        year += 2000 if year < 50 else 1900
+    offset = timedelta(hours=int(parts["hours"] or 0), minutes=int(parts["minutes"] or 0))
+    try:
+        local = datetime.combine(datetime(year, _MONTHS.get(month) or int(month), int(day)), clock)
+        return local + offset if parts["sign"] == "-" else local - offset
+    except (ValueError, OverflowError):
+        return None

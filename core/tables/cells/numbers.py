@@ -1,0 +1,85 @@
+"""Numbers as people write them: 1,234.50, 1.234,5, $12, 12 %, (3), 3-."""
+
+import math
+import re
+import unicodedata
+
+from core.tables.columns import DecimalMark
+
+# Doubles tell whole numbers apart only up to here.
+LARGEST_EXACT = 2**53
+
+_CURRENCY = (
+    r"(?:[A-Z]{0,2}\$|[¢£¤¥\u20a0-\u20bf฿]|Rs\.?|kr\.?|zł|Kč"
+    r"|USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|CNY|INR|BRL|MXN|SEK|NOK|DKK|PLN|CZK|ZAR|KRW|SGD|HKD)"
+)
+_DRESSED = re.compile(
+    rf"(?P<before>[-+]?) ?(?:(?P<prefix>{_CURRENCY}) ?)?(?P<inside>[-+]?)"
+    r"(?P<digits>[0-9.,](?:[0-9.,' ]*[0-9.])?)(?P<exponent>[eE][-+]?[0-9]+)?"
+    rf"(?: ?(?P<suffix>%|{_CURRENCY}))?(?P<after>-?)"
+)
+_WITH_UNIT = re.compile(r"(.*[0-9]) ?((?:[^\W\d]|°)(?:[^\W\d]|[/°]){0,11}[23]?)")
+_LOOKALIKES = str.maketrans("−–’", "--'")
+_LONGEST = 400
+
+
+def _digits_pattern(decimal: str, group: str) -> re.Pattern[str]:
+    western = rf"[1-9]\d{{0,2}}(?:[{group}' ]\d{{3}})+"
+    indian = rf"[1-9]\d?(?:[{group}]\d\d)+[{group}]\d{{3}}"
+    return re.compile(rf"(?:\d+|{western}|{indian})(?:[{decimal}]\d*)?|[{decimal}]\d+")
+
+
+_DIGITS = {".": _digits_pattern(".", ","), ",": _digits_pattern(",", ".")}
+_UNDRESS = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
+
+
+def parse_number(text: str, decimal: DecimalMark = ".", unit: str | None = None) -> float | None:
+    """`decimal` settles only what could be read both ways, such as 1,234."""
+    if unit:
+        text = _plain_characters(text).removesuffix(unit).rstrip()
+    readings = number_readings(text)
+    return readings.get(decimal, next(iter(readings.values()), None))
+
+
+def number_readings(text: str) -> dict[str, float]:
+    """The value of the text under each decimal mark with which it makes sense."""
+    if len(text) > _LONGEST:
+        return {}
+    text = _plain_characters(text)
+    bracketed = text.startswith("(") and text.endswith(")")
+    match = _DRESSED.fullmatch(text[1:-1].strip() if bracketed else text)
+    if not match:
+        return {}
+    sign = match["before"] + match["inside"] + match["after"] + "-" * bracketed
+    if len(sign) > 1:
+        return {}
+    digits, exponent = match["digits"], match["exponent"] or ""
+    readings = {
+        mark: float(sign + digits.translate(_UNDRESS[mark]) + exponent)
+        for mark, pattern in _DIGITS.items()
+        if pattern.fullmatch(digits)
+    }
+    return {mark: value for mark, value in readings.items() if math.isfinite(value)}
+
+
+def currency_of(text: str) -> str | None:
+    match = _DRESSED.search(_plain_characters(text))
+    sign = match and (match["prefix"] or match["suffix"])
+    return sign if sign != "%" else None
+
+
+def split_unit(text: str) -> tuple[str, str] | None:
+    """The number and the unit in a measure such as "12.5 kg"."""
+    match = _WITH_UNIT.fullmatch(_plain_characters(text)) if len(text) <= _LONGEST else None
+    return (match[1], match[2]) if match and number_readings(match[1]) else None
+
+
+def is_code(text: str) -> bool:
+    """Whether these digits would lose something as a number: leading zeros, or their last few."""
+    if not (text.isascii() and text.isdigit()) or len(text) == 1:
+        return False
+    return text[0] == "0" or len(text) > 16 or int(text) >= LARGEST_EXACT
+
+
+def _plain_characters(text: str) -> str:
+    return text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_LOOKALIKES)

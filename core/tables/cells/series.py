@@ -1,0 +1,115 @@
+"""Reading a whole column by its rules: clean cells at once, then the rest one spelling each."""
+
+import polars as pl
+
+from core.tables.cells.reader import Reader, gap_values, value_reader
+from core.tables.cells.words import SPACES
+from core.tables.columns import TEXT_TYPES, Column, ColumnType, Value
+
+DTYPES: dict[ColumnType, pl.DataType] = {
+    "number": pl.Float64(),
+    "boolean": pl.Boolean(),
+    "date": pl.Datetime("us"),
+    "time": pl.Time(),
+    "duration": pl.Duration("us"),
+    "category": pl.String(),
+    "text": pl.String(),
+    "list": pl.String(),
+    "id": pl.String(),
+}
+ISO_MOMENT = r"^[12][0-9]{3}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-5][0-9](\.[0-9]{1,6})?Z?$"
+
+
+def read_series(column: Column, series: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """`value_reader` for a series of any dtype: the typed cells, and a mask of the unreadable.
+
+    Unreadable cells are null among the typed. NaN is a gap here, as data frames mean it.
+    """
+    cells = _plain(series.alias(""))  # Polars would take a name such as ^a.*$ for a pattern.
+    typed = _read_clean(column, cells)
+    unreadable = pl.Series(dtype=pl.Boolean).extend_constant(False, len(cells))
+    if typed.null_count() > cells.null_count():
+        places = (typed.is_null() & cells.is_not_null()).arg_true()
+        values, failed = _read_each(column, cells.gather(places))
+        typed = values if len(places) == len(cells) else typed.clone().scatter(places, values)
+        unreadable = unreadable.scatter(places, failed)
+    return typed.alias(series.name), unreadable.alias(series.name)
+
+
+def _plain(cells: pl.Series) -> pl.Series:
+    dtype = cells.dtype
+    if dtype.is_float():
+        return cells.fill_nan(None) if cells.is_nan().any() else cells
+    if isinstance(dtype, pl.Categorical | pl.Enum):
+        return cells.cast(pl.String)
+    if isinstance(dtype, pl.Datetime) and dtype.time_zone:
+        return cells.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+    return cells
+
+
+def _read_clean(column: Column, cells: pl.Series) -> pl.Series:
+    """The cells that need no thought. All others are null."""
+    dtype = DTYPES[column.type]
+    if column.stored_as in (None, *TEXT_TYPES):
+        if column.type == "number" and (cells.dtype == pl.String or cells.dtype.is_numeric()):
+            return _clean_numbers(column, cells)
+        if not column.gap_words:
+            if column.type in TEXT_TYPES and (cells.dtype == pl.String or cells.dtype.is_integer()):
+                text = cells.cast(dtype).str.strip_chars(SPACES)
+                return _without(text, text == "")
+            if column.type == "date" and cells.dtype == pl.String:
+                return _clean_moments(cells)
+            if cells.dtype.base_type() == dtype.base_type():
+                return cells.cast(dtype)
+    return pl.Series(dtype=dtype).extend_constant(None, len(cells))
+
+
+def _clean_numbers(column: Column, cells: pl.Series) -> pl.Series:
+    if cells.dtype != pl.String:
+        numbers = cells.cast(pl.Float64)
+    else:
+        numbers = cells.cast(pl.Float64, strict=False) if column.decimal == "." else None
+        if numbers is None or numbers.null_count() - cells.null_count() > len(cells) // 4:
+            numbers = _dressed_numbers(column, cells)
+    numbers = _without(numbers, ~numbers.is_finite())
+    if gaps := gap_values(column):
+        numbers = _without(numbers, numbers.is_in(list(gaps)))
+    return numbers
+
+
+def _dressed_numbers(column: Column, cells: pl.Series) -> pl.Series:
+    decimal, group = (".", ",") if column.decimal == "." else (",", ".")
+    whole = f"([0-9]{{1,30}}|[1-9][0-9]{{0,2}}([{group}][0-9]{{3}}){{1,9}})"
+    usual = f"^ *-?[$€£]?{whole}([{decimal}][0-9]{{1,30}})?([eE][-+]?[0-9]+)?%? *$"
+    text = _without(cells, ~cells.str.contains(usual))
+    text = text.str.replace_many([decimal, group, *"$€£% "], [".", "", "", "", "", "", ""])
+    return text.cast(pl.Float64, strict=False)
+
+
+def _clean_moments(cells: pl.Series) -> pl.Series:
+    text = _without(cells, ~cells.str.contains(ISO_MOMENT)).str.replace_many(["T", "Z"], [" ", ""])
+    return text.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False)
+
+
+def _without(cells: pl.Series, unwanted: pl.Series) -> pl.Series:
+    return cells.set(unwanted.fill_null(False), None) if unwanted.any() else cells
+
+
+def _read_each(column: Column, cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+    read = value_reader(column)
+    repeats = not (cells.dtype.is_nested() or cells.dtype == pl.Object)
+    distinct = cells.unique() if repeats else cells
+    outcomes = [_attempt(read, raw) for raw in distinct.to_list()]
+    values = pl.Series([value for value, _ in outcomes], dtype=DTYPES[column.type])
+    failed = pl.Series([failure for _, failure in outcomes], dtype=pl.Boolean)
+    if not repeats:
+        return values, failed
+    places = cells.replace_strict(distinct, pl.int_range(len(distinct), eager=True))
+    return values.gather(places), failed.gather(places)
+
+
+def _attempt(read: Reader, raw: object) -> tuple[Value, bool]:
+    try:
+        return read(raw), False
+    except ValueError:
+        return None, True

@@ -1,0 +1,64 @@
+"""What a caller may say about a file, how much is read at most, and what reading reports."""
+
+from typing import Annotated, Literal, TypeAlias
+
+from pydantic import ConfigDict, Field
+
+from core.data import Data, Notice
+from core.tables.columns import Column, DateOrder, DecimalMark
+
+Format: TypeAlias = Literal["delimited", "xlsx", "parquet", "arrow", "json", "jsonl"]
+
+
+class ReadOptions(Data):
+    """Each overrides what would be inferred from the file."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    delimiter: str | None = None
+    """One character, or "tab"."""
+    encoding: str | None = None
+    """Such as "utf-8" or "shift_jis"."""
+    header_row: Annotated[int, Field(ge=0)] | None = None
+    """The row that holds the column names, from 1. 0 means that there is none."""
+    sheet: str | None = None
+    """A sheet's name, or its position from 1."""
+    decimal: DecimalMark | None = None
+    date_order: DateOrder | None = None
+    missing: list[str] = Field(default_factory=list)
+    """Further spellings of a gap, such as "-200"."""
+    date_orders: dict[str, DateOrder] = Field(default_factory=dict)
+    """`date_order` for single columns."""
+
+
+class ReadLimits(Data):
+    max_bytes: int = 2 << 30
+    """The size of a file, also once it is unpacked."""
+    max_columns: int = 10_000
+    max_json_depth: int = 32
+    max_row_bytes: int = 16 << 20
+    max_sheet_cells: int = 20_000_000
+    """Rows times columns of a spreadsheet, which is held in memory whole."""
+
+
+class ReadAs(Data):
+    """What was assumed or given. A field that does not apply to the file is null."""
+
+    format: Format
+    compression: Literal["gzip"] | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    quoting: bool | None = None
+    """False where quotation marks were taken as plain text."""
+    header_row: int | None = None
+    sheet: str | None = None
+    decimal: DecimalMark = "."
+    date_order: DateOrder | None = None
+    missing: list[str] = Field(default_factory=list)
+
+
+class TableInfo(Data):
+    rows: int
+    columns: list[Column]
+    read_as: ReadAs
+    warnings: list[Notice]

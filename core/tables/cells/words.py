@@ -27,7 +27,7 @@ _COUNT = re.compile(
     rf"(?:[<>≤≥~]=? ?|(?:under|over|up to|less than|more than) )?(-?){_AMOUNT}(?![-/:\d])\D*",
     re.ASCII,
 )
-_NOTHING = re.compile(r"(?:non[- ]?stop|none|zero|(?:no|non|zero)[- ][a-z]+)")
+_NOTHING = re.compile(r"non[- ]?stop|none|zero|(?:no|zero) (?:[a-z]+s|children)")
 _ANY_SEPARATOR = re.compile(r"[,;|]")
 
 

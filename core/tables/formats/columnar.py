@@ -1,0 +1,137 @@
+"""Parquet and Arrow IPC, whose columns come with types of their own."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import IO
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from core.data import Notice
+from core.tables.cells.spelling import quoted
+from core.tables.formats.raw import (
+    RawTable,
+    check_size,
+    check_width,
+    part_rows,
+    table_of,
+    unreadable,
+)
+from core.tables.options import Format, ReadAs, ReadLimits, ReadOptions
+
+_PANDAS_INDEX = "__index_level_0__"
+_SLICE_BYTES = 32 << 20
+
+
+def read_parquet(file: IO[bytes], _: ReadOptions, limits: ReadLimits) -> RawTable:
+    with _reporting_damage("parquet"):
+        metadata = pq.read_metadata(file)
+        check_width(metadata.num_columns, limits)
+        groups = [metadata.row_group(at) for at in range(metadata.num_row_groups)]
+        check_size(sum(group.total_byte_size for group in groups), limits)
+        values = sum(g.column(at).num_values for g in groups for at in range(g.num_columns))
+        check_size(2 * values, limits)  # The least that a cell takes in delimited text.
+        # Repeated text stays packed until its size is known.
+        paths = [metadata.schema.column(at).path for at in range(metadata.num_columns)]
+        parquet = pq.ParquetFile(file, metadata=metadata, read_dictionary=paths, pre_buffer=False)
+        schema = parquet.schema_arrow
+    size = part_rows(len(schema))
+    return _raw_table("parquet", schema, lambda: parquet.iter_batches(size), limits)
+
+
+def read_arrow(file: IO[bytes], _: ReadOptions, limits: ReadLimits) -> RawTable:
+    is_stream = file.read(6) != b"ARROW1"
+
+    def opened() -> pa.ipc.RecordBatchStreamReader | pa.ipc.RecordBatchFileReader:
+        file.seek(0)
+        return pa.ipc.open_stream(file) if is_stream else pa.ipc.open_file(file)
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        reader = opened()
+        yield from reader if is_stream else map(reader.get_batch, range(reader.num_record_batches))
+
+    with _reporting_damage("arrow"):
+        schema = opened().schema
+    return _raw_table("arrow", schema, batches, limits)
+
+
+def _raw_table(
+    kind: Format,
+    schema: pa.Schema,
+    read: Callable[[], Iterable[pa.RecordBatch]],
+    limits: ReadLimits,
+) -> RawTable:
+    check_width(len(schema), limits)
+    with _reporting_damage(kind):
+        names = schema.names
+    plain = {at: dtype for at, field in enumerate(schema) if (dtype := _plain_type(field.type))}
+
+    def batches(notices: list[Notice]) -> Iterator[pa.Table]:
+        notices.extend(_left_out(field) for at, field in enumerate(schema) if at not in plain)
+        total = 0
+        with _reporting_damage(kind):
+            for batch in read():
+                batch.validate(full=True)
+                size = sum(_unpacked_size(batch.column(at)) for at in plain)
+                check_size(total := total + size, limits)
+                step = max(1, len(batch) * _SLICE_BYTES // max(size, _SLICE_BYTES))
+                for start in range(0, len(batch), step):
+                    some = batch.slice(start, step)
+                    yield table_of([_cast(some.column(at), dtype) for at, dtype in plain.items()])
+
+    headers = ["" if names[at] == _PANDAS_INDEX else names[at] for at in plain]
+    return RawTable(headers, ReadAs(format=kind), batches)
+
+
+def _plain_type(dtype: pa.DataType) -> pa.DataType | None:
+    """The type to read a column as, or None if it holds no single values or lists of them."""
+    types = pa.types
+    if types.is_dictionary(dtype):
+        return _plain_type(dtype.value_type)
+    if types.is_list(dtype) or types.is_large_list(dtype) or types.is_fixed_size_list(dtype):
+        item = _plain_type(dtype.value_type)
+        return pa.large_list(item) if item and not types.is_nested(item) else None
+    if types.is_timestamp(dtype) or types.is_date(dtype):
+        return pa.timestamp("us")
+    if types.is_duration(dtype):
+        return pa.duration("us")
+    if types.is_time(dtype):
+        return pa.time64("us")
+    if types.is_floating(dtype) or (types.is_decimal(dtype) and dtype.scale):
+        return pa.float64()
+    if types.is_integer(dtype) or types.is_boolean(dtype):
+        return dtype
+    is_text = dtype in (pa.string(), pa.large_string(), pa.string_view(), pa.null())
+    return pa.string() if is_text or types.is_decimal(dtype) else None
+
+
+def _cast(cells: pa.Array, dtype: pa.DataType) -> pa.Array:
+    if pa.types.is_dictionary(cells.type):
+        return _cast(cells.dictionary, dtype).take(cells.indices)
+    if pa.types.is_decimal(cells.type):  # Through text, which rounds correctly.
+        cells = cells.cast(pa.string())
+    return cells.cast(options=pc.CastOptions(dtype, allow_time_truncate=True))
+
+
+def _unpacked_size(cells: pa.Array) -> int:
+    if pa.types.is_dictionary(cells.type) and _plain_type(cells.type) == pa.string():
+        lengths = pc.binary_length(cells.dictionary.cast(pa.large_string())).take(cells.indices)
+        return len(cells) + int(pc.sum(lengths).as_py() or 0)
+    if pa.types.is_nested(cells.type):
+        return len(cells) + _unpacked_size(cells.flatten())
+    return 2 * len(cells) if pa.types.is_primitive(cells.type) else len(cells) + int(cells.nbytes)
+
+
+def _left_out(field: pa.Field) -> Notice:
+    message = f"Column {quoted(field.name)} holds {quoted(str(field.type))} and was left out."
+    return Notice(code="skipped_column", column=field.name, message=message)
+
+
+@contextmanager
+def _reporting_damage(kind: Format) -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
+        detail = f"The {kind.capitalize()} file is damaged or cut short. Write it again."
+        raise unreadable(detail) from error

@@ -1,0 +1,163 @@
+"""Finding the header among the first rows of a sheet or a delimited file."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from statistics import median_low
+from typing import TypeAlias
+
+from core.data import Notice
+from core.errors import InputError
+from core.tables.cells.dates import date_readings
+from core.tables.cells.numbers import number_readings
+from core.tables.cells.spelling import quoted
+from core.tables.cells.words import GAP_WORDS
+from core.tables.formats.raw import no_rows
+
+Row: TypeAlias = Sequence[str]
+
+TOP_ROWS = 100
+_MOST_TITLES = 40
+_YEAR = re.compile(r"(19|20)\d\d")
+_RULE = re.compile(r"[-=_+:| ]*[-=_]{3}[-=_+:| ]*")
+_BRACKETED = re.compile(r"[(\[].*[)\]]")
+
+
+@dataclass(frozen=True)
+class Header:
+    cells: list[str]
+    row: int
+    """From 1, or 0 where there is none."""
+    body: int
+    """How many rows stand above the data."""
+    notices: list[Notice] = field(default_factory=list)
+
+    @property
+    def named_width(self) -> int:
+        return _extent(self.cells)
+
+
+def find_header(top: Sequence[Row], given: int | None, *, ragged: bool) -> Header:
+    """`ragged`: rows are only as long as they were written, as in delimited text."""
+    rows = [[cell.strip() for cell in row] for row in top]
+    if not any(map(any, rows)):
+        raise no_rows()
+    if given == 0:
+        return Header([f"column_{n}" for n in range(1, max(map(_extent, rows)) + 1)], 0, 0)
+    if given and (given > len(rows) or not any(rows[given - 1])):
+        detail = f"`header_row` is {given}, but that row is empty. Rows count from 1."
+        raise InputError("invalid_setting", detail)
+    at = given - 1 if given else _header_position(rows)
+    cells, below = rows[at], [row for row in rows[at + 1 :] if any(row)]
+    notices = [] if given else _what_was_assumed(rows[:at], cells, below)
+    if ragged and _lacks_label_for_row_names(cells, below):
+        cells = ["", *cells]
+        message = "The header is one cell short, so the first column was taken as row names."
+        notices.append(Notice(code="row_names", message=message))
+    body = at + 1
+    if below and _is_units_row(rows[body], below[1:]):
+        message = f"The row under the header holds units and was left out: {shown(rows[body])}."
+        notices.append(Notice(code="skipped_rows", message=message))
+        body += 1
+    return Header(cells, at + 1, body, notices)
+
+
+def shown(row: Row) -> str:
+    return quoted(", ".join(filter(None, row)), 60)
+
+
+def is_rule(row: Row) -> bool:
+    """A line drawn with dashes."""
+    return any(row) and all(_RULE.fullmatch(cell) for cell in row if cell)
+
+
+def _header_position(rows: list[list[str]]) -> int:
+    filled = [at for at, row in enumerate(rows) if any(row) and not is_rule(row)] or [0]
+    lower = [rows[at] for at in filled[len(filled) // 2 :]]
+    extent, count = median_low(map(_extent, lower)), median_low(map(_count, lower))
+    candidates = filled[:_MOST_TITLES]
+    first = next((at for at in candidates if _spans(rows[at], extent, count)), filled[0])
+    if not _is_labels(rows[first]) and _count(rows[filled[0]]) > 1:
+        # What spans the table is data, so its header is narrower and stands above.
+        first = next((at for at in reversed(filled) if at < first and _is_labels(rows[at])), first)
+    # Notes as wide as the table give themselves away by the blank row that follows them.
+    for at, following in zip(candidates, filled[1:], strict=False):
+        after_blank = first < at <= first + 10 and not any(rows[at - 1])
+        if after_blank and _heads(rows[at], rows[following]) and _extent(rows[at]) >= extent:
+            above = [row for row in rows[first:at] if any(row)]
+            if all(_count(row) <= 2 for row in above) and len(rows) - at > len(above):
+                return at
+    return first
+
+
+def _spans(row: Row, extent: int, count: int) -> bool:
+    is_comment = row[0].startswith(("# ", "//", "sep=")) and _extent(row) != extent
+    return not is_comment and _extent(row) >= extent and _count(row) >= (count + 1) // 2
+
+
+def _heads(row: Row, following: Row) -> bool:
+    return (
+        _is_labels(row)
+        and not any(cell.lower() in GAP_WORDS for cell in row[: _extent(row)])
+        and any(map(_is_value, following))
+    )
+
+
+def _what_was_assumed(above: list[list[str]], cells: Row, below: list[list[str]]) -> list[Notice]:
+    notices = []
+    if titles := [row for row in above if any(row)]:
+        message = (
+            f"Row {len(above) + 1} was taken as the header, and what stands above it was left "
+            f"out, beginning with {shown(titles[0])}. If that is wrong, set `header_row`."
+        )
+        notices.append(Notice(code="skipped_rows", message=message))
+    recurs = bool(cells[0]) and sum(row[0] == cells[0] and row != cells for row in below) >= 3
+    if recurs or not _is_labels(cells):
+        message = (
+            f"The header looks like a row of data: {shown(cells)}. "
+            "If the file has no header, set `header_row` to 0."
+        )
+        notices.append(Notice(code="header_looks_like_data", message=message))
+    return notices
+
+
+def _lacks_label_for_row_names(cells: Row, below: list[list[str]]) -> bool:
+    """As R writes a table: every row starts with its number, and the header does not."""
+    return (
+        len(below) > 2
+        and all(len(row) == len(cells) + 1 for row in below)
+        and any(row[-1] for row in below)
+        and [row[0] for row in below] == [str(n) for n in range(1, len(below) + 1)]
+    )
+
+
+def _is_units_row(row: Row, below: list[list[str]]) -> bool:
+    """Short words over columns of numbers, and next to nothing elsewhere."""
+    if len(below) < 2 or any(map(_is_value, row)):
+        return False
+    words = {at: cell for at, cell in enumerate(row) if cell.lower() not in GAP_WORDS}
+    units = [
+        cell
+        for at, cell in words.items()
+        if len(cell) <= 20 and all(_is_value(other[at]) for other in below[:5] if other[at:])
+    ]
+    if units and all(map(_BRACKETED.fullmatch, words.values())):
+        return True
+    return len(row) > 1 and len(units) == len(words) > 0 and (len(units) > 1 or not all(row))
+
+
+def _is_labels(row: Row) -> bool:
+    some = [cell for cell in row if cell][:50]
+    return 2 * sum(_is_value(cell) and not _YEAR.fullmatch(cell) for cell in some) < len(some)
+
+
+def _is_value(cell: str) -> bool:
+    return bool(number_readings(cell) or date_readings(cell))
+
+
+def _count(row: Row) -> int:
+    return sum(map(bool, row))
+
+
+def _extent(row: Row) -> int:
+    return next((at for at in range(len(row), 0, -1) if row[at - 1]), 0)

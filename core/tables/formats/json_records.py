@@ -1,0 +1,133 @@
+"""JSON records and JSON Lines. A key that a record lacks is a gap."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import IO, Any, TypeAlias
+
+import pyarrow as pa
+
+from core.data import Notice
+from core.errors import Fault, InputError
+from core.tables.cells.numbers import LARGEST_EXACT
+from core.tables.cells.reader import cell_text
+from core.tables.cells.spelling import quoted
+from core.tables.cells.words import level_key
+from core.tables.formats.json_stream import JsonStream, too_deep
+from core.tables.formats.raw import (
+    RawTable,
+    check_size,
+    check_width,
+    part_rows,
+    table_of,
+    unreadable,
+)
+from core.tables.options import ReadAs, ReadLimits
+
+Record: TypeAlias = dict[str, Any]
+
+_DTYPES = {float: pa.float64(), bool: pa.bool_(), list: pa.list_(pa.string())}
+
+
+def read_json(file: IO[bytes], encoding: str, limits: ReadLimits) -> RawTable:
+    """The first pass finds the keys and what they hold, since any record may bring a new one."""
+    kinds: dict[str, set[type]] = defaultdict(set)
+    rivals: set[str] = set()
+    keys: tuple[str, ...] = ()
+    for row, record in enumerate(_records(file, limits)):
+        for key, value in record.items():
+            kinds[key].add(_kind(value, row, key, limits))
+        if keys != (keys := tuple(record)):
+            check_width(len(kinds), limits)
+            rivals |= _repeated(keys)
+        check_size(2 * row * len(kinds), limits)  # The least that a cell takes in delimited text.
+    # Keys that differ by case or padding are one column, unless some record has both.
+    spellings: dict[str, list[str]] = defaultdict(list)
+    for key in kinds:
+        spellings[key if level_key(key) in rivals else level_key(key)].append(key)
+    columns = [
+        (same, _dtype(set().union(*(kinds[key] for key in same)))) for same in spellings.values()
+    ]
+
+    def batches(_: list[Notice]) -> Iterator[pa.Table]:
+        records = _records(file, limits)
+        while columns and (some := list(islice(records, part_rows(len(columns)) // 8 + 1))):
+            yield table_of([_cells(some, same, dtype) for same, dtype in columns])
+
+    headers = _array([same[0] for same, _ in columns], pa.string()).to_pylist()
+    is_array = JsonStream(file, limits).is_array
+    read_as = ReadAs(format="json" if is_array else "jsonl", encoding=encoding)
+    return RawTable(headers, read_as, batches)
+
+
+def _records(file: IO[bytes], limits: ReadLimits) -> Iterator[Record]:
+    stream = JsonStream(file, limits)
+    values = iter(stream)
+    first = list(islice(values, 2))
+    if len(first) == 1 and not stream.is_array:
+        first = _unwrapped(first[0])
+    for row, record in enumerate(chain(first, values)):
+        if not isinstance(record, dict):
+            _check_depth(record, limits)
+            raise _invalid(row, None, 'it is not a record such as {"size": 450, "price": 100}')
+        yield record
+
+
+def _unwrapped(value: Any) -> list[Any]:
+    """The records in {"rows": [...]} and the like."""
+    members = value.values() if isinstance(value, dict) else ()
+    arrays = [m for m in members if isinstance(m, list) and m and isinstance(m[0], dict)]
+    return arrays[0] if len(arrays) == 1 else [value]
+
+
+def _kind(value: Any, row: int, key: str, limits: ReadLimits) -> type:
+    kind = type(value)
+    if kind is int:
+        return float if abs(value) < LARGEST_EXACT else str
+    if kind is dict or (kind is list and any(isinstance(item, list | dict) for item in value)):
+        _check_depth(value, limits)
+        raise _invalid(row, key, f"{quoted(key)} is nested. Give each value a key of its own")
+    return kind
+
+
+def _check_depth(value: Any, limits: ReadLimits) -> None:
+    level = [value]
+    for _ in range(limits.max_json_depth - 1):
+        members = (item.values() if isinstance(item, dict) else item for item in level)
+        nested = (member for member in members if not isinstance(member, str | float | int | None))
+        level = [item for item in chain.from_iterable(nested) if isinstance(item, list | dict)]
+    if level:
+        raise too_deep(limits)
+
+
+def _repeated(keys: tuple[str, ...]) -> set[str]:
+    return {key for key, count in Counter(map(level_key, keys)).items() if count > 1}
+
+
+def _dtype(kinds: set[type]) -> pa.DataType:
+    """A column of mixed kinds is text, which is typed like that of any other file."""
+    kinds = kinds - {type(None)}
+    return _DTYPES.get(kinds.pop(), pa.string()) if len(kinds) == 1 else pa.string()
+
+
+def _cells(records: list[Record], keys: list[str], dtype: pa.DataType) -> pa.Array:
+    values = [record.get(keys[0]) for record in records]
+    for key in keys[1:]:
+        values = [record.get(key, value) for record, value in zip(records, values, strict=True)]
+    if dtype == pa.string():
+        values = [value if isinstance(value, str) else cell_text(value) for value in values]
+    elif pa.types.is_list(dtype):
+        values = [items and [cell_text(item) for item in items] for items in values]
+    return _array(values, dtype)
+
+
+def _array(values: list[Any], dtype: pa.DataType) -> pa.Array:
+    try:
+        return pa.array(values, dtype)
+    except UnicodeError as error:
+        raise unreadable("The JSON holds half of a surrogate pair, which is not text.") from error
+
+
+def _invalid(row: int, key: str | None, problem: str) -> InputError:
+    detail = f"Row {row} cannot be read: {problem}."
+    return InputError("invalid_rows", detail, faults=[Fault(row, key, detail)])

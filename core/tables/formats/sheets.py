@@ -1,0 +1,153 @@
+"""Excel workbooks. A sheet becomes a grid of text, and is then read like any other."""
+
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from typing import IO
+
+import fastexcel
+import polars as pl
+import pyarrow as pa
+
+from core.data import Notice
+from core.errors import InputError, LimitError, did_you_mean
+from core.tables.cells.spelling import quoted
+from core.tables.formats.body import data_rows
+from core.tables.formats.header import TOP_ROWS, find_header
+from core.tables.formats.raw import (
+    RawTable,
+    check_size,
+    check_width,
+    no_rows,
+    table_of,
+    unreadable,
+)
+from core.tables.options import ReadAs, ReadLimits, ReadOptions
+
+_FILLED_CELL = re.compile(rb"""[<:]c\s[^<>]*?\br=["']([A-Za-z]{1,7})(\d{1,12})[^<>]*+(?<!/)>""")
+# A time or a duration is stored as a moment just after the workbook's first day.
+_FIRST_DAYS = (datetime(1899, 12, 31), datetime(1904, 1, 1))
+_LONGEST_CLOCK = timedelta(days=59)
+
+
+def read_sheet(file: IO[bytes], options: ReadOptions, limits: ReadLimits) -> RawTable:
+    with _reporting_damage():
+        _check_unpacked_size(file, limits)
+        file.seek(0)
+        book = fastexcel.read_excel(file.read())
+        name, notices = _choose_sheet(book, options.sheet)
+        grid = _grid(book, name, options)
+    check_width(len(grid), limits)
+    top = zip(*(cells.head(TOP_ROWS + (options.header_row or 0)) for cells in grid), strict=True)
+    header = find_header(list(top), options.header_row, ragged=False)
+    header.notices.extend(notices)
+    body = table_of([cells[header.body :].to_arrow().cast(pa.string()) for cells in grid])
+    body = body.select(range(len(header.cells)))
+    read_as = ReadAs(format="xlsx", sheet=name, header_row=header.row)
+    return RawTable(header.cells, read_as, lambda notices: data_rows([body], header, notices))
+
+
+@contextmanager
+def _reporting_damage() -> Iterator[None]:
+    damage = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
+    try:
+        yield
+    except BaseException as error:
+        # The reader is written in Rust, whose panics are not Exceptions.
+        is_panic = type(error).__name__ == "PanicException"
+        if not (is_panic or isinstance(error, (*damage, fastexcel.FastExcelError))):
+            raise
+        raise unreadable(
+            "The file is a zip archive, but not an xlsx workbook that can be read. "
+            "Save the workbook again, or unzip the table and send that."
+        ) from error
+
+
+def _check_unpacked_size(file: IO[bytes], limits: ReadLimits) -> None:
+    """The reader sets memory aside for every cell up to the last, filled or not."""
+    with zipfile.ZipFile(file) as archive:
+        members = archive.infolist()
+        check_size(sum(member.file_size for member in members), limits)
+        size = 0
+        for member in members:
+            member.file_size = limits.max_bytes + 1  # Read what is there, not what it claims.
+            letters: set[bytes] = set()
+            rows, tail = 0, b""
+            with archive.open(member) as content:
+                while chunk := content.read(1 << 20):
+                    check_size(size := size + len(chunk), limits)
+                    if cells := _FILLED_CELL.findall(tail + chunk):
+                        columns, numbers = zip(*cells, strict=True)
+                        letters.update(columns)
+                        rows = max(rows, *map(int, numbers))
+                        _check_extent(rows, max(map(_column_number, letters)), limits)
+                    tail = chunk[-256:]
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((code & 31) * 26**place for place, code in enumerate(reversed(letters)))
+
+
+def _check_extent(rows: int, columns: int, limits: ReadLimits) -> None:
+    if rows * columns > limits.max_sheet_cells:
+        raise LimitError(
+            "too_large",
+            f"A sheet reaches {rows:,} rows by {columns:,} columns, over the limit of "
+            f"{limits.max_sheet_cells:,} cells. Delete stray cells, or save it as CSV.",
+        )
+
+
+def _choose_sheet(book: fastexcel.ExcelReader, given: str | None) -> tuple[str, list[Notice]]:
+    """The one asked for, or else the first that is not hidden, empty or a mere cover."""
+    names = book.sheet_names
+    if given is not None:
+        known = {str(position): name for position, name in enumerate(names, start=1)}
+        known |= {name.strip().casefold(): name for name in names}
+        if given.strip().casefold() not in known:
+            raise InputError(
+                "invalid_setting",
+                f"The workbook has no `sheet` {quoted(given)}.{did_you_mean(given, names)} "
+                f"Its sheets are: {', '.join(map(quoted, names[:20]))}.",
+            )
+        return known[given.strip().casefold()], []
+    if len(names) == 1:
+        return names[0], []
+    sheets = (book.load_sheet(name, header_row=None, dtypes="string") for name in names)
+    shapes = {s.name: (s.height, s.width) for s in sheets if s.height and s.visible == "visible"}
+    if not shapes:
+        raise no_rows()
+    tables = [name for name, (height, width) in shapes.items() if height > 2 and width > 1]
+    chosen = (tables or list(shapes))[0]
+    others = ", ".join([quoted(name) for name in shapes if name != chosen][:20])
+    message = f"Only sheet {quoted(chosen)} was read. Set `sheet` for another: {others}."
+    return chosen, [Notice(code="other_sheets", message=message)] if others else []
+
+
+def _grid(book: fastexcel.ExcelReader, name: str, options: ReadOptions) -> list[pl.Series]:
+    """As text the reader rounds numbers to nine places, so they are read a second time."""
+    texts, numbers = (
+        book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype).to_polars()
+        for dtype in ("string", "float")
+    )
+    grid = []
+    for text, number in zip(texts, numbers, strict=True):
+        written = text.cast(pl.Float64, strict=False)
+        text = number.cast(pl.String).zip_with((written != number).fill_null(False), text)
+        if options.decimal == ",":
+            text = text.str.replace(".", ",", literal=True).zip_with(written.is_not_null(), text)
+        grid.append(_with_clocks(text).fill_null(""))
+    return grid
+
+
+def _with_clocks(text: pl.Series) -> pl.Series:
+    moments = text.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False)
+    if moments.null_count() == len(moments):
+        return text
+    for first_day in _FIRST_DAYS:
+        if moments.is_between(first_day, first_day + _LONGEST_CLOCK).all():
+            hours = (moments - first_day).dt.total_hours().cast(pl.String).str.zfill(2)
+            return (hours + moments.dt.strftime(":%M:%S%.f")).zip_with(moments.is_not_null(), text)
+    return text

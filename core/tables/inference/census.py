@@ -1,0 +1,156 @@
+"""Counting the kinds of cell in a column, part by part."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from core.tables.cells.numbers import LARGEST_EXACT, split_unit
+from core.tables.cells.words import SPACES
+from core.tables.inference.kinds import PATTERNS, Kind, kind_of
+from core.tables.inference.sample import DistinctSample
+
+_NATIVE_KINDS = {
+    pa.bool_(): Kind.BOOLEAN,
+    pa.timestamp("us"): Kind.DATE,
+    pa.time64("us"): Kind.TIME,
+    pa.duration("us"): Kind.DURATION,
+}
+_FEW = 64  # Up to this many spellings, looking at each is quicker than matching patterns.
+_HOPELESS = 500  # After this many spellings of mere words, a column is not looked at closely.
+
+
+class Census:
+    def __init__(self, gap_words: Sequence[str], *, may_label_rows: bool) -> None:
+        self.kinds: Counter[Kind] = Counter()
+        self.examples: dict[Kind, str] = {}
+        self.measures: dict[str, Counter[Kind]] = {}
+        """The kinds of number that stand before each unit, as in "12 kg"."""
+        self.sample = DistinctSample()
+        """Parts that hold nothing but numbers are sampled only if they may label rows."""
+        self.is_text = False
+        self._gap_words = {word.strip().lower() for word in gap_words}
+        self._may_label_rows = may_label_rows
+        self._word_spellings = 0
+
+    @property
+    def filled(self) -> int:
+        return self.kinds.total()
+
+    def count(self, *kinds: Kind) -> int:
+        return sum(self.kinds[kind] for kind in kinds)
+
+    def add(self, cells: pa.ChunkedArray, numbers: pa.ChunkedArray | None) -> None:
+        """`numbers` is `plain_numbers(cells)`."""
+        self.is_text = cells.type == pa.string()
+        filled = len(cells) - cells.null_count
+        if numbers is not None and self._add_numbers(cells, numbers):
+            return
+        if cells.type in _NATIVE_KINDS:
+            self.kinds[_NATIVE_KINDS[cells.type]] += filled
+        elif pa.types.is_nested(cells.type):
+            self.kinds[Kind.LIST] += filled
+        elif pa.types.is_floating(cells.type):
+            self.kinds[Kind.POINT] += filled
+        else:
+            self._add_text(cells.cast(pa.string()))
+
+    def _add_numbers(self, cells: pa.ChunkedArray, numbers: pa.ChunkedArray) -> bool:
+        """Count plain numbers without reading them one by one, unless some may be codes."""
+        values = (numbers.drop_null() if numbers.null_count else numbers).to_numpy()
+        if not len(values):
+            return True
+        if not self.kinds[Kind.POINT] and (values == np.rint(values)).all():
+            could_be_codes = not pa.types.is_floating(cells.type) and (
+                np.abs(values).max() >= LARGEST_EXACT
+            )
+            if could_be_codes or (self.is_text and not _is_bare_digits(cells, values)):
+                return False
+            self.kinds[Kind.WHOLE] += len(values)
+            if self._may_label_rows:
+                self._sample(pc.value_counts(pa.array(values.astype(np.int64)).cast(pa.string())))
+            return True
+        if self.is_text and not self.kinds[Kind.POINT] and not _shows_decimal_point(cells):
+            return False
+        self.kinds[Kind.POINT] += len(values)
+        return True
+
+    def _add_text(self, cells: pa.ChunkedArray) -> None:
+        cells = pc.utf8_trim(cells, SPACES)
+        filled = pc.not_equal(cells, "")
+        if self._gap_words:
+            gap_words = pa.array(self._gap_words)
+            filled = pc.and_not(filled, pc.is_in(pc.utf8_lower(cells), gap_words))
+        texts, counts = self._sample(pc.value_counts(cells.filter(filled)))
+        if len(texts) > _FEW and not self._is_hopeless():
+            texts, counts = self._add_by_pattern(texts, counts)
+        for start in range(0, len(texts), _HOPELESS):
+            if self._is_hopeless():
+                self.kinds[Kind.WORDS] += pc.sum(counts[start:]).as_py()
+                return
+            some = slice(start, start + _HOPELESS)
+            for text, count in zip(texts[some].to_pylist(), counts[some].to_pylist(), strict=True):
+                self._add_spelling(text, count)
+
+    def _sample(self, value_counts: pa.StructArray) -> tuple[pa.Array, pa.Array]:
+        texts, counts = value_counts.flatten()
+        self.sample.add(texts, counts)
+        return texts, counts
+
+    def _add_by_pattern(self, texts: pa.Array, counts: pa.Array) -> tuple[pa.Array, pa.Array]:
+        for kind, pattern in PATTERNS.items():
+            matches = pc.match_substring_regex(texts, pattern)
+            if matches.true_count:
+                self.kinds[kind] += pc.sum(counts.filter(matches)).as_py()
+                self.examples.setdefault(kind, texts.filter(matches)[0].as_py())
+                texts, counts = texts.filter(pc.invert(matches)), counts.filter(pc.invert(matches))
+        return texts, counts
+
+    def _add_spelling(self, text: str, count: int) -> None:
+        kind = kind_of(text)
+        self.kinds[kind] += count
+        self.examples.setdefault(kind, text)
+        measure = split_unit(text) if kind in (Kind.WORDS, Kind.BARE_UNIT) else None
+        if measure and (measure[1] in self.measures or len(self.measures) < 5):
+            number_kind = kind_of(measure[0])
+            self.measures.setdefault(measure[1], Counter())[number_kind] += count
+            self.examples.setdefault(number_kind, text)
+        elif kind is Kind.WORDS:
+            self._word_spellings += 1
+
+    def _is_hopeless(self) -> bool:
+        return self._word_spellings >= _HOPELESS and 2 * self.kinds[Kind.WORDS] > self.filled
+
+
+def plain_numbers(cells: pa.ChunkedArray) -> pa.ChunkedArray | None:
+    """The cells as doubles, if each is empty or a finite number as a program writes it."""
+    if cells.type == pa.string():
+        if not _may_be_number(cells[0].as_py()):
+            return None
+        lengths = pc.binary_length(cells)
+        if pc.min(lengths).as_py() == 0:
+            cells = pc.if_else(pc.equal(lengths, 0), None, cells)
+    elif not (pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type)):
+        return None
+    try:
+        numbers = cells.cast(pa.float64(), safe=False)
+    except pa.ArrowInvalid:
+        return None
+    return numbers if pc.all(pc.is_finite(numbers), min_count=0).as_py() else None
+
+
+def _may_be_number(text: str | None) -> bool:
+    """A cast that fails is slow, so most are not tried."""
+    return not (text and text.strip("0123456789.-+eE"))
+
+
+def _is_bare_digits(cells: pa.ChunkedArray, values: np.ndarray) -> bool:
+    """Whether whole numbers are written at their shortest: not 007, and not 1.000."""
+    digits = np.searchsorted(10.0 ** np.arange(1, 17), np.abs(values), side="right") + 1
+    return bool(pc.sum(pc.binary_length(cells)).as_py() == digits.sum() + (values < 0).sum())
+
+
+def _shows_decimal_point(cells: pa.ChunkedArray) -> bool:
+    return any(kind_of(text) is Kind.POINT for text in cells[:_FEW].to_pylist() if text)

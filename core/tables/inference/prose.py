@@ -1,0 +1,87 @@
+"""Telling apart the columns that are stored as written: ids, lists, free text and categories."""
+
+import re
+from collections import defaultdict
+from statistics import fmean
+
+from core.tables.cells.words import level_key, list_items
+from core.tables.columns import ColumnType
+from core.tables.inference.sample import DistinctSample
+
+_ID_HEADER = re.compile(
+    r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_]|^(customer|user|order|row|record)id$)|[a-z](Id|ID)$"
+)
+_ROW_NUMBER_HEADER = re.compile(
+    r"|#|unnamed: ?\d+|index|idx|key|(row|record|obs|serial|s|sl|sr)?[\W_]*(no|nr|num|number)\.?"
+    r"|row|row[\W_]?names?|obs|instant"
+)
+_ARRAY = re.compile(r"""\[(\]$|['"])""")
+_SEPARATORS = (",", ";", "|", "→", "->", ">", "/", "+")
+_ENOUGH_ROWS = 20  # Among fewer, that no value repeats says little.
+_EXAMINED = 500
+
+
+def may_label_rows(header: str) -> bool:
+    return bool(_ID_HEADER.search(header) or _ROW_NUMBER_HEADER.fullmatch(header.lower()))
+
+
+def is_row_label(header: str, sample: DistinctSample) -> bool:
+    """Whether a column of whole numbers labels its rows."""
+    if not (sample.rows > 1 and sample.is_unique and may_label_rows(header)):
+        return False
+    if not header or _ID_HEADER.search(header):
+        return True
+    # An "index" or a "number" may well be a measurement, unless it just counts the rows.
+    numbers = [int(text) for text in sample.texts if text.isdecimal()]
+    return (
+        bool(numbers) and min(numbers) <= 1 + sample.rows / 100 and max(numbers) <= 2 * sample.rows
+    )
+
+
+def text_type(header: str, sample: DistinctSample) -> tuple[ColumnType, str | None]:
+    """The type of a column of words, and the separator if it is a list."""
+    texts = sample.texts[:_EXAMINED]
+    if len(texts) < 2:
+        return "category", None
+    if sample.is_unique and (not header or _ID_HEADER.search(header)):
+        return "id", None
+    if all(map(_ARRAY.match, texts)):
+        return "list", ","
+    if separator := next((mark for mark in _SEPARATORS if _is_list(texts, mark)), None):
+        return "list", separator
+    if _is_free_text(texts, sample):
+        return "text", None
+    if sample.is_unique and sample.rows >= _ENOUGH_ROWS:
+        return "id", None
+    return "category", None
+
+
+def _is_list(texts: list[str], separator: str) -> bool:
+    """Short items that recur, and in no fixed place: "Smith, Ann" is a name, not a list."""
+    if sum(separator in text for text in texts) < max(2, len(texts) / 4):
+        return False
+    places: dict[str, list[int]] = defaultdict(list)
+    for text in texts:
+        for place, item in enumerate(list_items(text, separator)):
+            places[level_key(item)].append(place)
+    if not places or fmean(len(item.split()) for item in places) > 3:
+        return False
+    recurs = sum(map(len, places.values())) >= 1.5 * len(places)
+    moves = sum(len(set(where)) > 1 for where in places.values()) >= len(places) / 4
+    return recurs and moves
+
+
+def _is_free_text(texts: list[str], sample: DistinctSample) -> bool:
+    cells = [text.split() for text in texts]
+    words = fmean(map(len, cells))
+    # Names are capitalised throughout, and sentences are not.
+    later_words = [word for cell in cells for word in cell[1:] if word[0].isalpha()]
+    is_prose = sum(not word[0].isupper() for word in later_words) > len(later_words) / 2
+    if sample.distinct > sample.rows / 2:
+        phrases = is_prose and words >= 1.8 and not _are_counts(cells)
+        return phrases or words >= (2.2 if sample.rows >= _ENOUGH_ROWS else 4)
+    return is_prose and (words >= 8 or (words >= 3 and sample.distinct > 30))
+
+
+def _are_counts(cells: list[list[str]]) -> bool:
+    return 2 * sum(cell[0][0].isdigit() for cell in cells) > len(cells)

@@ -1,0 +1,101 @@
+"""The columns of a table, as far as the rows seen so far show them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from core.data import Notice
+from core.tables.cells.spelling import quoted
+from core.tables.cells.words import level_key
+from core.tables.columns import Column, DateOrder, DecimalMark
+from core.tables.inference.census import Census
+from core.tables.inference.column_types import Verdict, column_type
+from core.tables.inference.conventions import (
+    DECIMAL_SIGNS,
+    ORDER_SIGNS,
+    Doubt,
+    agreed,
+    decimal_doubt,
+    order_doubt,
+    shown_by,
+)
+from core.tables.inference.kinds import Kind
+from core.tables.options import ReadAs, ReadOptions
+
+
+@dataclass
+class Schema:
+    decimal: DecimalMark | None
+    date_order: DateOrder | None
+    """These two are the file's as a whole, where its columns agree."""
+    columns: dict[int, Column] = field(default_factory=dict)
+    """By position in the file. A column with neither name nor cells is left out."""
+    doubts: list[Doubt] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
+
+
+def infer_schema(
+    headers: Sequence[str],
+    names: Sequence[str],
+    censuses: Sequence[Census],
+    options: ReadOptions,
+    read_as: ReadAs,
+) -> Schema:
+    verdicts = [column_type(h.strip(), census) for h, census in zip(headers, censuses, strict=True)]
+    schema = Schema(
+        options.decimal or _file_decimal(verdicts, read_as),
+        options.date_order or agreed(shown_by(verdict.kinds, ORDER_SIGNS) for verdict in verdicts),
+    )
+    orders = {level_key(name): order for name, order in options.date_orders.items()}
+    for at, (name, census, verdict) in enumerate(zip(names, censuses, verdicts, strict=True)):
+        if not (census.filled or headers[at].strip()):
+            continue
+        order = orders.get(level_key(name), options.date_order)
+        if verdict.type == "date" and not order:
+            order = _date_order(name, census, schema)
+        decimal = options.decimal or shown_by(verdict.kinds, DECIMAL_SIGNS) or schema.decimal
+        if verdict.type == "number" and not decimal:
+            _assume_point(name, verdict, census, read_as, schema)
+        schema.columns[at] = Column(
+            name=name,
+            type=verdict.type,
+            decimal=decimal or ".",
+            date_order=order if verdict.type in ("date", "category", "id") else None,
+            gap_words=tuple(word.strip() for word in options.missing),
+            separator=verdict.separator,
+            unit=verdict.unit,
+        )
+    return schema
+
+
+def _file_decimal(verdicts: Sequence[Verdict], read_as: ReadAs) -> DecimalMark | None:
+    """In other formats than delimited text, most numbers are not text and show no convention."""
+    shown = agreed(shown_by(verdict.kinds, DECIMAL_SIGNS) for verdict in verdicts)
+    return shown if read_as.format == "delimited" else None
+
+
+def _assume_point(
+    name: str, verdict: Verdict, census: Census, read_as: ReadAs, schema: Schema
+) -> None:
+    if doubt := decimal_doubt(name, verdict.kinds, census.examples, read_as.delimiter):
+        schema.doubts.append(doubt)
+    elif verdict.kinds[Kind.EITHER_WITH_COMMA]:
+        message = (
+            f"In '{name}', the comma in {quoted(census.examples[Kind.EITHER_WITH_COMMA])} was "
+            "taken to separate thousands. If it is a decimal mark, set `decimal` to ','."
+        )
+        schema.notices.append(Notice(code="assumed_decimal", column=name, message=message))
+
+
+def _date_order(name: str, census: Census, schema: Schema) -> DateOrder | None:
+    kinds = census.kinds
+    if order := shown_by(kinds, ORDER_SIGNS):
+        return order
+    if not census.count(*ORDER_SIGNS.values()):
+        if schema.date_order:
+            return schema.date_order
+        example = census.examples.get(Kind.EITHER_FIRST, "")
+        if kinds[Kind.DOTTED_TIME] or "." in example[:3]:
+            return "dmy"  # Where dates are written with dots, the day comes first.
+    if doubt := order_doubt(name, kinds, census.examples):
+        schema.doubts.append(doubt)
+    return None

@@ -1,0 +1,124 @@
+"""A file in, a typed Parquet table out.
+
+The types come from all rows, yet most files are read once: they are stored as their first part
+suggests while every cell is counted, and read again only if the count ends up saying otherwise.
+"""
+
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import TypeAlias
+
+import polars as pl
+import pyarrow as pa
+
+from core.data import Notice
+from core.tables.formats.opening import open_table
+from core.tables.formats.raw import RawTable, column_names, no_rows
+from core.tables.inference.census import Census, plain_numbers
+from core.tables.inference.conventions import agreed
+from core.tables.inference.prose import may_label_rows
+from core.tables.inference.schema import Schema, infer_schema
+from core.tables.options import ReadLimits, ReadOptions, TableInfo
+from core.tables.storing import Store
+
+# A part's raw cells, and those of its columns that are plain numbers.
+Part: TypeAlias = tuple[pa.Table, list[pa.ChunkedArray | None]]
+
+
+def read_table(
+    source: Path, destination: Path, options: ReadOptions, limits: ReadLimits
+) -> TableInfo:
+    """Raises InputError or LimitError, and then leaves nothing at `destination`."""
+    try:
+        with open_table(source, options, limits) as raw:
+            return _type_and_store(raw, destination, options)
+    except BaseException:
+        destination.unlink(missing_ok=True)
+        raise
+
+
+def raw_frames(source: Path, options: ReadOptions, limits: ReadLimits) -> Iterator[pl.DataFrame]:
+    """The file's rows under their column names, as text or in the file's own types."""
+    with open_table(source, options, limits) as raw:
+        names = column_names(raw.headers, [])
+        for part in raw.parts([]):
+            frame = pl.DataFrame(part)
+            frame.columns = names
+            yield frame
+
+
+def _type_and_store(raw: RawTable, destination: Path, options: ReadOptions) -> TableInfo:
+    notices: list[Notice] = []
+    names = column_names(raw.headers, notices)
+    censuses = [
+        Census(options.missing, may_label_rows=may_label_rows(header.strip()))
+        for header in raw.headers
+    ]
+    infer = partial(infer_schema, raw.headers, names, censuses, options, raw.read_as)
+
+    parts = _counted(_ahead(raw.parts(notices)), censuses)
+    first = next(parts, None)
+    if first is None:
+        raise no_rows()
+    schema = infer()
+    store = _store(destination, schema, chain([first], parts))
+    if store.rows > first[0].num_rows:
+        schema = infer()
+    if schema.doubts:
+        raise schema.doubts[0].error()
+    if not schema.columns:
+        raise no_rows()
+    if not store.holds(schema.columns):
+        store = _store(destination, schema, map(_with_numbers, _ahead(raw.parts([]))))
+    return _info(raw, options, schema, store, notices)
+
+
+def _ahead(parts: Iterator[pa.Table]) -> Iterator[pa.Table]:
+    """Reads the next part while the caller works on this one."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, parts, None)
+        while (part := coming.result()) is not None:
+            coming = reader.submit(next, parts, None)
+            yield part
+
+
+def _with_numbers(cells: pa.Table) -> Part:
+    return cells, [plain_numbers(column) for column in cells.columns]
+
+
+def _counted(parts: Iterable[pa.Table], censuses: list[Census]) -> Iterator[Part]:
+    for cells, numbers in map(_with_numbers, parts):
+        for census, column, plain in zip(censuses, cells.columns, numbers, strict=True):
+            census.add(column, plain)
+        yield cells, numbers
+
+
+def _store(destination: Path, schema: Schema, parts: Iterable[Part]) -> Store:
+    with closing(Store(destination, schema.columns)) as store:
+        for part in parts:
+            store.add(*part)
+    return store
+
+
+def _info(
+    raw: RawTable, options: ReadOptions, schema: Schema, store: Store, notices: list[Notice]
+) -> TableInfo:
+    columns = [
+        column.model_copy(update={"missing": store.missing[at]})
+        for at, column in schema.columns.items()
+    ]
+    rules = {
+        "decimal": schema.decimal or ".",
+        "date_order": agreed(column.date_order for column in columns),
+        "missing": options.missing,
+    }
+    return TableInfo(
+        rows=store.rows,
+        columns=columns,
+        read_as=raw.read_as.model_copy(update=rules),
+        warnings=notices + schema.notices + store.notices(),
+    )

@@ -1,0 +1,95 @@
+"""Writing typed parts to Parquet, and keeping count of the cells that were lost on the way."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from core.data import Notice
+from core.tables.cells.series import read_series
+from core.tables.cells.spelling import quoted
+from core.tables.columns import TEXT_TYPES, Column
+
+_ARROW_TYPES = {
+    "number": pa.float64(),
+    "boolean": pa.bool_(),
+    "date": pa.timestamp("us"),
+    "time": pa.time64("ns"),
+    "duration": pa.duration("us"),
+} | dict.fromkeys(TEXT_TYPES, pa.large_string())
+_NAMED_CELLS = 5
+
+
+class Store:
+    """Each part becomes one row group. `columns` go by their position in the raw parts."""
+
+    def __init__(self, path: Path, columns: Mapping[int, Column]) -> None:
+        self.rows = 0
+        self.missing: Counter[int] = Counter()
+        self._columns = columns
+        self._strays: Counter[int] = Counter()
+        self._first_strays: dict[int, list[str]] = defaultdict(list)
+        self._schema = pa.schema([(c.name, _ARROW_TYPES[c.type]) for c in columns.values()])
+        self._writer = pq.ParquetWriter(
+            path,
+            self._schema,
+            compression="lz4",
+            use_dictionary=[c.name for c in columns.values() if c.type in ("category", "list")],
+            write_statistics=False,
+        )
+
+    def add(self, part: pa.Table, numbers: Sequence[pa.ChunkedArray | None]) -> None:
+        """`numbers` holds the columns that were already read as plain numbers."""
+        arrays = [self._typed(at, part.column(at), numbers[at]) for at in self._columns]
+        self._writer.write_table(pa.Table.from_arrays(arrays, schema=self._schema))
+        self.missing.update({at: a.null_count for at, a in zip(self._columns, arrays, strict=True)})
+        self.rows += part.num_rows
+
+    def close(self) -> None:
+        self._writer.close()
+
+    def holds(self, columns: Mapping[int, Column]) -> bool:
+        """Whether these columns would have been stored just the same."""
+        return columns.keys() == self._columns.keys() and all(
+            _rules(column) == _rules(self._columns[at]) for at, column in columns.items()
+        )
+
+    def notices(self) -> list[Notice]:
+        return [self._stray_notice(at) for at in sorted(self._strays)]
+
+    def _typed(self, at: int, cells: pa.ChunkedArray, numbers: pa.ChunkedArray | None) -> pa.Array:
+        column = self._columns[at]
+        if numbers is not None and column.type == "number" and column.decimal == ".":
+            if not column.gap_words:
+                return numbers
+            cells = numbers
+        raw = pl.Series(cells)
+        typed, unreadable = read_series(column, raw)
+        if count := int(unreadable.sum()):
+            self._strays[at] += count
+            named = self._first_strays[at]
+            for row in unreadable.arg_true().head(_NAMED_CELLS - len(named)):
+                named.append(f"{quoted(str(raw[row]).strip())} in row {self.rows + row}")
+        return typed.to_arrow(compat_level=pl.CompatLevel.oldest())
+
+    def _stray_notice(self, at: int) -> Notice:
+        column, named = self._columns[at], self._first_strays[at]
+        rest = self._strays[at] - len(named)
+        message = (
+            f"Cells of '{column.name}' that are not a {column.type} were read as gaps: "
+            f"{', '.join(named)}{f' and {rest:,} more' if rest else ''}. "
+            "Correct them, or list them under `missing`."
+        )
+        return Notice(code="unreadable_cells", column=column.name, message=message)
+
+
+def _rules(column: Column) -> tuple[object, ...]:
+    """What decides how a column's cells are stored."""
+    if column.type in TEXT_TYPES:
+        return (column.type == "list",)
+    if column.type == "number":
+        return column.type, column.decimal, column.unit
+    return column.type, column.date_order

@@ -36,7 +36,7 @@ class Store:
         self._writer = pq.ParquetWriter(
             path,
             self._schema,
-            compression="lz4",
+            compression={c.name: "none" if c.type == "number" else "lz4" for c in columns.values()},
             use_dictionary=[c.name for c in columns.values() if c.type in ("category", "list")],
             write_statistics=False,
         )

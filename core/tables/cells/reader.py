@@ -60,14 +60,14 @@ def _scalar(raw: object) -> Value:
     if raw is None or isinstance(raw, str | bool | time | timedelta):
         return raw
     if isinstance(raw, int | float | Decimal):
-        if not abs(raw) < 2**1024 - 2**970:  # From here on, a number rounds to infinity.
+        if (isinstance(raw, int) and raw.bit_length() > 1023) or not math.isfinite(raw):
             raise ValueError("a number must be finite: send null for a gap")
         return float(raw)
     if isinstance(raw, datetime):
         return in_utc(raw)
     if isinstance(raw, date):
         return datetime.combine(raw, time())
-    kind = {dict: "an object", list: "an array"}.get(type(raw), type(raw).__name__)
+    kind = "an array" if isinstance(raw, list) else "an object"
     raise ValueError(f"{kind} is not a single value")
 
 

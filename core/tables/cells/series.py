@@ -65,12 +65,12 @@ def _read_clean(column: Column, cells: pl.Series) -> pl.Series:
 
 
 def _clean_numbers(column: Column, cells: pl.Series) -> pl.Series:
-    if cells.dtype != pl.String:
-        numbers = cells.cast(pl.Float64)
+    if cells.dtype == pl.String and column.decimal == ",":
+        numbers = _dressed_numbers(column, cells)
     else:
-        numbers = cells.cast(pl.Float64, strict=False) if column.decimal == "." else None
-        if numbers is None or numbers.null_count() - cells.null_count() > len(cells) // 4:
-            numbers = _dressed_numbers(column, cells)
+        numbers = cells.cast(pl.Float64, strict=False)
+        if numbers.null_count() - cells.null_count() > max(100, len(cells) // 20):
+            numbers = numbers.fill_null(_dressed_numbers(column, cells))
     numbers = _without(numbers, ~numbers.is_finite())
     if gaps := gap_values(column):
         numbers = _without(numbers, numbers.is_in(list(gaps)))

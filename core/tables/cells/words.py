@@ -44,9 +44,7 @@ def leading_quantity(text: str) -> float | None:
         hour = int(clock[1]) % 12 + 12 * (clock[3] == "p") if clock[3] else int(clock[1])
         return hour + int(clock[2]) / 60
     if band := _BAND.match(text):
-        _, _, low_thousands, _, _, high_thousands = parts = band.groups("")
-        low = _amount(*parts[:2], low_thousands or high_thousands)
-        high = _amount(*parts[3:])
+        low, high = _amount(band[1], band[2], band[3] or band[6]), _amount(*band.group(4, 5, 6))
         return None if low is None or high is None or low > high else (low + high) / 2
     if count := _COUNT.fullmatch(text):
         return _amount(*count.groups(""))

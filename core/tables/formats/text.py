@@ -23,7 +23,7 @@ def as_utf8(file: IO[bytes], encoding: str | None, files: ExitStack) -> tuple[IO
             if not sample:
                 return file, "utf-8"
             _, encoding = ftfy.guess_bytes(sample)
-        return _recoded(file, encoding, files.enter_context(TemporaryFile())), encoding  # noqa: SIM115
+        return _recoded(file, encoding, files.enter_context(TemporaryFile())), encoding
     except UnicodeError as error:
         raise unreadable(
             f"The file is not {encoding or 'valid'} text throughout. Save it as UTF-8, "

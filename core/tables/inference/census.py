@@ -59,10 +59,13 @@ class Census:
 
     def _add_numbers(self, cells: pa.ChunkedArray, numbers: pa.ChunkedArray) -> bool:
         """Count plain numbers without reading them one by one, unless some may be codes."""
+        if self.kinds[Kind.POINT]:
+            self.kinds[Kind.POINT] += len(numbers) - numbers.null_count
+            return True
         values = (numbers.drop_null() if numbers.null_count else numbers).to_numpy()
         if not len(values):
             return True
-        if not self.kinds[Kind.POINT] and (values == np.rint(values)).all():
+        if (values == np.rint(values)).all():
             could_be_codes = not pa.types.is_floating(cells.type) and (
                 np.abs(values).max() >= LARGEST_EXACT
             )
@@ -72,7 +75,7 @@ class Census:
             if self._may_label_rows:
                 self._sample(pc.value_counts(pa.array(values.astype(np.int64)).cast(pa.string())))
             return True
-        if self.is_text and not self.kinds[Kind.POINT] and not _shows_decimal_point(cells):
+        if self.is_text and not _shows_decimal_point(cells):
             return False
         self.kinds[Kind.POINT] += len(values)
         return True

@@ -84,11 +84,8 @@ def _shared_unit(census: Census) -> str | None:
     if len(census.measures) != 1:
         return None
     [(unit, kinds)] = census.measures.items()
-    if (
-        kinds[Kind.CODE]
-        or not any(kinds[kind] for kind in _FRACTIONS)
-        and (census.sample.distinct <= _FEW_LEVELS)
-    ):
+    is_measured = any(kinds[kind] for kind in _FRACTIONS) or census.sample.distinct > _FEW_LEVELS
+    if kinds[Kind.CODE] or not is_measured:
         return None
     count = kinds.total() + census.count(*_KINDS_OF["number"])
     return unit if _has_few_strays(count, census) else None

@@ -33,13 +33,19 @@ class Kind(Enum):
     WORDS = auto()
 
 
+def _fraction(decimal: str, group: str) -> str:
+    whole = f"([0-9]{{1,30}}|[1-9][0-9]{{0,2}}([{group}][0-9]{{3}}){{1,9}})"
+    signs = "$€£" if decimal == "." else "€"
+    return f"^-?[{signs}]?{whole}[{decimal}][0-9]+([eE][-+]?[0-9]{{1,2}})?%?$"
+
+
 # The commonest kinds, for many cells at once. The first pattern that matches holds.
 PATTERNS = {
-    Kind.WHOLE: r"^-?(0|[1-9][0-9]{0,14})%?$",
-    Kind.EITHER_WITH_POINT: r"^-?[1-9][0-9]{0,2}\.[0-9]{3}%?$",
-    Kind.EITHER_WITH_COMMA: r"^-?[1-9][0-9]{0,2},[0-9]{3}%?$",
-    Kind.POINT: r"^-?([0-9]{1,30}|[1-9][0-9]{0,2}(,[0-9]{3}){1,9})\.[0-9]+([eE][-+]?[0-9]{1,2})?%?$",
-    Kind.COMMA: r"^-?([0-9]{1,30}|[1-9][0-9]{0,2}(\.[0-9]{3}){1,9}),[0-9]+([eE][-+]?[0-9]{1,2})?%?$",
+    Kind.WHOLE: r"^-?[$€£]?(0|[1-9][0-9]{0,14})%?$",
+    Kind.EITHER_WITH_POINT: r"^-?[$€£]?[1-9][0-9]{0,2}\.[0-9]{3}%?$",
+    Kind.EITHER_WITH_COMMA: r"^-?€?[1-9][0-9]{0,2},[0-9]{3}%?$",
+    Kind.POINT: _fraction(".", ","),
+    Kind.COMMA: _fraction(",", "."),
     Kind.CODE: r"^(0[0-9]+|[0-9]{17,})$",
     Kind.DATE: ISO_MOMENT,
 }
@@ -75,8 +81,8 @@ def _number_kind(text: str) -> Kind | None:
         return {".": Kind.POINT, ",": Kind.COMMA}.get("".join(readings))
     if readings["."] == readings[","]:
         return Kind.CODE if is_code(text) else Kind.WHOLE
-    if "$" in text or "£" in text:
-        return Kind.POINT if "," in text else Kind.EITHER_WITH_POINT
+    if "," in text and ("$" in text or "£" in text):
+        return Kind.POINT
     return Kind.EITHER_WITH_COMMA if "," in text else Kind.EITHER_WITH_POINT
 
 

@@ -1,0 +1,74 @@
+"""The `lineal` command. Each command imports what it needs, so that help is instant."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, NoReturn
+
+import typer
+
+from core.errors import LinealError
+
+if TYPE_CHECKING:
+    from app.settings import Config
+
+cli = typer.Typer(
+    help="Post a table, get a linear model that explains and audits itself, served over REST.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+@cli.command()
+def serve(
+    host: Annotated[
+        str, typer.Option(help="Any but loopback needs LINEAL_API_KEYS.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
+    worker: Annotated[bool, typer.Option(help="Also run a worker.")] = True,
+) -> None:
+    """Start the API and a worker. Settings come from LINEAL_* variables."""
+    from app import server
+
+    with _plain_errors():
+        server.serve(_config(), host, port, with_worker=worker)
+
+
+@cli.command()
+def worker() -> None:
+    """Start a worker alone, to run training jobs."""
+    from app.jobs.worker import work
+
+    with _plain_errors():
+        work(_config())
+
+
+def main() -> None:
+    cli()
+
+
+def _config() -> "Config":
+    from pydantic import ValidationError
+
+    from app.settings import Config
+
+    try:
+        return Config()
+    except ValidationError as error:
+        mistake = error.errors()[0]
+        reason = mistake["msg"].removeprefix("Value error, ")
+        _fail(f"LINEAL_{str(mistake['loc'][0]).upper()}: {reason}.")
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except (LinealError, OSError) as error:
+        _fail(str(error))
+
+
+def _fail(message: str) -> NoReturn:
+    typer.echo(f"Error: {message}", err=True)
+    raise typer.Exit(1)

@@ -1,0 +1,113 @@
+from typing import Annotated, Any
+
+from anyio import to_thread
+from fastapi import APIRouter, Depends, Path, Query, Request, Response
+
+from app.datasets import files, store
+from app.datasets.schemas import Dataset, UploadOptions
+from app.service import CurrentService, Service
+from app.web.bodies import json_response, save_upload
+from app.web.examples import HOUSES_CSV
+from app.web.openapi import problems
+from app.web.pages import Cursor, Limit, NumberCursor, Page
+from core.tables.profile.shapes import Profile
+
+router = APIRouter(tags=["datasets"])
+
+DatasetId = Annotated[str, Path(alias="id", description="As `POST /datasets` gave it.")]
+
+_FILE = {"type": "string", "format": "binary"}
+_FORM = {"type": "object", "properties": {"file": _FILE}, "required": ["file"]}
+_UPLOAD = {
+    "required": True,
+    "content": {
+        "multipart/form-data": {"schema": _FORM},
+        "text/csv": {"schema": {"type": "string"}, "example": HOUSES_CSV},
+        "application/octet-stream": {"schema": _FILE},
+    },
+}
+
+
+def find_dataset(service: CurrentService, dataset_id: DatasetId) -> Dataset:
+    with service.database.session() as session:
+        return store.get(session, dataset_id)
+
+
+NamedDataset = Annotated[Dataset, Depends(find_dataset)]
+
+
+@router.post(
+    "/datasets", status_code=201, responses=problems(413), openapi_extra={"requestBody": _UPLOAD}
+)
+async def upload_dataset(
+    service: CurrentService,
+    request: Request,
+    response: Response,
+    options: Annotated[UploadOptions, Query()],
+) -> Dataset:
+    """Stores a table: delimited text, xlsx, Parquet, JSON or JSON Lines, gzipped or not.
+
+    The format and the column types are read from the content. Each option overrides one guess.
+    """
+    config, content_type = service.config, request.headers.get("content-type", "")
+    with service.storage.scratch() as folder:
+        body = folder / "body"
+        await save_upload(request, body, config)
+        dataset = await service.in_child(
+            files.store_upload, service.storage, body, content_type, options, config.read_limits
+        )
+    await to_thread.run_sync(_add, service, dataset)
+    response.headers["Location"] = f"/datasets/{dataset.id}"
+    return dataset
+
+
+def _add(service: Service, dataset: Dataset) -> None:
+    with service.database.session() as session:
+        store.add(session, dataset)
+
+
+@router.get("/datasets")
+def list_datasets(
+    service: CurrentService, limit: Limit = 100, cursor: Cursor = None
+) -> Page[Dataset]:
+    """Newest first."""
+    with service.database.session() as session:
+        datasets = store.newest(session, limit + 1, cursor)
+    return Page[Dataset].of(datasets, limit, lambda dataset: dataset.id)
+
+
+@router.get("/datasets/{id}", responses=problems(404))
+async def get_dataset(dataset: NamedDataset) -> Dataset:
+    """Its columns, and how the file was read."""
+    return dataset
+
+
+@router.get("/datasets/{id}/rows", response_model=Page[dict[str, Any]], responses=problems(404))
+async def list_rows(
+    service: CurrentService,
+    dataset: NamedDataset,
+    limit: Annotated[int, Query(ge=1, le=100_000)] = 100,
+    start: NumberCursor = 0,
+) -> Response:
+    """The typed rows as records, which `/predict` takes as they are."""
+    rows = await service.in_child(files.rows_json, service.storage, dataset, start, limit)
+    return json_response(rows)
+
+
+@router.get("/datasets/{id}/profile", response_model=Profile, responses=problems(404))
+async def get_profile(
+    service: CurrentService,
+    dataset: NamedDataset,
+    target: Annotated[str | None, Query(description="The column to be predicted.")] = None,
+) -> Response:
+    """Statistics for each column, correlations, and alerts."""
+    profile = await service.in_child(files.profile_json, service.storage, dataset, target)
+    return json_response(profile)
+
+
+@router.delete("/datasets/{id}", status_code=204, responses=problems(404, 409))
+def delete_dataset(service: CurrentService, dataset_id: DatasetId) -> None:
+    """Refused while a job needs it. Models trained on it keep serving."""
+    with service.database.exclusive() as session:
+        dataset = store.delete(session, dataset_id)
+    service.storage.discard(dataset.file)

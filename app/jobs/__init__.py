@@ -1,0 +1,1 @@
+"""Training in the background: the queue, the worker and the record of each job."""

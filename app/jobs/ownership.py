@@ -1,0 +1,73 @@
+"""A worker's hold on a job. Only the last attempt to claim a job can change it, and only once."""
+
+import secrets
+from dataclasses import dataclass
+
+from sqlalchemy import update
+from sqlalchemy.orm import Session
+
+from app.database import now
+from app.jobs import store
+from app.jobs.schemas import UNFINISHED, JobError, Progress
+from app.models import store as models
+from app.models.files import SavedModel
+
+
+@dataclass(frozen=True)
+class Claim:
+    """Every method but `report` needs an exclusive transaction."""
+
+    job_id: str
+    owner: str
+
+    @classmethod
+    def new(cls, job_id: str, worker_id: str) -> "Claim":
+        return cls(job_id, f"{worker_id}/{secrets.token_hex(4)}")
+
+    def take(self, session: Session, max_attempts: int) -> store.JobRecord | None:
+        """None if the job has ended."""
+        job = store.get(session, self.job_id)
+        if job.status not in UNFINISHED:
+            return None
+        if job.attempts >= max_attempts:
+            detail = (
+                f"The process training this job died {job.attempts} times, perhaps for want of "
+                "memory. Give the worker more, or use fewer columns or levels."
+            )
+            job.end("failed", JobError(code="worker_lost", detail=detail))
+            return None
+        job.status, job.owner, job.started = "running", self.owner, now()
+        job.stage, job.fraction = "starting", 0.0
+        job.attempts += 1
+        return job
+
+    def report(self, session: Session, progress: Progress) -> bool:
+        """Whether the job is still this claim's."""
+        mine = update(store.JobRecord).filter_by(id=self.job_id, owner=self.owner, status="running")
+        changed = mine.values(**progress.model_dump()).returning(store.JobRecord.id)
+        return session.scalar(changed) is not None
+
+    def publish(self, session: Session, saved: SavedModel) -> bool:
+        """Whether the model is now a version. Safe to repeat after a commit of unknown fate."""
+        job = store.get(session, self.job_id)
+        if job.owner == self.owner and job.status == "running":
+            job.version, job.live = models.add_version(
+                session, job.model, saved, dataset=job.dataset, promote=job.promote
+            )
+            job.end("succeeded")
+        return job.owner == self.owner and job.status == "succeeded"
+
+    def fail(self, session: Session, error: JobError) -> None:
+        job = store.get(session, self.job_id)
+        if job.owner == self.owner and job.status == "running":
+            job.end("failed", error)
+
+
+def hand_back(session: Session, worker_id: str) -> None:
+    """Returns a stopping worker's jobs to the queue, without counting the attempt."""
+    job = store.JobRecord
+    session.execute(
+        update(job)
+        .where(job.status == "running", job.owner.startswith(f"{worker_id}/"))
+        .values(status="queued", stage="queued", fraction=0, owner=None, attempts=job.attempts - 1)
+    )

@@ -1,0 +1,111 @@
+import asyncio
+import time
+from typing import Annotated
+
+from anyio import to_thread
+from fastapi import APIRouter, Header, Path, Query, Request, Response
+
+from app.errors import UnavailableError
+from app.jobs import store
+from app.jobs.schemas import UNFINISHED, Job, Status, TrainRequest
+from app.jobs.submission import submit
+from app.models.schemas import ModelName
+from app.service import CurrentService, Service
+from app.web.bodies import read_json
+from app.web.examples import HOUSES
+from app.web.openapi import json_body, problems
+from app.web.pages import Cursor, Limit, Page
+
+router = APIRouter(tags=["training"])
+
+JobId = Annotated[str, Path(alias="id", description="As `POST /models/{name}/train` gave it.")]
+Wait = Annotated[
+    float,
+    Query(
+        ge=0,
+        le=600,
+        description="Hold the answer until the job ends, for at most this many seconds.",
+        openapi_examples={"half a minute": {"value": 30}},
+    ),
+]
+IdempotencyKey = Annotated[
+    str | None,
+    Header(min_length=1, max_length=255, description="Repeat it to get the same job again."),
+]
+
+_HOUSES = {"target": "price", "rows": HOUSES}
+
+
+@router.post(
+    "/models/{name}/train",
+    status_code=202,
+    responses=problems(404, 413, 429),
+    openapi_extra=json_body(
+        TrainRequest,
+        linear={"type": "linear", **_HOUSES},
+        ridge={"type": "ridge", "lambda": 0.1, **_HOUSES},
+        gradient_descent={"type": "linear", "solver": "batch", **_HOUSES},
+    ),
+)
+async def train_model(
+    service: CurrentService,
+    request: Request,
+    response: Response,
+    name: ModelName,
+    wait: Wait = 0,
+    idempotency_key: IdempotencyKey = None,
+) -> Job:
+    """Queues a job that adds a version to the model."""
+    job = await submit(service, name, await read_json(request, service.config), idempotency_key)
+    response.headers["Location"] = f"/jobs/{job.id}"
+    try:
+        return await _when_ended(service, job.id, wait)
+    except UnavailableError:
+        return job  # It is queued all the same, and an error would invite a second one.
+
+
+@router.get("/jobs")
+def list_jobs(
+    service: CurrentService,
+    limit: Limit = 100,
+    cursor: Cursor = None,
+    model: str | None = None,
+    status: Status | None = None,
+) -> Page[Job]:
+    """Newest first."""
+    with service.database.session() as session:
+        jobs = store.newest(session, limit + 1, cursor, model, status)
+    service.catalog.refresh()
+    return Page[Job].of(jobs, limit, lambda job: job.id)
+
+
+@router.get("/jobs/{id}", responses=problems(404))
+async def get_job(service: CurrentService, job_id: JobId, wait: Wait = 0) -> Job:
+    """Its status and progress; in the end, its version or its error."""
+    return await _when_ended(service, job_id, wait)
+
+
+@router.post("/jobs/{id}/cancel", responses=problems(404, 409))
+def cancel_job(service: CurrentService, job_id: JobId) -> Job:
+    """Stops a queued or running job. It makes no version."""
+    with service.database.exclusive() as session:
+        return store.cancel(session, job_id)
+
+
+async def _when_ended(service: Service, job_id: str, seconds: float) -> Job:
+    started = time.monotonic()
+    while True:
+        job = await to_thread.run_sync(_read, service, job_id)
+        waited = time.monotonic() - started
+        if job.status not in UNFINISHED or waited >= seconds or service.draining:
+            return job
+        # Short jobs are seen at once, and long ones cost few queries.
+        await asyncio.sleep(min(0.01 + waited / 30, 0.5, seconds - waited))
+
+
+def _read(service: Service, job_id: str) -> Job:
+    with service.database.session() as session:
+        job = store.get(session, job_id).as_job()
+    if job.status == "succeeded":
+        service.catalog.refresh()  # Whoever hears of the version can predict with it.
+    return job

@@ -1,0 +1,122 @@
+"""Seeing one job through: claim it, train in a child process, publish the model or the error."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
+
+from sqlalchemy.orm import Session
+
+from app.database import Database
+from app.datasets import store as datasets
+from app.errors import CrashError, StorageFullError, UnavailableError
+from app.jobs.ownership import Claim
+from app.jobs.schemas import JobError, Progress
+from app.jobs.store import JobRecord
+from app.jobs.training import train_and_save
+from app.logs import fields, log
+from app.models.files import SavedModel
+from app.processes import children
+from app.settings import Config
+from app.storage import Storage
+from core.errors import LinealError
+from core.settings import Settings
+
+T = TypeVar("T")
+
+_REPORT_SECONDS = 0.25
+_OUTAGE_PAUSE_SECONDS = 1
+
+
+class _ClaimLostError(Exception):
+    """The job was cancelled, or has passed to another worker."""
+
+
+@dataclass(frozen=True)
+class JobRunner:
+    worker_id: str
+    config: Config
+    database: Database
+    storage: Storage
+
+    def run(self, job_id: str) -> None:
+        """Returns when the job has ended, or is no longer this worker's."""
+        claim = Claim.new(job_id, self.worker_id)
+        while job := self._commit(partial(claim.take, max_attempts=self.config.job_attempts)):
+            about = fields(job=job_id, model=job.model, attempt=job.attempts)
+            log.info("job started", extra=about)
+            try:
+                self._attempt(claim, job)
+            except CrashError:
+                log.warning("a job's process died", extra=about)
+                continue
+            except _ClaimLostError:
+                log.info("job abandoned", extra=about)
+            break
+
+    def _attempt(self, claim: Claim, job: JobRecord) -> None:
+        try:
+            saved = self._train_through_outages(claim, job)
+        except (CrashError, _ClaimLostError):
+            raise
+        except LinealError as error:
+            self._fail(claim, error.code, error.detail)
+        except Exception:
+            log.exception("job met a fault", extra=fields(job=job.id))
+            detail = "Lineal met a fault of its own. The worker's log has it under this job's id."
+            self._fail(claim, "internal_error", detail)
+        else:
+            self._publish(claim, saved)
+
+    def _publish(self, claim: Claim, saved: SavedModel) -> None:
+        if not self._commit(partial(claim.publish, saved=saved)):
+            self.storage.discard(saved.file.key)
+            raise _ClaimLostError
+        log.info("job succeeded", extra=fields(job=claim.job_id))
+
+    def _train_through_outages(self, claim: Claim, job: JobRecord) -> SavedModel:
+        watch = self._watcher(claim)
+        while True:
+            try:
+                return self._train(job, watch)
+            except UnavailableError:
+                time.sleep(_OUTAGE_PAUSE_SECONDS)
+                watch(Progress(stage="waiting for storage", fraction=0))
+
+    def _train(self, job: JobRecord, watch: Callable[[Progress | None], None]) -> SavedModel:
+        with self.database.session() as session:
+            dataset = datasets.get(session, job.dataset)
+        settings, memory = Settings.model_validate(job.settings), self.config.job_memory_bytes
+        work = partial(train_and_save, self.storage, dataset, settings, memory)
+        budget = children.Budget(self.config.job_seconds, memory, "LINEAL_JOB")
+        return children.run(work, budget, self.storage, watch)
+
+    def _watcher(self, claim: Claim) -> Callable[[Progress | None], None]:
+        reported = time.monotonic()
+
+        def watch(progress: Progress | None) -> None:
+            nonlocal reported
+            if time.monotonic() - reported < _REPORT_SECONDS:
+                return
+            # Training needs no database, so it goes on while that is down.
+            with suppress(UnavailableError, StorageFullError), self.database.session() as session:
+                if not claim.report(session, progress or Progress(stage="starting", fraction=0)):
+                    raise _ClaimLostError
+            reported = time.monotonic()
+
+        return watch
+
+    def _fail(self, claim: Claim, code: str, detail: str) -> None:
+        self._commit(partial(claim.fail, error=JobError(code=code, detail=detail)))
+        log.info("job failed", extra=fields(job=claim.job_id, code=code))
+
+    def _commit(self, change: Callable[[Session], T]) -> T:
+        """Tries until the database takes it."""
+        while True:
+            with suppress(UnavailableError, StorageFullError), self.database.exclusive() as session:
+                result = change(session)
+                session.commit()
+                return result
+            time.sleep(_OUTAGE_PAUSE_SECONDS)

@@ -1,0 +1,92 @@
+"""The record of each job, which alone says what its status is."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import String, func, select
+from sqlalchemy.orm import Mapped, Session, mapped_column
+
+from app.database import Record, now
+from app.errors import ConflictError, NotFoundError
+from app.jobs.schemas import UNFINISHED, Job, JobError, Progress, Status
+
+
+class JobRecord(Record):
+    __tablename__ = "jobs"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    model: Mapped[str]
+    dataset: Mapped[str]
+    settings: Mapped[dict[str, Any]]
+    promote: Mapped[bool]
+    idempotency_key: Mapped[str | None] = mapped_column(unique=True)
+    fingerprint: Mapped[str | None]
+    status: Mapped[Status] = mapped_column(String, default="queued", index=True)
+    stage: Mapped[str] = mapped_column(default="queued")
+    fraction: Mapped[float] = mapped_column(default=0.0)
+    attempts: Mapped[int] = mapped_column(default=0)
+    owner: Mapped[str | None] = mapped_column(default=None)
+    """The one attempt that may end the job."""
+    version: Mapped[int | None] = mapped_column(default=None)
+    live: Mapped[bool] = mapped_column(default=False)
+    error: Mapped[dict[str, Any] | None] = mapped_column(default=None)
+    created: Mapped[datetime] = mapped_column(default_factory=now)
+    started: Mapped[datetime | None] = mapped_column(default=None)
+    finished: Mapped[datetime | None] = mapped_column(default=None)
+
+    def end(self, status: Status, error: JobError | None = None) -> None:
+        self.status, self.finished = status, now()
+        self.error = error.model_dump() if error else None
+        if status == "succeeded":
+            self.stage, self.fraction = "done", 1.0
+
+    @property
+    def progress(self) -> Progress:
+        return Progress(stage=self.stage, fraction=self.fraction)
+
+    def as_job(self) -> Job:
+        return Job.model_validate(self, from_attributes=True)
+
+
+def get(session: Session, job_id: str) -> JobRecord:
+    if record := session.get(JobRecord, job_id):
+        return record
+    raise NotFoundError("job_not_found", f"There is no job '{job_id[:100]}'. GET /jobs lists them.")
+
+
+def newest(
+    session: Session, count: int, before: str | None, model: str | None, status: Status | None
+) -> list[Job]:
+    query = select(JobRecord).order_by(JobRecord.id.desc()).limit(count)
+    if before:
+        query = query.where(JobRecord.id < before)
+    if model:
+        query = query.filter_by(model=model)
+    if status:
+        query = query.filter_by(status=status)
+    return [record.as_job() for record in session.scalars(query)]
+
+
+def with_key(session: Session, idempotency_key: str) -> JobRecord | None:
+    return session.scalar(select(JobRecord).filter_by(idempotency_key=idempotency_key))
+
+
+def count_queued(session: Session) -> int:
+    return session.scalar(select(func.count()).where(JobRecord.status == "queued")) or 0
+
+
+def unfinished_on(session: Session, dataset_id: str) -> str | None:
+    """The id of a job that still needs the dataset."""
+    unfinished = select(JobRecord.id).where(JobRecord.status.in_(UNFINISHED))
+    return session.scalar(unfinished.filter_by(dataset=dataset_id).limit(1))
+
+
+def cancel(session: Session, job_id: str) -> Job:
+    """Its worker, finding at its next report that the job has ended, kills the training process."""
+    record = get(session, job_id)
+    if record.status in UNFINISHED:
+        record.end("cancelled")
+    elif record.status != "cancelled":
+        detail = f"The job has already {record.status}, so there is nothing to cancel."
+        raise ConflictError("job_finished", detail)
+    return record.as_job()

@@ -1,0 +1,115 @@
+"""From a training request to a queued job. A refused request leaves nothing stored."""
+
+import json
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+
+from anyio import to_thread
+from sqlalchemy.orm import Session
+
+from app.database import new_id
+from app.datasets import store as datasets
+from app.datasets.files import store_table
+from app.datasets.schemas import Dataset
+from app.datasets.sources import set_rows_aside
+from app.errors import BusyError
+from app.jobs import store
+from app.jobs.schemas import Job, TrainRequest
+from app.service import Service
+from app.settings import Config
+from app.web.bodies import parse_json
+from core.errors import InputError
+from core.request import check_request
+from core.tables.options import ReadOptions
+
+
+@dataclass(frozen=True)
+class Order:
+    model: str
+    asked: TrainRequest
+    idempotency_key: str | None
+    fingerprint: str | None
+
+
+async def submit(service: Service, model: str, body: bytes, idempotency_key: str | None) -> Job:
+    inline = None
+    with service.storage.scratch() as folder:
+        rows = folder / "rows.json"
+        order = await service.for_body(
+            body, _read_order, model, body, idempotency_key, rows, service.config
+        )
+        if order.asked.dataset is None:
+            inline = await _store_rows(service, order, rows)
+    return await to_thread.run_sync(_enqueue, service, order, inline)
+
+
+def _read_order(model: str, body: bytes, key: str | None, rows: Path, config: Config) -> Order:
+    asked = set_rows_aside(TrainRequest, body, rows, config)
+    if key is None:
+        return Order(model, asked, None, None)
+    # By meaning, so that a retry may space or order its JSON differently.
+    meaning = json.dumps([model, parse_json(body, config)], sort_keys=True)
+    return Order(model, asked, key, sha256(meaning.encode()).hexdigest())
+
+
+async def _store_rows(service: Service, order: Order, rows: Path) -> Dataset:
+    columns = order.asked.columns.items()
+    options = ReadOptions(
+        date_orders={name: column.date_order for name, column in columns if column.date_order}
+    )
+    return await service.in_child(
+        store_table, service.storage, rows, order.model, options, service.config.read_limits
+    )
+
+
+def _enqueue(service: Service, order: Order, inline: Dataset | None) -> Job:
+    needed = None
+    try:
+        with service.database.exclusive() as session:
+            record = _earlier_job(session, order) or _new_job(service, session, order, inline)
+            # From here on the file stays: a commit that reports a failure may yet have happened.
+            needed = record.dataset
+        return record.as_job()
+    finally:
+        if inline and inline.id != needed:
+            service.storage.discard(inline.file)
+
+
+def _earlier_job(session: Session, order: Order) -> store.JobRecord | None:
+    record = store.with_key(session, order.idempotency_key) if order.idempotency_key else None
+    if record and record.fingerprint != order.fingerprint:
+        raise InputError(
+            "idempotency_key_reused",
+            f"This Idempotency-Key made job '{record.id}' from a different request. "
+            "Repeat that request, or use a new key.",
+        )
+    return record
+
+
+def _new_job(
+    service: Service, session: Session, order: Order, inline: Dataset | None
+) -> store.JobRecord:
+    dataset = inline or datasets.get(session, order.asked.dataset or "")
+    settings = order.asked.settings
+    check_request(settings, dataset.columns, dataset.rows)
+    if store.count_queued(session) >= (limit := service.config.max_queued_jobs):
+        raise BusyError(
+            "queue_full",
+            f"The queue is at its limit of {limit:,} jobs. "
+            "Try again later, add workers, or raise LINEAL_MAX_QUEUED_JOBS.",
+        )
+    if inline:
+        datasets.add(session, inline)
+    record = store.JobRecord(
+        id=new_id("job"),
+        model=order.model,
+        dataset=dataset.id,
+        settings=settings.model_dump(mode="json", exclude_defaults=True),
+        promote=order.asked.promote,
+        idempotency_key=order.idempotency_key,
+        fingerprint=order.fingerprint,
+    )
+    session.add(record)
+    service.queue.add(session, record.id)
+    return record

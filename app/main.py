@@ -1,0 +1,94 @@
+"""The API: its routes, and what runs beside them."""
+
+import asyncio
+import gc
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, nullcontext
+from functools import partial
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+
+from app.datasets import routes as datasets
+from app.evaluation import routes as evaluation
+from app.jobs import routes as jobs
+from app.jobs.worker import work
+from app.logs import fields, log
+from app.models import routes as models
+from app.monitoring import routes as monitoring
+from app.predictions import routes as predictions
+from app.processes import children
+from app.processes.supervisor import supervised
+from app.service import Service
+from app.web import openapi
+
+# In the order of /docs, where the examples can be run from top to bottom.
+ROUTERS = (
+    jobs.router,
+    predictions.router,
+    evaluation.router,
+    datasets.router,
+    models.router,
+    monitoring.router,
+)
+
+# What requests' child processes need, and the serving process does without.
+PRELOADED = (
+    __name__,
+    "core.tables.reading",
+    "core.tables.records",
+    "core.tables.profile.profiling",
+    "core.evaluation.assessment",
+)
+
+_CATALOG_POLL_SECONDS = 0.25
+_DESCRIPTION = """Post a table, train a linear model on it, and get explained predictions.
+
+To try it, run **Train Model** and then **Predict** with their examples as they stand.
+If the service has keys, give one under **Authorize**."""
+
+
+def create_api(service: Service, *, with_worker: bool) -> FastAPI:
+    api = FastAPIOffline(
+        title="Lineal",
+        version=version("lineal"),
+        description=_DESCRIPTION,
+        lifespan=partial(_running, service, with_worker),
+        redoc_url=None,
+        static_url="/static/swagger",
+        swagger_ui_parameters={"tryItOutEnabled": True, "validatorUrl": None},
+        generate_unique_id_function=lambda route: route.name,
+    )
+    api.state.service = service
+    for router in ROUTERS:
+        api.include_router(router)
+    openapi.complete(api)
+    return api
+
+
+@asynccontextmanager
+async def _running(service: Service, with_worker: bool, api: FastAPI) -> AsyncIterator[None]:
+    children.preload(PRELOADED)
+    follower = asyncio.create_task(_follow_catalog(service))
+    gc.freeze()  # A full collection would otherwise walk every imported module, mid-request.
+    with supervised(partial(work, service.config)) if with_worker else nullcontext():
+        yield
+    follower.cancel()
+    service.access_log.flush()
+
+
+async def _follow_catalog(service: Service) -> None:
+    """Brings in other processes' promotions and deletions."""
+    seen = service.catalog.revision
+    while True:
+        await asyncio.sleep(_CATALOG_POLL_SECONDS)
+        try:
+            # Not in the routes' pool of threads, which a burst of requests can fill.
+            await asyncio.to_thread(service.catalog.refresh)
+        except Exception as error:
+            log.warning("catalog not refreshed", extra=fields(error=type(error).__name__))
+        if seen != service.catalog.revision:
+            seen = service.catalog.revision
+            service.scorers.drop_deleted()
+            service.meters.keep_models(service.catalog.models)

@@ -1,0 +1,1 @@
+"""Changes to the database schema, applied at start."""

@@ -1,0 +1,1 @@
+"""Trained models: their versions, aliases and figures."""

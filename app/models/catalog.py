@@ -1,0 +1,110 @@
+"""What every ref points at, mirrored in memory so that a prediction needs no query."""
+
+import threading
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import bindparam, select
+
+from app.database import Database
+from app.errors import NotFoundError
+from app.models.files import ModelFile
+from app.models.records import LATEST, LIVE, AliasRecord, ModelRecord, VersionRecord
+from core.errors import did_you_mean
+
+
+@dataclass(frozen=True)
+class Version:
+    model: str
+    number: int
+    file: ModelFile
+    dataset: str | None
+    headline: dict[str, str]
+    created: datetime
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One model. `versions` is in order."""
+
+    versions: list[Version]
+    aliases: dict[str, int]
+    by_tag: dict[str, Version]
+
+
+# One statement, so that it sees versions and aliases as of one moment.
+_CHANGES = (
+    select(ModelRecord.name, ModelRecord.revision, VersionRecord, AliasRecord.name)
+    .select_from(ModelRecord)
+    .outerjoin(VersionRecord)
+    .outerjoin(AliasRecord)
+    .where(ModelRecord.revision > bindparam("seen"))
+)
+
+
+class Catalog:
+    def __init__(self, database: Database) -> None:
+        self.models: dict[str, Entry] = {}
+        """Replaced whole at each change, so that any thread may read it."""
+        self.revision = 0
+        self._database = database
+        self._replacing = threading.Lock()
+
+    def peek(self, ref: str) -> Version | None:
+        """From memory alone."""
+        name, at, tag = ref.partition("@")
+        entry = self.models.get(name)
+        return entry.by_tag.get(tag if at else LIVE) if entry else None
+
+    def resolve(self, ref: str) -> Version:
+        """As the database has it now."""
+        name, at, tag = ref.partition("@")
+        entry = self.entry(name)
+        if version := entry.by_tag.get(tag if at else LIVE):
+            return version
+        raise NotFoundError(
+            "version_not_found",
+            f"Model '{name}' has no version or alias '{tag[:100]}'. "
+            f"GET /models/{name}/versions lists them.",
+        )
+
+    def entry(self, name: str) -> Entry:
+        """As the database has it now."""
+        self.refresh()
+        if entry := self.models.get(name):
+            return entry
+        hint = did_you_mean(name, self.models) or " Train it, or wait for its job to succeed."
+        raise NotFoundError("model_not_found", f"There is no model '{name[:100]}'.{hint}")
+
+    def refresh(self) -> None:
+        with self._database.session() as session:
+            rows = session.execute(_CHANGES, {"seen": self.revision}).all()
+        versions: dict[str, dict[int, Version]] = {name: {} for name, *_ in rows}
+        aliases: dict[str, dict[str, int]] = defaultdict(dict)
+        for name, _, record, alias in rows:
+            if record:
+                versions[name][record.number] = _version(record)
+            if alias:
+                aliases[name][alias] = record.number
+        revision = max((revision for _, revision, *_ in rows), default=0)
+        with self._replacing:
+            if revision > self.revision:  # Else another thread has seen as much, or more.
+                kept = {name: entry for name, entry in self.models.items() if name not in versions}
+                self.models = kept | {
+                    name: _entry(found, aliases[name]) for name, found in versions.items() if found
+                }
+                self.revision = revision
+
+
+def _version(record: VersionRecord) -> Version:
+    file = ModelFile(record.file, record.sha256)
+    return Version(
+        record.model, record.number, file, record.dataset, record.headline, record.created
+    )
+
+
+def _entry(versions: dict[int, Version], aliases: dict[str, int]) -> Entry:
+    numbers = {str(number): number for number in versions} | aliases | {LATEST: max(versions)}
+    by_tag = {tag: versions[number] for tag, number in numbers.items()}
+    return Entry([versions[number] for number in sorted(versions)], aliases, by_tag)

@@ -1,0 +1,41 @@
+"""A model's file in storage."""
+
+from dataclasses import dataclass
+from hashlib import sha256
+
+from app.database import new_id
+from app.errors import DamagedError
+from app.storage import Storage
+from core.models import stored
+from core.models.model import Model
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    key: str
+    sha256: str
+
+    def load(self, storage: Storage) -> Model:
+        content = storage.get(self.key)
+        if sha256(content).hexdigest() != self.sha256:
+            raise DamagedError(
+                "damaged_model",
+                f"The stored file '{self.key}' has changed since it was written. "
+                "Restore it from a backup, or train the model again.",
+            )
+        return stored.load(content)
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    """A stored model that is not yet a version, with the facts that lists show of it."""
+
+    file: ModelFile
+    headline: dict[str, str]
+
+
+def save(storage: Storage, model: Model) -> SavedModel:
+    content = stored.dump(model)
+    file = ModelFile(f"models/{new_id('model')}.joblib", sha256(content).hexdigest())
+    storage.put(file.key, content)
+    return SavedModel(file, model.summary.model_dump(include={"type", "task", "target"}))

@@ -1,0 +1,123 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+from anyio import to_thread
+from fastapi import APIRouter, Depends, Request, Response
+from sqlalchemy.orm import Session
+
+from app.models import store
+from app.models.catalog import Version
+from app.models.records import LIVE
+from app.models.schemas import (
+    Alias,
+    AliasName,
+    AliasTarget,
+    ModelDetail,
+    ModelItem,
+    ModelName,
+    Ref,
+    VersionItem,
+    provenance,
+)
+from app.service import CurrentService, Service
+from app.storage import Storage
+from app.web.bodies import json_response, parse_shape, read_json
+from app.web.openapi import json_body, problems
+from app.web.pages import Cursor, Limit, NumberCursor, Page
+
+router = APIRouter(tags=["models"])
+
+
+def find_version(service: CurrentService, ref: Ref) -> Version:
+    return service.catalog.resolve(ref)
+
+
+NamedVersion = Annotated[Version, Depends(find_version)]
+
+
+@contextmanager
+def changing_models(service: Service) -> Iterator[Session]:
+    """A transaction whose changes this process serves at once. Others follow within a second."""
+    with service.database.exclusive() as session:
+        yield session
+    service.catalog.refresh()
+
+
+@router.get("/models")
+def list_models(
+    service: CurrentService, limit: Limit = 100, cursor: Cursor = None
+) -> Page[ModelItem]:
+    """By name."""
+    service.catalog.refresh()
+    models = service.catalog.models
+    entries = [models[name] for name in sorted(models) if name > (cursor or "")][: limit + 1]
+    items = [
+        ModelItem.of(entry.by_tag[LIVE], entry, latest=entry.versions[-1].number)
+        for entry in entries
+    ]
+    return Page[ModelItem].of(items, limit, lambda item: item.name)
+
+
+@router.get("/models/{name}/versions", responses=problems(404))
+def list_versions(
+    service: CurrentService, name: ModelName, limit: Limit = 100, after: NumberCursor = 0
+) -> Page[VersionItem]:
+    """Oldest first."""
+    entry = service.catalog.entry(name)
+    versions = [version for version in entry.versions if version.number > after][: limit + 1]
+    items = [VersionItem.of(version, entry) for version in versions]
+    return Page[VersionItem].of(items, limit, lambda item: item.version)
+
+
+async def _alias_target(service: CurrentService, request: Request) -> AliasTarget:
+    body = await read_json(request, service.config)
+    return await service.for_body(body, parse_shape, AliasTarget, body, service.config)
+
+
+@router.put(
+    "/models/{name}/aliases/{alias}",
+    responses=problems(404, 413),
+    openapi_extra=json_body(AliasTarget, first={"version": 1}),
+)
+def set_alias(
+    service: CurrentService,
+    name: ModelName,
+    alias: AliasName,
+    target: Annotated[AliasTarget, Depends(_alias_target)],
+) -> Alias:
+    """Points an alias at a version. Moving `live` promotes a version, or rolls back to one."""
+    with changing_models(service) as session:
+        store.set_alias(session, name, alias, target.version)
+    return Alias(model=name, alias=alias, version=target.version)
+
+
+@router.delete("/models/{name}/aliases/{alias}", status_code=204, responses=problems(404, 409))
+def delete_alias(service: CurrentService, name: ModelName, alias: AliasName) -> None:
+    """Any alias but `live`."""
+    with changing_models(service) as session:
+        store.delete_alias(session, name, alias)
+
+
+@router.get("/models/{ref}", response_model=ModelDetail, responses=problems(404))
+async def get_model(service: CurrentService, version: NamedVersion) -> Response:
+    """Its inputs, resolved settings, coefficients and warnings."""
+    entry = await to_thread.run_sync(service.catalog.entry, version.model)
+    facts = provenance(version, entry)
+    return json_response(await service.in_child(_detail_json, service.storage, version, facts))
+
+
+def _detail_json(storage: Storage, version: Version, facts: dict[str, Any]) -> str:
+    return ModelDetail(**facts, **dict(version.file.load(storage).summary)).model_dump_json()
+
+
+@router.delete("/models/{ref}", status_code=204, responses=problems(404, 409))
+def delete_model(service: CurrentService, ref: Ref, version: NamedVersion) -> None:
+    """A bare name deletes the whole model. Otherwise one version, if no alias points at it."""
+    with changing_models(service) as session:
+        if ref == version.model:
+            keys = store.delete_model(session, version.model)
+        else:
+            keys = store.delete_version(session, version.model, version.number)
+    for key in keys:
+        service.storage.discard(key)

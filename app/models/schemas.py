@@ -1,0 +1,86 @@
+import re
+from datetime import datetime
+from typing import Annotated, Any, Self
+
+from fastapi import Path
+from pydantic import AfterValidator, BaseModel, Field, StrictInt
+
+from app.models.catalog import Entry, Version
+from core.models.model import Summary
+from core.settings import ModelType, Options, Task
+
+_NAME = "^[a-z0-9_-]{1,64}$"
+_NAME_RULE = "Up to 64 lower-case letters, digits, '-' and '_'."
+
+
+def _checked_name(name: str) -> str:
+    if not re.fullmatch(_NAME, name):
+        raise ValueError(f"This cannot be a name. {_NAME_RULE}")
+    return name
+
+
+def _name_in_path(example: str) -> object:
+    return Path(
+        description=_NAME_RULE,
+        json_schema_extra={"pattern": _NAME},
+        openapi_examples={example: {"value": example}},
+    )
+
+
+ModelName = Annotated[str, _name_in_path("houses"), AfterValidator(_checked_name)]
+AliasName = Annotated[str, _name_in_path("staging"), AfterValidator(_checked_name)]
+Ref = Annotated[
+    str,
+    Path(
+        description="`name` for the live version, `name@3`, `name@latest` or `name@ALIAS`.",
+        openapi_examples={"houses": {"value": "houses"}},
+    ),
+]
+
+
+class Provenance(BaseModel):
+    name: str
+    version: int
+    aliases: list[str]
+    dataset: str | None = Field(description="What it was trained on, even if since deleted.")
+    created: datetime
+
+
+def provenance(version: Version, entry: Entry) -> dict[str, Any]:
+    return {
+        "name": version.model,
+        "version": version.number,
+        "aliases": sorted(alias for alias, at in entry.aliases.items() if at == version.number),
+        "dataset": version.dataset,
+        "created": version.created,
+    }
+
+
+class VersionItem(Provenance):
+    type: ModelType
+    task: Task
+    target: str
+
+    @classmethod
+    def of(cls, version: Version, entry: Entry, **more: object) -> Self:
+        return cls.model_validate(provenance(version, entry) | version.headline | more)
+
+
+class ModelItem(VersionItem):
+    """A model, shown by its live version."""
+
+    latest: int = Field(description="The newest version.")
+
+
+class ModelDetail(Summary, Provenance):
+    pass
+
+
+class AliasTarget(Options):
+    version: Annotated[StrictInt, Field(ge=1, lt=2**31)]
+
+
+class Alias(BaseModel):
+    model: str
+    alias: str
+    version: int

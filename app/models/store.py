@@ -1,0 +1,91 @@
+"""Changes to models. Each needs an exclusive transaction, and a refresh of the catalog after."""
+
+from sqlalchemy import delete, func, select
+from sqlalchemy.orm import Session
+
+from app.database import now
+from app.errors import ConflictError, NotFoundError
+from app.models.files import SavedModel
+from app.models.records import LATEST, LIVE, AliasRecord, ModelRecord, VersionRecord
+from core.errors import InputError
+
+
+def add_version(
+    session: Session, name: str, saved: SavedModel, *, dataset: str | None, promote: bool
+) -> tuple[int, bool]:
+    """The new version's number, and whether it went live."""
+    model = _changed(session, name)
+    model.last_version += 1
+    session.flush()
+    session.add(
+        VersionRecord(
+            model=name,
+            number=model.last_version,
+            file=saved.file.key,
+            sha256=saved.file.sha256,
+            dataset=dataset,
+            headline=saved.headline,
+            created=now(),
+        )
+    )
+    live = promote or session.get(AliasRecord, (name, LIVE)) is None
+    if live:
+        session.merge(AliasRecord(model=name, name=LIVE, version=model.last_version))
+    return model.last_version, live
+
+
+def set_alias(session: Session, name: str, alias: str, number: int) -> None:
+    if alias == LATEST or alias.isdigit():
+        detail = f"'{name}@{alias}' already has a meaning. Choose another alias, such as 'staging'."
+        raise InputError("reserved_alias", detail)
+    _version(session, name, number)
+    _changed(session, name)
+    session.merge(AliasRecord(model=name, name=alias, version=number))
+
+
+def delete_alias(session: Session, name: str, alias: str) -> None:
+    record = session.get(AliasRecord, (name, alias))
+    if record is None:
+        raise NotFoundError("alias_not_found", f"Model '{name}' has no alias '{alias}'.")
+    if alias == LIVE:
+        detail = "A model always has a live version. Move the alias, or delete the model."
+        raise ConflictError("alias_required", detail)
+    _changed(session, name)
+    session.delete(record)
+
+
+def delete_version(session: Session, name: str, number: int) -> list[str]:
+    """The keys of the files that are no longer needed."""
+    version = _version(session, name, number)
+    if alias := session.scalar(select(AliasRecord.name).filter_by(model=name, version=number)):
+        raise ConflictError(
+            "version_in_use",
+            f"The alias '{alias}' points at version {number}. Move the alias first, "
+            f"or delete the whole model with DELETE /models/{name}.",
+        )
+    _changed(session, name)
+    session.delete(version)
+    return [version.file]
+
+
+def delete_model(session: Session, name: str) -> list[str]:
+    """The keys of the files that are no longer needed."""
+    _changed(session, name)
+    session.execute(delete(AliasRecord).filter_by(model=name))
+    versions = delete(VersionRecord).filter_by(model=name).returning(VersionRecord.file)
+    return list(session.scalars(versions))
+
+
+def _version(session: Session, name: str, number: int) -> VersionRecord:
+    if version := session.get(VersionRecord, (name, number)):
+        return version
+    detail = f"There is no version {number} of '{name}'. GET /models/{name}/versions lists them."
+    raise NotFoundError("version_not_found", detail)
+
+
+def _changed(session: Session, name: str) -> ModelRecord:
+    newest = session.scalar(select(func.max(ModelRecord.revision))) or 0
+    model = session.get(ModelRecord, name) or ModelRecord(name=name)
+    model.revision = newest + 1
+    session.add(model)
+    return model

@@ -1,0 +1,63 @@
+"""The parts of a running API process, as routes receive them."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated, ParamSpec, TypeVar, cast
+
+from anyio import CapacityLimiter, to_thread
+from fastapi import Depends, Request
+
+from app.database import Database
+from app.jobs.queue import JobQueue
+from app.logs import AccessLog
+from app.models.catalog import Catalog
+from app.monitoring.meters import Meters
+from app.predictions.scorers import Scorers
+from app.processes import children
+from app.settings import Config
+from app.storage import Storage
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+# JSON up to this size is handled on the event loop, which it holds for milliseconds.
+_SMALL_BYTES = 1 << 20
+
+
+class Service:
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.storage = Storage(config.data_dir, config.storage_url)
+        self.database = Database(config)
+        self.queue = JobQueue(self.database)
+        self.catalog = Catalog(self.database)
+        self.scorers = Scorers(self.catalog, self.storage, config.model_cache_bytes)
+        self.meters = Meters()
+        self.access_log = AccessLog()
+        self.draining = False
+        self._budget = children.Budget(
+            config.request_seconds, config.request_memory_bytes, "LINEAL_REQUEST"
+        )
+        self._child_slots = CapacityLimiter(config.request_processes)
+
+    async def in_child(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Calls a module-level function in a child process. Arguments and result must pickle."""
+        work = partial(function, *args, **kwargs)
+        return await to_thread.run_sync(
+            children.run, work, self._budget, self.storage, limiter=self._child_slots
+        )
+
+    async def for_body(
+        self, body: bytes, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Calls a function that works through `body`: here if that is small, else in a child."""
+        if len(body) <= _SMALL_BYTES:
+            return function(*args, **kwargs)
+        return await self.in_child(function, *args, **kwargs)
+
+
+async def _current(request: Request) -> Service:
+    return cast(Service, request.app.state.service)
+
+
+CurrentService = Annotated[Service, Depends(_current)]

@@ -1,0 +1,81 @@
+"""How the service is set up. Each field is read from the environment as LINEAL_<FIELD>."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import ByteSize, Field, PositiveFloat, PositiveInt, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from core.tables.options import ReadLimits
+
+Keys = Annotated[list[str], NoDecode, Field(repr=False)]
+Size = Annotated[ByteSize, Field(gt=0)]
+
+
+class Config(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="LINEAL_", env_ignore_empty=True, frozen=True, hide_input_in_errors=True
+    )
+
+    data_dir: Path = Path("lineal-data")
+    database_url: str | None = Field(None, repr=False)
+    storage_url: str | None = None
+    api_keys: Keys = []
+    predict_keys: Keys = []
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    max_upload_bytes: Size = ByteSize(8 << 30)
+    max_columns: PositiveInt = ReadLimits().max_columns
+    max_json_bytes: Size = ByteSize(64 << 20)
+    max_json_depth: PositiveInt = Field(ReadLimits().max_json_depth, le=128)
+    max_predict_rows: PositiveInt = 100_000
+    max_queued_jobs: PositiveInt = 1_000
+
+    job_seconds: PositiveFloat = 6 * 3600
+    job_memory_bytes: Size = ByteSize(8 << 30)
+    job_attempts: PositiveInt = 5
+    worker_jobs: PositiveInt = 2
+    worker_timeout_seconds: int = Field(4, ge=2)
+
+    request_seconds: PositiveFloat = 1800
+    request_memory_bytes: Size = ByteSize(4 << 30)
+    request_processes: PositiveInt = 8
+    model_cache_bytes: Size = ByteSize(256 << 20)
+
+    @field_validator("api_keys", "predict_keys", mode="before")
+    @classmethod
+    def _split_at_commas(cls, keys: Any) -> Any:
+        if isinstance(keys, str):
+            return [key.strip() for key in keys.split(",") if key.strip()]
+        return keys
+
+    @field_validator("data_dir")
+    @classmethod
+    def _make_absolute(cls, folder: Path) -> Path:
+        return folder.expanduser().resolve()
+
+    @field_validator("database_url")
+    @classmethod
+    def _require_postgresql(cls, url: str | None) -> str | None:
+        if url and not url.startswith(("postgresql://", "postgres://")):
+            raise ValueError("must start with postgresql://; leave it unset for SQLite")
+        return url
+
+    @field_validator("storage_url")
+    @classmethod
+    def _require_s3(cls, url: str | None) -> str | None:
+        if url and not url.startswith("s3://"):
+            raise ValueError("must start with s3://; leave it unset for a local folder")
+        return url
+
+    @property
+    def has_keys(self) -> bool:
+        return bool(self.api_keys or self.predict_keys)
+
+    @property
+    def read_limits(self) -> ReadLimits:
+        return ReadLimits(
+            max_bytes=self.max_upload_bytes,
+            max_columns=self.max_columns,
+            max_json_depth=self.max_json_depth,
+        )

@@ -1,0 +1,108 @@
+"""Request bodies, read under their limits whatever their Content-Type says."""
+
+import codecs
+import re
+from pathlib import Path
+from typing import Any, TypeVar
+
+import anyio
+import pydantic_core
+from fastapi import Request, Response
+from pydantic import BaseModel, ValidationError
+from starlette.requests import ClientDisconnect
+
+from app.settings import Config
+from app.web.problems import invalid_request
+from core.errors import InputError, LimitError
+
+Shape = TypeVar("Shape", bound=BaseModel)
+
+_AS_SQUARE_BRACKETS = bytes.maketrans(b"{}", b"[]")
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
+
+
+async def read_json(request: Request, config: Config) -> bytes:
+    """The bytes of a JSON body."""
+    chunks, size = [], 0
+    while True:
+        message = await request.receive()
+        if message["type"] == "http.disconnect":
+            raise ClientDisconnect
+        chunks.append(message.get("body", b""))
+        size += len(chunks[-1])
+        more = message.get("more_body", False)
+        if (max(size, _declared_size(request)) if more else size) > config.max_json_bytes:
+            raise LimitError(
+                "too_large",
+                f"The body is over the limit of {config.max_json_bytes:,} bytes for JSON. Send "
+                "fewer rows, upload them to /datasets, or raise LINEAL_MAX_JSON_BYTES.",
+            )
+        if not more:
+            return b"".join(chunks)
+
+
+async def save_upload(request: Request, path: Path, config: Config) -> None:
+    """Streams a body to a file."""
+    too_large = LimitError(
+        "too_large",
+        f"The upload is over the limit of {config.max_upload_bytes:,} bytes. "
+        "Send a smaller file, or raise LINEAL_MAX_UPLOAD_BYTES.",
+    )
+    if _declared_size(request) > config.max_upload_bytes:
+        raise too_large
+    size = 0
+    async with await anyio.open_file(path, "wb") as file:
+        async for chunk in request.stream():
+            size += len(chunk)
+            if size > config.max_upload_bytes:
+                raise too_large
+            await file.write(chunk)
+
+
+def parse_json(body: bytes, config: Config) -> Any:
+    """NaN and Infinity get through, so that what reads the rows can say where they stand."""
+    if _nests_deeper(body, config.max_json_depth):
+        raise LimitError(
+            "too_deep",
+            f"The JSON nests deeper than {config.max_json_depth} levels. "
+            "Send flat records, or raise LINEAL_MAX_JSON_DEPTH.",
+        )
+    try:
+        return pydantic_core.from_json(body.removeprefix(codecs.BOM_UTF8))
+    except ValueError as error:
+        detail = f"The body is not valid JSON: {error}. Send one JSON object, in UTF-8."
+        raise InputError("invalid_json", detail) from error
+
+
+def parse_shape(shape: type[Shape], body: bytes, config: Config) -> Shape:
+    return as_shape(shape, parse_json(body, config))
+
+
+def as_shape(shape: type[Shape], value: object) -> Shape:
+    if not isinstance(value, dict):
+        names = ", ".join(field.alias or name for name, field in shape.model_fields.items())
+        raise InputError("invalid_request", f"The body must be a JSON object. Its keys: {names}.")
+    try:
+        return shape.model_validate(value)
+    except ValidationError as error:
+        raise invalid_request(error.errors()) from None
+
+
+def json_response(content: bytes | str) -> Response:
+    """For JSON that is already written."""
+    return Response(content, media_type="application/json")
+
+
+def _declared_size(request: Request) -> int:
+    return int(request.headers.get("content-length", 0))
+
+
+def _nests_deeper(body: bytes, limit: int) -> bool:
+    if len(body) < 4096 and body.count(b"[") + body.count(b"{") <= limit:
+        return False
+    unescaped = body.replace(b"\\\\", b"").replace(b'\\"', b"") if b"\\" in body else body
+    marks = unescaped.translate(_AS_SQUARE_BRACKETS, _NOT_STRUCTURE).replace(b'""', b"")
+    brackets = re.sub(rb'"[^"]*"', b"", marks)
+    for _ in range(limit):  # Each round removes the innermost level.
+        brackets = brackets.replace(b"[]", b"")
+    return b"[]" in brackets or b"[" * (limit + 1) in brackets

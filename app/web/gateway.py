@@ -1,0 +1,80 @@
+"""What happens around every request: its id, the guard, errors, the log line and the meters.
+
+Plain ASGI, since a framework's middleware costs more than a prediction does.
+"""
+
+import re
+import secrets
+from itertools import count
+from time import perf_counter
+from typing import NoReturn
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.types import Message, Receive, Scope, Send
+
+from app.logs import fields, log
+from app.predictions import scoring, shortcut
+from app.service import Service
+from app.web.problems import response_to
+from app.web.security import Guard
+
+_CALLERS_ID = re.compile(rb"[\w.:=-]{1,128}")
+
+
+class Gateway:
+    def __init__(self, api: FastAPI, service: Service) -> None:
+        self._api = api
+        self._service = service
+        self._guard = Guard(service.config)
+        self._id_prefix = secrets.token_hex(6).encode()
+        self._id_numbers = count(1)
+        for kind in (Exception, HTTPException, RequestValidationError):
+            api.add_exception_handler(kind, _leave_to_the_gateway)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._api(scope, receive, send)
+            return
+        started = perf_counter()
+        method, path, headers = scope["method"], scope["path"], dict(scope["headers"])
+        request_id = self._id_for(headers.get(b"x-request-id"))
+        route, status = None, 0
+
+        async def send_with_id(message: Message) -> None:
+            nonlocal status
+            if not status:
+                status = message["status"]
+                message["headers"] = [*message["headers"], (b"x-request-id", request_id)]
+            await send(message)
+
+        try:
+            self._guard.check(method, path, headers)
+            if call := shortcut.match(method, path, scope["query_string"]):
+                route = shortcut.ROUTE
+                response = await scoring.predict(self._service, Request(scope, receive), *call)
+                await response(scope, receive, send_with_id)
+            else:
+                await self._api(scope, receive, send_with_id)
+        except Exception as error:
+            response = response_to(error)
+            if response.status_code >= 500:
+                log.error(
+                    "request failed", exc_info=True, extra=fields(request_id=request_id.decode())
+                )
+            if not status:
+                await response(scope, receive, send_with_id)
+        seconds = perf_counter() - started
+        route = route or getattr(scope.get("route"), "path", "other")
+        self._service.meters.count_request(method, route, status, seconds)
+        self._service.access_log.add(request_id.decode(), method, path, status, seconds)
+
+    def _id_for(self, given: bytes | None) -> bytes:
+        if given and _CALLERS_ID.fullmatch(given):
+            return given
+        return b"%s-%x" % (self._id_prefix, next(self._id_numbers))
+
+
+async def _leave_to_the_gateway(request: Request, error: Exception) -> NoReturn:
+    raise error

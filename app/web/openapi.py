@@ -1,0 +1,72 @@
+"""The OpenAPI schema: what FastAPI cannot see, since routes read their own bodies."""
+
+from typing import Any
+
+from fastapi import FastAPI
+from pydantic import BaseModel
+
+from app.web.problems import MEDIA_TYPE, Problem
+from app.web.security import PUBLIC_PATHS
+
+_REFERENCE = "#/components/schemas/{model}"
+_MEANINGS = {
+    401: "Keys are set, and the request has none of them.",
+    403: "The key is for predictions only; or, with no keys, a foreign host or site.",
+    404: "No such dataset, job, model, version or alias.",
+    409: "Something else depends on it, or it has already ended.",
+    413: "Over a limit.",
+    422: "A mistake in the request; `detail` names it.",
+    429: "The queue is full. See `Retry-After`.",
+    503: "The database or the file store is down. See `Retry-After`.",
+}
+
+
+def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """A route's `responses`. Those that any route can give are added for it."""
+    return {status: _problem(status) for status in statuses}
+
+
+def json_body(shape: type[BaseModel], **examples: object) -> dict[str, Any]:
+    """A route's `openapi_extra`."""
+    content = {
+        "schema": _schema_of(shape),
+        "examples": {name: {"value": value} for name, value in examples.items()},
+    }
+    return {"requestBody": {"required": True, "content": {"application/json": content}}}
+
+
+def complete(api: FastAPI) -> None:
+    """Makes `api` publish the whole schema, which is still built only when first asked for."""
+    build = api.openapi
+
+    def openapi() -> dict[str, Any]:
+        return api.openapi_schema or _completed(build())
+
+    api.openapi = openapi  # type: ignore[method-assign]
+
+
+def _completed(schema: dict[str, Any]) -> dict[str, Any]:
+    shapes = schema["components"]["schemas"]
+    del shapes["HTTPValidationError"], shapes["ValidationError"]
+    shapes |= _schema_of(Problem)["$defs"]
+    schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    for path, operations in schema["paths"].items():
+        for operation in operations.values():
+            for content in operation.get("requestBody", {}).get("content", {}).values():
+                shapes |= content["schema"].pop("$defs", {})
+            if not PUBLIC_PATHS.fullmatch(path):
+                operation["security"] = [{"key": []}, {}]
+                shared = {str(status): _problem(status) for status in (401, 403, 422, 503)}
+                operation["responses"] = dict(sorted((operation["responses"] | shared).items()))
+    return schema
+
+
+def _schema_of(shape: type[BaseModel]) -> dict[str, Any]:
+    schema = shape.model_json_schema(ref_template=_REFERENCE)
+    shapes = {**schema.pop("$defs", {}), shape.__name__: schema}
+    return {"$ref": _REFERENCE.format(model=shape.__name__), "$defs": shapes}
+
+
+def _problem(status: int) -> dict[str, Any]:
+    content = {"schema": {"$ref": _REFERENCE.format(model="Problem")}}
+    return {"description": _MEANINGS[status], "content": {MEDIA_TYPE: content}}

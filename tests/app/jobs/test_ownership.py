@@ -1,0 +1,53 @@
+import pytest
+
+from app.jobs import store
+from app.jobs.ownership import Claim, hand_back
+from app.jobs.schemas import JobError, Progress
+from app.models.catalog import Catalog
+from app.models.files import ModelFile, SavedModel
+
+
+def saved(key):
+    return SavedModel(ModelFile(key, "0" * 64), {})
+
+
+@pytest.fixture
+def session(database):
+    with database.exclusive() as session:
+        job = {"id": "job", "model": "m", "dataset": "d", "settings": {}, "promote": False}
+        session.add(store.JobRecord(**job, idempotency_key=None, fingerprint=None))
+        yield session
+
+
+def claimed(session, worker):
+    claim = Claim.new("job", worker)
+    assert claim.take(session, max_attempts=2)
+    return claim
+
+
+def test_only_the_last_claim_can_end_a_job_and_only_once(database, session):
+    stale, current = claimed(session, "a"), claimed(session, "b")
+    assert not stale.report(session, Progress(stage="fitting", fraction=0.5))
+    stale.fail(session, JobError(code="late", detail="late"))
+    assert not stale.publish(session, saved("stale"))
+    assert current.publish(session, saved("current"))
+    assert current.publish(session, saved("current"))
+    session.commit()
+    assert [version.file.key for version in Catalog(database).entry("m").versions] == ["current"]
+
+
+def test_a_cancelled_job_is_neither_published_nor_revived(session):
+    claim = claimed(session, "a")
+    store.cancel(session, "job")
+    assert not claim.publish(session, saved("late"))
+    assert Claim.new("job", "b").take(session, max_attempts=2) is None
+    assert store.get(session, "job").status == "cancelled"
+
+
+def test_deaths_count_as_attempts_and_handing_back_does_not(session):
+    for _ in range(3):
+        claimed(session, "polite")
+        hand_back(session, "polite")
+    claimed(session, "a"), claimed(session, "b")
+    assert Claim.new("job", "c").take(session, max_attempts=2) is None
+    assert store.get(session, "job").as_job().error.code == "worker_lost"

@@ -1,0 +1,113 @@
+import signal
+
+import psutil
+from pytest import approx
+
+from app.database import Database
+from app.models.catalog import Catalog
+from app.storage import Storage
+from tests.e2e.harness import PATIENCE, eventually, is_running, ok, problem
+from tests.e2e.tables import endless_training, noisy_line
+
+ROW = {"x0": 0.5, "x1": -1, "x2": 2}
+
+
+def frozen_in_training(api, process, name):
+    """A job of a second or so, and its process, stopped so that it cannot finish too soon."""
+    request = endless_training(api) | {"max_epochs": 3000, "validation": {"holdout": 0}}
+    api.train_houses("warm-worker")
+    idle = set(process.family())
+    job = api.submit(name, **request)
+    (training,) = eventually(lambda: set(process.family()) - idle)
+    eventually(lambda: api.job(job)["progress"]["stage"] not in ("queued", "starting"))
+    training.suspend()
+    assert api.job(job)["status"] == "running"
+    return job, training
+
+
+def test_everything_survives_kill_9_and_the_running_job_makes_one_version(deployment):
+    server = deployment.serve()
+    dataset = server.api.upload(noisy_line(100))
+    for kind in ("ridge", "lasso"):
+        server.api.train("kept", type=kind, target="y", dataset=dataset["id"], promote=True)
+    job, _ = frozen_in_training(server.api, server, "interrupted")
+
+    def state(api):
+        paths = ["/datasets", f"/datasets/{dataset['id']}/rows", "/models/kept/metrics"]
+        predictions = [api.predict(ref, ROW, explain=True) for ref in ("kept", "kept@1")]
+        return [ok(api.get(path)) for path in paths] + predictions
+
+    before = state(server.api)
+    server.kill()
+    api = deployment.serve().api
+    assert state(api) == before
+    assert api.job(job, wait=PATIENCE)["status"] == "succeeded"
+    assert api.versions("interrupted") == [1]
+
+
+def test_a_dead_worker_is_replaced_and_nothing_outlives_the_server(deployment):
+    server = deployment.serve()
+    psutil.Process(server.await_log("worker started")["pid"]).kill()
+    job = server.api.submit("endless", **endless_training(server.api))
+    eventually(lambda: server.api.job(job)["progress"]["stage"] not in ("queued", "starting"))
+    family = server.family()
+    server.popen.kill()
+    eventually(lambda: not any(map(is_running, family)))
+
+
+def test_a_worker_that_wakes_after_losing_its_job_publishes_nothing(deployment):
+    api = deployment.serve("--no-worker").api
+    sleeper = deployment.worker()
+    job, training = frozen_in_training(api, sleeper, "contested")
+    with Database(deployment.config).exclusive():  # So that it is not stopped holding a lock.
+        sleeper.popen.send_signal(signal.SIGSTOP)
+    training.resume()
+    deployment.worker()
+    assert api.job(job, wait=PATIENCE)["status"] == "succeeded"
+    sleeper.popen.send_signal(signal.SIGCONT)
+    sleeper.await_log("job abandoned")
+    assert api.versions("contested") == [1]
+
+
+def test_a_stopping_worker_hands_its_job_back_and_a_killer_job_fails(deployment):
+    api = deployment.serve("--no-worker").api
+    worker = deployment.worker(job_attempts=2)
+    job, training = frozen_in_training(api, worker, "fatal")
+    training.kill()
+    eventually(lambda: worker.logged("job started")[-1]["attempt"] == 2)
+    worker.stop()
+    assert api.job(job)["status"] == "queued"
+
+    worker = deployment.worker(job_attempts=2)
+    assert worker.await_log("job started")["attempt"] == 2
+    worker.kill()
+    deployment.worker(job_attempts=2)
+    assert api.job(job, wait=PATIENCE)["error"]["code"] == "worker_lost"
+
+
+def test_replicas_start_together_and_follow_each_other(deployment):
+    starting = [
+        deployment.start("serve", "--port", "0", flag) for flag in ("--worker", "--no-worker")
+    ]
+    first, second = (deployment.connect(server).api for server in starting)
+    first.train_houses("houses")
+    assert second.value("houses", {"size": 600}) == approx(105.1747, abs=1e-4)
+    first.train_houses("houses", promote=True)
+    eventually(lambda: second.predict("houses")["version"] == 2)
+    ok(second.delete("/models/houses"), 204)
+    eventually(lambda: first.post("/models/houses/predict", json={"rows": []}).status_code == 404)
+
+
+def test_a_damaged_file_harms_only_models_that_are_not_loaded(deployment):
+    api = deployment.serve().api
+    for name in ("loaded", "unloaded"):
+        api.train_houses(name)
+    before = api.predict("loaded", {"size": 600})
+    config = deployment.config
+    catalog = Catalog(Database(config))
+    for name in ("loaded", "unloaded"):
+        Storage(config.data_dir, config.storage_url).put(catalog.resolve(name).file.key, b"junk")
+
+    assert api.predict("loaded", {"size": 600}) == before
+    problem(api.post("/models/unloaded/predict", json={"rows": []}), 500, "damaged_model")
+    ok(api.delete("/models/unloaded"), 204)

@@ -80,6 +80,9 @@ class ColumnSettings(Options):
         return self
 
 
+_PLAIN = ColumnSettings()
+
+
 class Validation(Options):
     folds: Annotated[StrictInt, Field(ge=2, le=20)] | None = None
     holdout: Annotated[StrictFloat, Field(ge=0, lt=1)] | None = None
@@ -169,4 +172,46 @@ class Settings(Options):
         return self
 
     def of(self, column: str) -> ColumnSettings:
-        return self.columns.get(column) or ColumnSettings()
+        return self.columns.get(column, _PLAIN)
+
+    @property
+    def classifies(self) -> bool:
+        return self.type in CLASSIFIERS
+
+    @property
+    def penalised(self) -> bool:
+        return self.type in _PENALISED and self.lambda_ != 0
+
+    @property
+    def descends(self) -> bool:
+        return self.solver in _DESCENTS
+
+    @property
+    def centred(self) -> bool:
+        """Whether measuring numbers from their mean would give the very same model."""
+        exact = self.type in _LINEAR and not self.penalised and not self.descends
+        return exact and self.intercept is not False
+
+    @property
+    def l1_share(self) -> float:
+        if self.l1_ratio is not None:
+            return self.l1_ratio
+        return {"lasso": 1.0, "elastic_net": 0.5}.get(self.type, 0.0)
+
+    def with_defaults(self) -> Self:
+        defaults = {
+            "interactions": [],
+            "lambda_": "auto",
+            "l1_ratio": self.l1_share,
+            "standardize": True,
+            "intercept": True,
+            "solver": "auto",
+            "smoothing": 1.0,
+        }
+        return self.model_copy(
+            update={
+                name: default
+                for name, default in defaults.items()
+                if getattr(self, name) is None and self.type in _TYPES_THAT_TAKE[name]
+            }
+        )

@@ -1,0 +1,135 @@
+"""Passes over data in chunks: summarise each chunk, then merge the summaries in a fixed order.
+
+Everything that reads rows does so through here, so a solver is the same whether its chunks are in
+memory, on disk or on other machines.
+"""
+
+import operator
+import os
+import pickle
+import tempfile
+import weakref
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import cache, reduce
+from typing import Any, Generic, Protocol, TypeVar
+
+T = TypeVar("T")
+S = TypeVar("S")
+
+THREADS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+KEPT_IN_MEMORY = 192 * 2**20
+
+
+class Machines(Protocol):
+    def run(self, work: Callable[[Any], S], items: Sequence[Any]) -> Iterator[S]:
+        """The result for each item, in the items' order."""
+
+    def keep(self, chunks: "Chunks[T]") -> "Chunks[T]":
+        """The same chunks, computed once."""
+
+
+class ThisMachine:
+    def run(self, work: Callable[[Any], S], items: Sequence[Any]) -> Iterator[S]:
+        if len(items) == 1:
+            yield work(items[0])
+            return
+        # A short queue bounds the results that wait for their turn to be merged.
+        running: deque[Future[S]] = deque()
+        for item in items:
+            running.append(_threads().submit(work, item))
+            if len(running) > THREADS:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+
+    def keep(self, chunks: "Chunks[T]") -> "Chunks[T]":
+        shelf = _Shelf()
+        return Chunks([shelf.put(chunk) for chunk in chunks], shelf.get)
+
+
+@cache
+def _threads() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(THREADS, thread_name_prefix="pass")
+
+
+os.register_at_fork(after_in_child=_threads.cache_clear)
+
+
+class _Shelf:
+    """Holds chunks in memory up to a budget, and the rest in a file that dies with the process."""
+
+    def __init__(self) -> None:
+        self._room = KEPT_IN_MEMORY
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+
+    def put(self, chunk: Any) -> Any:
+        self._room -= chunk.nbytes
+        if self._room >= 0:
+            return chunk
+        start = self._file.tell()
+        pickle.dump(chunk, self._file, protocol=5)
+        self._file.flush()
+        return range(start, self._file.tell())
+
+    def get(self, item: Any) -> Any:
+        if not isinstance(item, range):
+            return item
+        return pickle.loads(os.pread(self._file.fileno(), len(item), item.start))
+
+
+def itself(value: T) -> T:
+    return value
+
+
+@dataclass(frozen=True)
+class Chunks(Generic[T]):
+    """Chunks that can be read again: `load` makes one from each item."""
+
+    items: Sequence[Any]
+    load: Callable[[Any], T] = itself
+    machines: Machines = field(default_factory=ThisMachine)
+
+    def map(self, change: Callable[[T], S]) -> "Chunks[S]":
+        load = self.load
+        return Chunks(self.items, lambda item: change(load(item)), self.machines)
+
+    def keep(self) -> "Chunks[T]":
+        return self.machines.keep(self)
+
+    def reduce(self, summarise: Callable[[T], S], merge: Callable[[S, S], S] = operator.add) -> S:
+        return reduce(merge, self.map(summarise))
+
+    def in_order(self, order: Sequence[int]) -> "Chunks[T]":
+        return Chunks([self.items[index] for index in order], self.load, self.machines)
+
+    def __iter__(self) -> Iterator[T]:
+        return self.machines.run(self.load, self.items)
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+
+def add_each(left: tuple[Any, ...], right: tuple[Any, ...]) -> Any:
+    """Merges summaries that are tuples of things that add."""
+    return tuple(map(operator.add, left, right))
+
+
+@dataclass(frozen=True)
+class Runner:
+    """Where training runs, how much memory it may plan for, and who hears of its progress."""
+
+    progress: Callable[[str, float], None] = lambda stage, fraction: None
+    memory: int = 4 * 2**30
+    machines: Machines = field(default_factory=ThisMachine)
+
+    def between(self, start: float, end: float, stage: str | None = None) -> "Runner":
+        """A runner for one step, whose progress from 0 to 1 fills this share of the whole."""
+
+        def progress(inner_stage: str, fraction: float) -> None:
+            self.progress(stage or inner_stage, start + (end - start) * fraction)
+
+        return Runner(progress, self.memory, self.machines)

@@ -1,0 +1,221 @@
+"""Gradient descent as the textbooks state it: θ := θ − rate · ∇J, from θ = 0.
+
+The gradient is of all rows (batch), of one (stochastic) or of a few (mini-batch). An L1 penalty is
+applied after each step, by soft thresholding. The exact optimum is known beforehand, so the descent
+stops on its true distance from it and not on a guess.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from core.data import Floats
+from core.design import Chunk, Design
+from core.errors import TrainingError
+from core.settings import Settings
+from core.solvers.kernels import arrays_of, stochastic_steps
+from core.solvers.losses import Squared
+from core.solvers.objective import FromRows, Penalty, Scaling, Solution, violations
+
+DEFAULT_TOLERANCE = 1e-4
+DEFAULT_BATCH_SIZE = 32
+MAX_EPOCHS = {"batch": 200_000, "stochastic": 20_000, "mini_batch": 50_000}
+# With no tolerance given, these first epochs go on past it: they are cheap, and add digits.
+_SPARE_EPOCHS = {"batch": 1_000, "stochastic": 100, "mini_batch": 300}
+_BLOWN_UP = 100.0  # Times the first cost, beyond which a rise is more than noise.
+_FORECAST_EVERY = 2_000
+
+
+class Goal(NamedTuple):
+    """The optimal cost, the cost of ignoring every term, and the target's spread."""
+
+    cost: float
+    null_cost: float
+    unit: float
+
+
+@dataclass
+class _Schedule:
+    """Halves the rate whenever noise stalls the cost, and waits longer each time."""
+
+    rate: float
+    is_fixed: bool
+    patience: float = 4.0
+    waited: int = 0
+    best: float = math.inf
+
+    def observe(self, cost: float) -> None:
+        self.waited = 0 if cost < self.best else self.waited + 1
+        self.best = min(self.best, cost)
+        if self.waited >= self.patience and not self.is_fixed:
+            self.rate, self.patience = self.rate / 2, self.patience * 1.3
+            self.waited, self.best = 0, math.inf
+
+
+@dataclass(frozen=True)
+class Descent:
+    fit: FromRows
+    penalty: Penalty
+    settings: Settings
+    rows: int
+
+    @property
+    def mode(self) -> str:
+        return str(self.settings.solver)
+
+    @property
+    def batch_size(self) -> int:
+        size = 1 if self.mode == "stochastic" else self.settings.batch_size or DEFAULT_BATCH_SIZE
+        return self.rows if self.mode == "batch" else min(size, self.rows)
+
+    def safe_rate(self) -> float:
+        """1 / L, where L bounds how sharply the cost of a batch can curve."""
+        whole, size = _top_eigenvalue(self.fit), self.batch_size
+        if size < self.rows:
+            scaling, mean_weight = self.fit.scaling, self.fit.weight / self.rows
+            row = self.fit.chunks.reduce(lambda chunk: _largest_row(chunk, scaling), max)
+            whole += (row / mean_weight - whole) / size
+        return 1 / ((self.fit.loss.steepest * whole + 2 * self.penalty.l2.max()) or 1.0)
+
+    def resolved(self, rate: float) -> dict[str, float]:
+        """The settings as they were used."""
+        settings = self.settings
+        return {
+            "learning_rate": rate,
+            "max_epochs": settings.max_epochs or MAX_EPOCHS[self.mode],
+            "tolerance": settings.tolerance or DEFAULT_TOLERANCE,
+        } | ({"batch_size": self.batch_size} if self.mode == "mini_batch" else {})
+
+    def run(self, rate: float, goal: Goal, progress: Callable[[float], None]) -> Solution:
+        settings = self.settings
+        theta = np.zeros((len(self.penalty.units), self.fit.loss.outputs))
+        first = self.fit.value(theta)
+        # A perfect fit has no cost to be a share of, and no cost is known better than its rounding.
+        scale = max(goal.cost, 1e-12 * goal.null_cost)
+        rounding = 4e-15 * math.sqrt(first * max(scale, 1e-29 * first))
+        allowed = (settings.tolerance or DEFAULT_TOLERANCE) * scale + rounding
+        spare = 0 if settings.tolerance else _SPARE_EPOCHS[self.mode]
+        limit = settings.max_epochs or MAX_EPOCHS[self.mode]
+
+        costs: list[float] = []
+        epochs = self._batch(theta, rate) if self.mode == "batch" else self._noisy(theta, rate)
+        for theta, cost in epochs:  # noqa: B007
+            ceiling = (costs or [first])[-1] if self.mode == "batch" else _BLOWN_UP * first
+            if not cost <= ceiling * (1 + 1e-9) + 100 * rounding:
+                raise self._diverged(rate, len(costs) + 1)
+            costs.append(cost)
+            gap = cost - goal.cost
+            if gap <= (allowed if len(costs) >= spare else 1e-14 * scale + rounding):
+                break
+            if len(costs) == limit or self._is_hopeless(costs, goal.cost, allowed):
+                break
+            whole_way = math.log(max(first - goal.cost, 2 * allowed) / allowed)
+            progress(max(len(costs) / limit, 1 - math.log(max(gap / allowed, 1)) / whole_way))
+
+        if gap > allowed and not settings.max_epochs:
+            raise self._not_converged(len(costs), gap / scale)
+        slope = self.fit.measure(theta)[1] + 2 * self.penalty.l2 * theta
+        worst = violations(slope, theta, self.penalty.l1).max()
+        return Solution(theta, costs, float(worst / goal.unit), converged=gap <= allowed)
+
+    def _batch(self, theta: Floats, rate: float) -> Iterator[tuple[Floats, float]]:
+        penalty, gradient = self.penalty, self.fit.measure(theta)[1]
+        while True:
+            theta = theta - rate * (gradient + 2 * penalty.l2 * theta)
+            if not penalty.is_smooth:
+                theta = np.sign(theta) * np.maximum(abs(theta) - rate * penalty.l1, 0) + 0.0
+            value, gradient = self.fit.measure(theta)
+            yield theta, value + penalty.cost(theta)
+
+    def _noisy(self, theta: Floats, rate: float) -> Iterator[tuple[Floats, float]]:
+        """Rows come in a new order each epoch, chunk after chunk: this cannot be shared out."""
+        fit, penalty, scaling = self.fit, self.penalty, self.fit.scaling
+        mean_weight = fit.weight / self.rows
+        chunks = fit.chunks.map(lambda chunk: scaled_rows(chunk, scaling, mean_weight)).keep()
+        random = np.random.default_rng(self.settings.seed)
+        schedule = _Schedule(rate, is_fixed=self.settings.learning_rate is not None)
+        by_output = np.ascontiguousarray(theta.T)
+        while True:
+            for chunk in chunks.in_order(random.permutation(len(chunks)).tolist()):
+                stochastic_steps(
+                    np.require(chunk.design.dense, requirements=["C", "W"]),
+                    *arrays_of(chunk.design.sparse),
+                    np.require(chunk.y, requirements=["C", "W"]),
+                    np.require(chunk.weight, requirements=["C", "W"]),
+                    random.permutation(len(chunk.y)),
+                    by_output,
+                    not isinstance(fit.loss, Squared),
+                    self.batch_size,
+                    schedule.rate,
+                    penalty.l1.max(),
+                    penalty.l2.max(),
+                )
+            cost = fit.value(by_output.T) + penalty.cost(by_output.T)
+            yield by_output.T, cost
+            schedule.observe(cost)
+
+    def _is_hopeless(self, costs: list[float], optimal: float, allowed: float) -> bool:
+        """Descent only slows, so its recent pace flatters it. Would even that take far too long?"""
+        if self.settings.max_epochs or len(costs) % _FORECAST_EVERY:
+            return False
+        half = len(costs) // 2
+        earlier, later = (min(part) - optimal for part in (costs[:half], costs[half:]))
+        if min(earlier, later) <= allowed:
+            return False
+        reachable = math.log(earlier / later) / half * 10 * MAX_EPOCHS[self.mode]
+        return reachable < math.log(later / allowed)
+
+    def _diverged(self, rate: float, epoch: int) -> TrainingError:
+        return TrainingError(
+            "diverged",
+            f"The cost rose in epoch {epoch}: a 'learning_rate' of {rate:g} is too high. "
+            f"{self.safe_rate():.2g} would work, or leave it out.{self._scale_advice}",
+        )
+
+    def _not_converged(self, epochs: int, share: float) -> TrainingError:
+        rate_advice = " Leave out 'learning_rate' to have it scheduled." * bool(
+            self.settings.learning_rate
+        )
+        return TrainingError(
+            "not_converged",
+            f"After {epochs:,} epochs the cost is still {share:.3%} above the optimum."
+            f'{self._scale_advice}{rate_advice} "solver": "auto" reaches the optimum, '
+            "and setting 'max_epochs' accepts an unfinished fit.",
+        )
+
+    @property
+    def _scale_advice(self) -> str:
+        return "" if self.settings.standardize else " Set 'standardize' to true."
+
+
+def scaled_rows(chunk: Chunk, scaling: Scaling, mean_weight: float) -> Chunk:
+    """The chunk as θ sees it, laid out row by row, with the intercept as a dense column."""
+    split = chunk.design.split - 1
+    dense = np.empty((len(chunk.y), 1 + split))
+    dense[:, 0] = scaling.intercept
+    np.subtract(chunk.design.dense, scaling.centre[:split], out=dense[:, 1:])
+    dense[:, 1:] *= scaling.factor[:split]
+    others = chunk.design.sparse.copy()
+    others.data *= scaling.factor[split:][others.indices]
+    return Chunk(Design(dense, others), chunk.y, chunk.weight / mean_weight, chunk.fold)
+
+
+def _largest_row(chunk: Chunk, scaling: Scaling) -> float:
+    design = scaled_rows(chunk, scaling, 1.0).design.squared()
+    lengths = design.dense.sum(axis=1) + design.sparse.sum(axis=1)
+    return float((lengths * chunk.weight).max(initial=0))
+
+
+def _top_eigenvalue(fit: FromRows) -> float:
+    """Of the scaled XᵀWX / m, by power iteration. Half of it would still give a stable rate."""
+    squared = FromRows(fit.chunks, fit.scaling, Squared(), fit.weight)
+    vector, value = np.random.default_rng(0).uniform(0.5, 1, (1 + len(fit.scaling.factor), 1)), 0.0
+    for iteration in range(100):
+        vector = squared.hessian_times(vector, vector / np.linalg.norm(vector))
+        before, value = value, float(np.linalg.norm(vector))
+        if not value or (iteration >= 10 and value < before * 1.001):
+            break
+    return value

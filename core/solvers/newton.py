@@ -1,0 +1,135 @@
+"""Proximal Newton: the exact solver of every penalised model, and of logistic regression.
+
+Each iteration minimises a quadratic model of J, and it stops on the optimality conditions. A narrow
+problem holds its Hessian, and reuses it while progress is quick. A wide one holds the Hessian of a
+working set of terms (L1), or none at all (L2).
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import LinearOperator, cg
+
+from core.data import Floats, Ints
+from core.errors import TrainingError
+from core.solvers.losses import Squared
+from core.solvers.objective import DataFit, FromRows, Penalty, Solution, violations
+from core.solvers.quadratic import best_step
+
+TOLERANCE = 1e-10
+_ITERATIONS = 300
+_SLOW = 0.25  # An iteration that leaves more of the violation than this earns a new Hessian.
+_ROWS_PER_UNKNOWN = 200  # A Hessian from this many rows is good enough to steer by.
+
+
+class Newton:
+    """Remembers where it stopped, so that the next λ of a path starts warm.
+
+    `unit` is the size of the target's variation, which gradients are measured against.
+    """
+
+    def __init__(self, fit: DataFit, start: Floats, unit: float, wide: bool, rows: int = 0) -> None:
+        self.fit, self.theta, self.unit, self.wide = fit, start, unit, wide
+        self.value, self.gradient = fit.measure(start)
+        self._hessian: Any = None
+        self._terms: Ints = np.arange(0 if wide else len(start))
+        self._is_quadratic = isinstance(fit.loss, Squared)
+        self._stride = 1 if self._is_quadratic else max(1, rows // (_ROWS_PER_UNKNOWN * start.size))
+
+    def minimise(self, penalty: Penalty, tolerance: float = TOLERANCE) -> Solution:
+        costs: list[float] = []
+        before = np.inf
+        for _ in range(_ITERATIONS):
+            slope = self.gradient + 2 * penalty.l2 * self.theta
+            violation = violations(slope, self.theta, penalty.l1)
+            worst, cost = float(violation.max()), self.value + penalty.cost(self.theta)
+            if worst <= tolerance * self.unit:
+                return Solution(self.theta, costs or [cost], worst / self.unit)
+            # The model of a curved loss is not worth minimising precisely.
+            enough = max(tolerance * self.unit / 4, 0 if self._is_quadratic else worst / 30)
+            if self.wide and penalty.is_smooth:
+                step = self._conjugate_step(slope, penalty, enough / worst)
+            else:
+                self._prepare_hessian(violation, stale=worst > _SLOW * before)
+                step = self._hessian_step(slope, penalty, enough)
+            costs.append(self._advance(step, slope, penalty, cost))
+            before = worst
+        raise TrainingError(
+            "not_converged",
+            f"The solver did not reach the optimum in {_ITERATIONS} iterations. "
+            "Raise 'lambda', or leave out columns that nearly repeat each other.",
+        )
+
+    def _prepare_hessian(self, violation: Floats, stale: bool) -> None:
+        if self.wide:
+            wanted = self._working_set(violation)
+            if not np.isin(wanted, self._terms).all():
+                self._terms, self._hessian = wanted, None
+        if self._hessian is None or (stale and not self._is_quadratic):
+            self._hessian = self.fit.hessian(self.theta, self._terms, self._stride)
+            self._stride = max(1, self._stride * 2 // 3)  # In case the sample is what was wrong.
+
+    def _working_set(self, violation: Floats) -> Ints:
+        """The terms in use, and as many again of those that most want to be."""
+        urge = np.where(self.theta.any(axis=1), np.inf, violation.max(axis=1))
+        urge[0] = np.inf
+        size = min(max(100, 2 * np.isinf(urge).sum()), np.count_nonzero(urge))
+        return np.sort(np.argsort(-urge, kind="stable")[:size])
+
+    def _hessian_step(self, slope: Floats, penalty: Penalty, tolerance: float) -> Floats:
+        terms, outputs = self._terms, self.theta.shape[1]
+        l1, l2 = (np.tile(weights[terms, 0], outputs) for weights in (penalty.l1, penalty.l2))
+        diagonal = sparse.diags_array if sparse.issparse(self._hessian) else np.diag
+        hessian = self._hessian + diagonal(2 * l2) if l2.any() else self._hessian
+        found = best_step(hessian, self._flat(slope), self._flat(self.theta), l1, tolerance)
+        step = np.zeros_like(self.theta)
+        step[terms] = found.reshape(outputs, -1).T
+        return step
+
+    def _flat(self, values: Floats) -> Floats:
+        return values[self._terms].T.ravel()
+
+    def _conjugate_step(self, slope: Floats, penalty: Penalty, accuracy: float) -> Floats:
+        fit, theta = self.fit, self.theta
+        assert isinstance(fit, FromRows)
+
+        def curve(flat: Floats) -> Floats:
+            direction = flat.reshape(theta.shape)
+            return (fit.hessian_times(theta, direction) + 2 * penalty.l2 * direction).ravel()
+
+        diagonal = np.maximum(fit.hessian_diagonal(theta) + 2 * penalty.l2, 1e-12).ravel()
+        shape = (theta.size, theta.size)
+        step: Floats = cg(
+            LinearOperator(shape, curve, dtype=float),
+            -slope.ravel(),
+            rtol=max(accuracy, 1e-8),
+            maxiter=1_000,
+            M=LinearOperator(shape, lambda flat: flat / diagonal, dtype=float),
+        )[0]
+        return step.reshape(theta.shape)
+
+    def _advance(self, step: Floats, slope: Floats, penalty: Penalty, cost: float) -> float:
+        """Takes as much of the step as lowers J, and returns the new J."""
+        l1_change = (penalty.l1 * (abs(self.theta + step) - abs(self.theta))).sum()
+        promised = (slope * step).sum() + l1_change
+        rounding = 1e-13 * (cost + self.unit**2)
+        for length in 0.5 ** np.arange(60):
+            theta = self.theta + length * step
+            value, gradient = self.fit.measure(theta)
+            reached = value + penalty.cost(theta)
+            if reached <= cost + 1e-4 * length * promised + rounding:
+                break
+        if isinstance(self._hessian, np.ndarray) and not self._is_quadratic:
+            self._learn_curvature(self._flat(length * step), self._flat(gradient - self.gradient))
+        self.theta, self.value, self.gradient = theta, value, gradient
+        return reached
+
+    def _learn_curvature(self, step: Floats, change: Floats) -> None:
+        """The BFGS update, which corrects an old or sampled Hessian along the last step."""
+        expected = self._hessian @ step
+        seen, believed = step @ change, step @ expected
+        if min(seen, believed) > 1e-18:
+            self._hessian += np.outer(change, change / seen) - np.outer(
+                expected, expected / believed
+            )

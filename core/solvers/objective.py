@@ -1,0 +1,250 @@
+"""The objective: J(θ) = mean loss + λ · (r · Σ|θ| + (1 − r) · Σθ²).
+
+θ has shape (1 + terms, outputs), with the intercept first, and belongs to scaled terms. The data
+stay as they are: a `Scaling` turns θ into coefficients of the design, which so stays sparse.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Protocol, Self
+
+import numpy as np
+from scipy import sparse
+from scipy.special import softmax
+
+from core.data import Floats, Ints
+from core.design import Chunk
+from core.moments import Moments
+from core.passes import Chunks, add_each
+from core.solvers.losses import Loss, Squared
+
+# The most unknowns whose Hessian is held as a dense matrix, if the design is sparse.
+_DENSE_HESSIAN = 1_500
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """Term j is seen as (x − centre[j]) · factor[j]. A factor of 0 switches a term off."""
+
+    centre: Floats
+    factor: Floats
+    intercept: bool
+
+    @cached_property
+    def matrix(self) -> Any:
+        """T, such that the design's coefficients are Tθ."""
+        top = sparse.csr_array([np.append(float(self.intercept), -self.centre * self.factor)])
+        size = len(self.factor)
+        rest = sparse.diags_array(self.factor, offsets=1, shape=(size, size + 1))
+        return sparse.vstack([top, rest], format="csr")
+
+    def coefficients(self, theta: Floats) -> Floats:
+        """Tθ"""
+        slopes = theta[1:] * self.factor[:, None]
+        return np.concatenate([theta[:1] * self.intercept - self.centre @ slopes, slopes])
+
+    def gradient(self, by_coefficient: Floats) -> Floats:
+        """Tᵀg"""
+        first, rest = by_coefficient[:1], by_coefficient[1:]
+        slopes = (rest - self.centre[:, None] * first) * self.factor[:, None]
+        return np.concatenate([first * self.intercept, slopes])
+
+    def theta(self, coefficients: Floats) -> Floats:
+        slopes, factor = coefficients[1:], self.factor[:, None]
+        scaled = np.divide(slopes, factor, out=np.zeros_like(slopes), where=factor != 0)
+        return np.concatenate([coefficients[:1] + self.centre @ slopes, scaled])
+
+    def hessian(self, gram: Any, terms: Ints) -> Any:
+        """TᵀGT, for the Gram matrix of some terms."""
+        own = Scaling(self.centre[terms[1:] - 1], self.factor[terms[1:] - 1], self.intercept)
+        if sparse.issparse(gram):
+            return own.matrix.T @ gram @ own.matrix
+        return own.gradient(own.gradient(gram).T)
+
+
+@dataclass(frozen=True)
+class Penalty:
+    """`units` turns each row of θ into the coefficient that λ applies to: 0 for the intercept."""
+
+    strength: float
+    l1_ratio: float
+    units: Floats
+
+    @cached_property
+    def l1(self) -> Floats:
+        return self.strength * self.l1_ratio * self.units[:, None]
+
+    @cached_property
+    def l2(self) -> Floats:
+        return self.strength * (1 - self.l1_ratio) * self.units[:, None] ** 2
+
+    @property
+    def is_smooth(self) -> bool:
+        return not (self.strength and self.l1_ratio)
+
+    def cost(self, theta: Floats) -> float:
+        return float((self.l1 * abs(theta) + self.l2 * theta**2).sum())
+
+
+def violations(slope: Floats, theta: Floats, l1: Floats) -> Floats:
+    """How far each coefficient is from the optimality conditions, given the smooth part's slope."""
+    at_zero = np.maximum(abs(slope) - l1, 0)
+    return np.where(theta == 0, at_zero, abs(slope + l1 * np.sign(theta)))
+
+
+class Solution(NamedTuple):
+    theta: Floats
+    costs: list[float]
+    """J after each iteration."""
+    optimality: float
+    """The largest violation, as a share of the target's spread."""
+    converged: bool = True
+
+
+class DataFit(Protocol):
+    """The mean loss, as a function of θ."""
+
+    @property
+    def loss(self) -> Loss: ...
+
+    @property
+    def weight(self) -> float: ...
+
+    def on(self, folds: Sequence[int]) -> Self:
+        """The same, on the rows of some folds."""
+
+    def value(self, theta: Floats) -> float: ...
+
+    def measure(self, theta: Floats) -> tuple[float, Floats]:
+        """The value and the gradient."""
+
+    def hessian(self, theta: Floats, terms: Ints, stride: int = 1) -> Any:
+        """For these terms, output after output, from every `stride`-th row."""
+
+
+@dataclass(frozen=True)
+class FromMoments:
+    """The squared loss needs no rows: one pass gives each fold's moments, and they give any fit."""
+
+    folds: dict[int, Moments]
+    scaling: Scaling
+    loss = Squared()
+
+    @cached_property
+    def moments(self) -> Moments:
+        first, *rest = self.folds.values()
+        return sum(rest, first)
+
+    @property
+    def weight(self) -> float:
+        return self.moments.weight
+
+    @cached_property
+    def _scaled(self) -> tuple[Floats, Floats]:
+        """The mean of each scaled term, the intercept's too, and their covariance with y last."""
+        scaling, moments = self.scaling, self.moments
+        mean = np.append(scaling.intercept, (moments.mean[:-1] - scaling.centre) * scaling.factor)
+        factor = np.append(scaling.factor, 1.0)
+        covariance = moments.scatter / moments.weight * factor * factor[:, None]
+        return mean, np.pad(covariance, (1, 0))
+
+    def on(self, folds: Sequence[int]) -> "FromMoments":
+        return FromMoments({k: self.folds[k] for k in folds if k in self.folds}, self.scaling)
+
+    def value(self, theta: Floats) -> float:
+        return self.measure(theta)[0]
+
+    def measure(self, theta: Floats) -> tuple[float, Floats]:
+        mean, covariance = self._scaled
+        error = np.append(theta, -1.0)  # h − y, as a sum of the terms and y.
+        bias, spread = mean @ theta[:, 0] - self.moments.mean[-1], covariance @ error
+        return float(max(error @ spread, 0) + bias**2) / 2, (spread[:-1] + bias * mean)[:, None]
+
+    def hessian(self, theta: Floats, terms: Ints, stride: int = 1) -> Floats:
+        mean, covariance = self._scaled
+        return np.asarray(covariance[np.ix_(terms, terms)] + np.outer(mean[terms], mean[terms]))
+
+
+@dataclass(frozen=True)
+class FromRows:
+    """Each question is one pass. Passes capture no `self`, so that they travel light."""
+
+    chunks: Chunks[Chunk]
+    scaling: Scaling
+    loss: Loss
+    weight: float
+
+    def on(self, folds: Sequence[int]) -> "FromRows":
+        chunks = self.chunks.map(lambda chunk: chunk.only_folds(folds)).keep()
+        return replace(self, chunks=chunks, weight=chunks.reduce(lambda chunk: chunk.weight.sum()))
+
+    def value(self, theta: Floats) -> float:
+        coefficients, loss = self.scaling.coefficients(theta), self.loss
+
+        def total(chunk: Chunk) -> float:
+            return float(chunk.weight @ loss.measure(chunk.design.times(coefficients), chunk.y)[0])
+
+        return self.chunks.reduce(total) / self.weight
+
+    def measure(self, theta: Floats) -> tuple[float, Floats]:
+        coefficients, loss = self.scaling.coefficients(theta), self.loss
+
+        def sums(chunk: Chunk) -> tuple[float, Floats]:
+            losses, slopes = loss.measure(chunk.design.times(coefficients), chunk.y)
+            gradient = chunk.design.transposed_times(slopes * chunk.weight[:, None])
+            return float(chunk.weight @ losses), gradient
+
+        total, gradient = self.chunks.reduce(sums, add_each)
+        return total / self.weight, self.scaling.gradient(gradient) / self.weight
+
+    def hessian_times(self, theta: Floats, direction: Floats) -> Floats:
+        coefficients, moved = map(self.scaling.coefficients, (theta, direction))
+        loss = self.loss
+
+        def product(chunk: Chunk) -> Floats:
+            bent = chunk.design.times(moved)
+            if not isinstance(loss, Squared):
+                bent = loss.bend(chunk.design.times(coefficients), bent)
+            return chunk.design.transposed_times(bent * chunk.weight[:, None])
+
+        return self.scaling.gradient(self.chunks.reduce(product) / self.weight)
+
+    def hessian_diagonal(self, theta: Floats) -> Floats:
+        coefficients, loss = self.scaling.coefficients(theta), self.loss
+
+        def sums(chunk: Chunk) -> tuple[Floats, Floats]:
+            design = chunk.design
+            curved = loss.curvature(design.times(coefficients)) * chunk.weight[:, None]
+            return design.transposed_times(curved), design.squared().transposed_times(curved)
+
+        first, second = self.chunks.reduce(sums, add_each)
+        centre, factor = self.scaling.centre[:, None], self.scaling.factor[:, None]
+        slopes = (second[1:] - 2 * centre * first[1:] + centre**2 * first[0]) * factor**2
+        return np.asarray(np.concatenate([first[:1], slopes]) / self.weight)
+
+    def hessian(self, theta: Floats, terms: Ints, stride: int = 1) -> Any:
+        coefficients, loss = self.scaling.coefficients(theta), self.loss
+        outputs = range(loss.outputs)
+        pairs = [(k, other) for k in outputs for other in outputs[k:]]
+        dense = len(terms) * loss.outputs <= _DENSE_HESSIAN or len(terms) == len(theta)
+
+        def grams(chunk: Chunk) -> tuple[Any, ...]:
+            chunk = chunk.take(np.arange(0, len(chunk.y), stride)) if stride > 1 else chunk
+            scores, design = chunk.design.times(coefficients), chunk.design.select(terms)
+            own, shares = loss.curvature(scores), softmax(scores, axis=1)
+            blocks = (
+                design.gram(chunk.weight * own[:, k], dense)
+                if k == other
+                else -design.gram(chunk.weight * shares[:, k] * shares[:, other], dense)
+                for k, other in pairs
+            )
+            return (*blocks, chunk.weight.sum())
+
+        *sums, weight = self.chunks.reduce(grams, add_each)
+        if not weight:
+            return self.hessian(theta, terms)
+        scaled = [self.scaling.hessian(gram, terms) / weight for gram in sums]
+        block = dict(zip(pairs, scaled, strict=True))
+        grid = [[block[min(k, other), max(k, other)] for other in outputs] for k in outputs]
+        return np.block(grid) if dense else sparse.block_array(grid, format="csr")

@@ -1,0 +1,71 @@
+"""Minimises slopeᵀd + ½ dᵀHd + Σ l1·|θ + d| over the step d, for a dense or a sparse H.
+
+Coordinate descent finds which coefficients are zero. It crawls where terms are correlated, so
+between rounds of it the others are solved for all at once.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy import linalg, sparse
+from scipy.sparse.linalg import cg
+
+from core.data import Floats, Ints
+from core.solvers.kernels import arrays_of, coordinate_descent
+
+_ROUNDS = 300
+_SWEEPS = 25
+
+
+def best_step(hessian: Any, slope: Floats, start: Floats, l1: Floats, tolerance: float) -> Floats:
+    if not l1.any():
+        return -_solve(hessian, slope)
+    theta, slope = start.copy(), slope.copy()
+    rows, diagonal = _rows_of(hessian), hessian.diagonal().copy()
+    for _ in range(_ROUNDS):
+        if coordinate_descent(*rows, diagonal, l1, theta, slope, tolerance, _SWEEPS):
+            break
+        step = _step_within_signs(hessian, slope, theta, l1)
+        theta += step
+        slope += hessian @ step
+    return theta - start
+
+
+def _rows_of(hessian: Any) -> tuple[Floats, Ints, Ints]:
+    if sparse.issparse(hessian):
+        return arrays_of(hessian.sorted_indices())
+    size = len(hessian)
+    return hessian.ravel(), np.empty(0, np.int32), np.arange(size + 1, dtype=np.int32) * size
+
+
+def _step_within_signs(hessian: Any, slope: Floats, theta: Floats, l1: Floats) -> Floats:
+    """Newton's step for the non-zero coefficients, stopping any that reach zero."""
+    free = np.flatnonzero((theta != 0) | (l1 == 0))
+    block, at, sign = hessian[np.ix_(free, free)], theta[free], np.sign(theta[free] * l1[free])
+    pull = slope[free] + l1[free] * sign
+    direction = -_solve(block, pull)
+    shrinking = direction * sign < 0
+    first_zero = min((-at[shrinking] / direction[shrinking]).min(initial=1.0) * (1 + 1e-12), 1.0)
+    step = np.zeros_like(theta)
+    for length in (*(length for length in (1.0, 0.3, 0.1) if length > first_zero), first_zero):
+        moved = at + length * direction
+        trial = np.where(moved * sign < 0, 0.0, moved) - at
+        if trial @ (pull + block @ trial / 2) < 0:
+            step[free] = trial
+            break
+    return step
+
+
+def _solve(hessian: Any, right: Floats) -> Floats:
+    """H⁻¹·right. A trace of damping holds still the flat directions of full level sets."""
+    diagonal = np.where(hessian.diagonal() > 0, hessian.diagonal(), 1.0)
+    solution: Floats
+    if sparse.issparse(hessian):
+        damped = hessian + sparse.diags_array(1e-8 * diagonal)
+        solution = cg(damped, right, rtol=1e-4, maxiter=200, M=sparse.diags_array(1 / diagonal))[0]
+        return solution
+    for damping in (1e-14, 1e-11, 1e-8, 1e-4):
+        _, solution, failed = linalg.lapack.dposv(hessian + np.diag(damping * diagonal), right)
+        if not failed:
+            return solution
+    return right / diagonal

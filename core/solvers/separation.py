@@ -1,0 +1,64 @@
+"""Finds out whether maximum likelihood has no finite optimum, and which terms are the cause.
+
+Where terms separate the classes, the gradient fades to nothing while the coefficients run away.
+Newton's next step tells the two apart: at a real optimum it is vanishingly short, and under
+separation it still moves some row's log-odds by about one.
+"""
+
+from collections.abc import Mapping
+from typing import TypeVar
+
+import numpy as np
+
+from core.data import Floats, Ints
+from core.design import Chunk
+from core.solvers.objective import FromRows
+from core.solvers.quadratic import best_step
+
+Group = TypeVar("Group")
+
+_STILL_MOVING = 0.1
+_NEGLIGIBLE = 1e-4
+_MOST_TRIALS = 50
+
+
+def separating(fit: FromRows, theta: Floats, groups: Mapping[Group, Ints]) -> list[Group]:
+    """The groups of θ's rows that it takes to separate the classes; [] at a real optimum."""
+    gradient = fit.measure(theta)[1].T.ravel()
+    hessian = fit.hessian(theta, np.arange(len(theta)))
+    flat = best_step(hessian, gradient, theta.T.ravel(), np.zeros(theta.size), 0.0)
+    step = flat.reshape(theta.shape[1], -1).T
+    if _margins(fit, step)[1] < _STILL_MOVING:
+        return []
+
+    direction = step if _separates(fit, step) or not _separates(fit, theta) else theta
+    if direction.shape[1] > 1:
+        direction = direction - direction.mean(axis=1, keepdims=True)
+    size = {group: abs(direction[rows]).max(initial=0) for group, rows in groups.items()}
+    least = _NEGLIGIBLE * max(size.values(), default=0)
+    needed = sorted((group for group in groups if size[group] > least), key=size.__getitem__)
+    for group in needed[:-1][:_MOST_TRIALS]:
+        without = direction.copy()
+        without[groups[group]] = 0
+        if _separates(fit, without):
+            direction = without
+            needed.remove(group)
+    return needed[::-1]
+
+
+def _separates(fit: FromRows, direction: Floats) -> bool:
+    lowest, highest = _margins(fit, direction)
+    return highest > 0 and lowest >= -_NEGLIGIBLE * highest
+
+
+def _margins(fit: FromRows, direction: Floats) -> tuple[float, float]:
+    """The least and the most that a direction favours a row's own class over another."""
+    coefficients = fit.scaling.coefficients(direction)
+
+    def extremes(chunk: Chunk) -> tuple[float, float]:
+        scores = chunk.design.times(coefficients)
+        scores = np.pad(scores, [(0, 0), (1, 0)]) if scores.shape[1] == 1 else scores
+        margins = np.take_along_axis(scores, chunk.y.astype(np.intp)[:, None], axis=1) - scores
+        return margins.min(initial=0), margins.max(initial=0)
+
+    return fit.chunks.reduce(extremes, lambda a, b: (min(a[0], b[0]), max(a[1], b[1])))

@@ -1,0 +1,140 @@
+"""Every reported figure, from an outcome. A ratio with nothing to divide by is None."""
+
+import numpy as np
+
+from core.data import Floats, figure
+from core.evaluation.figures import (
+    ClassificationMetrics,
+    ClassScores,
+    Confusion,
+    Metrics,
+    RegressionMetrics,
+    Scores,
+)
+from core.evaluation.outcomes import Errors, Outcome, Tally, Verdicts
+from core.features.target import Target
+
+
+def metrics_of(outcome: Outcome, target: Target, beta: float, threshold: float) -> Metrics:
+    if isinstance(outcome, Errors):
+        return regression_metrics(outcome)
+    return classification_metrics(outcome, target, beta, threshold)
+
+
+def regression_metrics(
+    errors: Errors, parameters: int | None = None, centred: bool = True
+) -> RegressionMetrics:
+    """With `parameters`, adds the adjusted R². Uncentred, R² compares with predicting 0."""
+    weight = errors.weight
+    total = errors.scatter + (0 if centred else weight * errors.mean * errors.mean)
+    unexplained = errors.squared / total if total else np.nan
+    freedom = weight - parameters if parameters is not None and weight > parameters else np.nan
+    return RegressionMetrics(
+        rows=errors.rows,
+        mse=errors.squared / weight,
+        rmse=np.sqrt(errors.squared / weight),
+        mae=errors.absolute / weight,
+        r2=figure(1 - unexplained),
+        adjusted_r2=figure(1 - unexplained * (weight - centred) / freedom),
+    )
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def classification_metrics(
+    verdicts: Verdicts, target: Target, beta: float, threshold: float
+) -> ClassificationMetrics:
+    matrix = verdicts.confusion(threshold)
+    total, actual, predicted, hits = matrix.sum(), matrix.sum(1), matrix.sum(0), matrix.diagonal()
+    counts = np.array([hits, predicted - hits, actual - hits, total - actual - predicted + hits])
+    per_class = scores_from_counts(counts, beta)
+    rankings = _rankings(verdicts)
+    occurs, is_binary = (actual + predicted) > 0, len(matrix) == 2
+    # As is usual, a class that is never predicted counts as 0 in an average of precisions.
+    macro = np.nan_to_num(per_class[:, occurs]).mean(axis=1)
+    recalls = per_class[1, actual > 0]
+    ranking = rankings[1] if is_binary else rankings[actual > 0].mean(axis=0)
+    spreads = (total**2 - predicted @ predicted) * (total**2 - actual @ actual)
+    return ClassificationMetrics(
+        rows=verdicts.rows,
+        accuracy=hits.sum() / total,
+        balanced_accuracy=recalls.mean(),
+        **named(per_class[:, 1] if is_binary else macro),
+        g_mean=np.exp(np.log(recalls).mean()),
+        mcc=figure((hits.sum() * total - actual @ predicted) / np.sqrt(spreads)),
+        roc_auc=figure(ranking[0]),
+        average_precision=figure(ranking[1]),
+        log_loss=verdicts.log_loss / total,
+        brier=verdicts.brier / total,
+        beta=beta,
+        threshold=threshold if is_binary else None,
+        confusion=Confusion(
+            labels=list(target.classes),
+            matrix=[[int(n) if n.is_integer() else n for n in row] for row in matrix.tolist()],
+        ),
+        per_class={
+            name: ClassScores(
+                **named(per_class[:, k]),
+                support=actual[k],
+                roc_auc=figure(rankings[k, 0]),
+                average_precision=figure(rankings[k, 1]),
+            )
+            for k, name in enumerate(target.names)
+        },
+        macro=Scores(**named(macro)),
+        weighted=Scores(**named(np.nan_to_num(per_class) @ actual / total)),
+        micro=Scores(**named(scores_from_counts(counts.sum(axis=1), beta))),
+    )
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def scores_from_counts(counts: Floats, beta: float) -> Floats:
+    """From true and false positives and false and true negatives, the fields of `Scores`."""
+    hits, false_alarms, misses, rejections = counts
+
+    def f_score(weight: float) -> Floats:
+        return np.asarray(
+            (1 + weight) * hits / ((1 + weight) * hits + weight * misses + false_alarms)
+        )
+
+    precision, recall = hits / (hits + false_alarms), hits / (hits + misses)
+    specificity = rejections / (rejections + false_alarms)
+    return np.array([precision, recall, specificity, f_score(1), f_score(beta**2)])
+
+
+def named(scores: Floats) -> dict[str, float | None]:
+    return dict(zip(Scores.model_fields, map(figure, scores), strict=True))
+
+
+def _rankings(verdicts: Verdicts) -> Floats:
+    """(classes, 2): the area under the ROC curve, and the average precision."""
+    tallies = list(verdicts.tallies)
+    if len(tallies) == 1:
+        scores, positives, negatives = (array[::-1] for array in dict(tallies[0]).values())
+        tallies.insert(0, Tally(scores=1 - scores, positives=negatives, negatives=positives))
+    return np.array([(roc_auc(tally), average_precision(tally)) for tally in tallies])
+
+
+@np.errstate(invalid="ignore")
+def roc_auc(tally: Tally) -> float:
+    below = np.cumsum(tally.negatives) - tally.negatives / 2  # A tie counts half.
+    return float(tally.positives @ below / (tally.positives.sum() * tally.negatives.sum()))
+
+
+@np.errstate(invalid="ignore")
+def average_precision(tally: Tally) -> float:
+    hits, false_alarms, _, _ = counts_at_each_score(tally)
+    precision = np.nan_to_num(hits / (hits + false_alarms))
+    return float(tally.positives @ precision / tally.positives.sum())
+
+
+def counts_at_each_score(tally: Tally) -> Floats:
+    """The counts that `scores_from_counts` takes, with each score in turn as the threshold."""
+    hits, false_alarms = (np.cumsum(w[::-1])[::-1] for w in (tally.positives, tally.negatives))
+    return np.array([hits, false_alarms, hits[0] - hits, false_alarms[0] - false_alarms])
+
+
+def best_threshold(tally: Tally, beta: float) -> float:
+    """Midway between the lowest score that the best F-beta accepts and the next one down."""
+    best = int(np.nan_to_num(scores_from_counts(counts_at_each_score(tally), beta)[-1]).argmax())
+    below, accepted = tally.scores[best - 1] if best else 0.0, tally.scores[best]
+    return float(max((below + accepted) / 2, np.nextafter(below, 1) if best else 0.0))

@@ -1,0 +1,64 @@
+"""Some rows of the examples, with the plan learned from them alone: what a model is fitted to."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from core.data import Bools, Floats, Ints, Notice
+from core.design import Chunk, Design
+from core.examples import Batch, Examples
+from core.features import census
+from core.features.learning import learn_plan
+from core.features.numeric import transformed
+from core.features.plan import Plan
+from core.passes import Chunks
+
+_SAMPLE_FOR_KNOTS = 200_000
+
+
+@dataclass(frozen=True)
+class Lesson:
+    examples: Examples
+    among: Bools
+    rows: int
+    plan: Plan
+    notices: list[Notice]
+    class_weights: Floats | None
+
+    @classmethod
+    def of(cls, examples: Examples, among: Bools) -> Self:
+        batches, parts, rows = examples.among(among), examples.parts, int(among.sum())
+        stride = -(-rows // _SAMPLE_FOR_KNOTS)
+        counts = batches.reduce(
+            lambda batch: census.count(batch.cells, batch.weight, parts, batch.rows % stride == 0),
+            census.merge,
+        )
+        plan, notices = learn_plan(examples.features, counts, examples.settings)
+        class_weights = None
+        if examples.settings.class_weight:
+            totals = class_totals(batches, len(examples.target.classes))
+            even = totals.sum() / np.count_nonzero(totals)
+            class_weights = even / np.where(totals > 0, totals, even)
+        return cls(examples, among, rows, plan, notices, class_weights)
+
+    def chunks(self, fold_of_row: Ints | None = None) -> Chunks[Chunk]:
+        plan, transform, by_class = self.plan, self.examples.target.transform, self.class_weights
+
+        def encode(batch: Batch) -> Chunk:
+            weight, rows = batch.weight, batch.rows
+            return Chunk(
+                Design.of(plan, batch.cells),
+                transformed(batch.y, transform),
+                weight if by_class is None else weight * by_class[batch.y.astype(np.intp)],
+                np.zeros(len(rows), np.int8) if fold_of_row is None else fold_of_row[rows],
+            )
+
+        return self.examples.among(self.among).map(encode)
+
+
+def class_totals(batches: Chunks[Batch], classes: int) -> Floats:
+    totals = batches.reduce(
+        lambda batch: np.bincount(batch.y.astype(np.intp), batch.weight, classes)
+    )
+    return totals.astype(float)

@@ -1,0 +1,1 @@
+"""Linear, ridge, lasso, elastic net and logistic models: presets of one objective."""

@@ -1,0 +1,124 @@
+"""A trained model, and the summary of it that people read."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from core.data import Data, Notice, figure
+from core.evaluation.outcomes import Results
+from core.features.plan import columns_of
+from core.features.terms import INTERCEPT
+from core.models.predictor import Bayes, Linear, Predictor
+from core.models.record import (
+    Coefficient,
+    Convergence,
+    Inference,
+    Likelihood,
+    Path,
+    Record,
+    Rows,
+    Selection,
+)
+from core.settings import Label, ModelType, Task
+from core.tables.columns import ColumnType
+
+__all__ = ["Model", "Predictor", "Summary"]
+
+
+class InputSummary(Data):
+    name: str
+    type: ColumnType
+
+
+class Summary(Data):
+    type: ModelType
+    task: Task
+    target: str
+    classes: list[Label]
+    inputs: list[InputSummary]
+    rows: Rows
+    settings: dict[str, Any]
+    coefficients: list[Coefficient]
+    priors: dict[str, float]
+    """Naive Bayes has these and `likelihoods` in place of coefficients."""
+    likelihoods: list[Likelihood]
+    convergence: Convergence
+    inference: Inference | None
+    path: Path | None
+    selection: Selection | None
+    warnings: list[Notice]
+
+
+class Model(Data):
+    predictor: Predictor
+    record: Record
+    results: Results
+
+    @property
+    def summary(self) -> Summary:
+        record, findings = self.record, self.record.findings
+        plan, target, given = self.predictor.plan, self.predictor.target, self.predictor.parameters
+        linear, bayes = (given, None) if isinstance(given, Linear) else (None, given)
+        priors = np.exp(bayes.log_priors).tolist() if bayes else []
+        return Summary(
+            type=record.type,
+            task="classification" if target.classes else "regression",
+            target=target.column.name,
+            classes=list(target.classes),
+            inputs=[InputSummary(name=i.column.name, type=i.column.type) for i in plan.inputs],
+            rows=record.rows,
+            settings=record.settings,
+            coefficients=findings.coefficients or ([*self._coefficients(linear)] if linear else []),
+            priors=dict(zip(target.names, priors, strict=False)),
+            likelihoods=[*self._likelihoods(bayes)] if bayes else [],
+            convergence=findings.convergence,
+            inference=findings.inference,
+            path=findings.path,
+            selection=self._selection(linear) if linear else None,
+            warnings=record.warnings,
+        )
+
+    def _coefficients(self, given: Linear) -> Iterator[Coefficient]:
+        classes, effects = self.predictor.target.classes, self.record.findings.unit_effects
+        terms = [INTERCEPT, *self.predictor.plan.terms]
+        units = np.append(np.nan, np.full(len(terms) - 1, np.nan) if effects is None else effects)
+        first = 0 if self.record.settings.get("intercept") else 1
+        for output, estimates in enumerate(given.coefficients.T):
+            with np.errstate(over="ignore"):
+                odds = np.exp(estimates) if len(classes) == 2 else estimates * np.nan
+            for place in range(first, len(terms)):
+                yield Coefficient(
+                    term=terms[place].name,
+                    column=terms[place].column,
+                    class_=classes[output] if len(classes) > 2 else None,
+                    estimate=estimates[place],
+                    standardized=figure(estimates[place] * units[place]),
+                    odds_ratio=figure(odds[place]),
+                )
+
+    def _likelihoods(self, given: Bayes) -> Iterator[Likelihood]:
+        plan = self.predictor.plan
+        dense = plan.dense_width
+        for place, (name, column) in enumerate(plan.terms):
+            for k, label in enumerate(self.predictor.target.classes):
+                figures = (
+                    {"mean": given.means[place, k], "variance": given.variances[place, k]}
+                    if place < dense
+                    else {"probability": np.exp(given.log_probabilities[place - dense, k])}
+                )
+                yield Likelihood(term=name, column=column, class_=label, **figures)
+
+    def _selection(self, given: Linear) -> Selection | None:
+        settings, plan = self.record.settings, self.predictor.plan
+        if not (settings.get("lambda") and settings.get("l1_ratio", self.record.type == "lasso")):
+            return None
+        slopes = given.coefficients[1:]
+        used = {
+            c for encoder, span in plan.spans() if slopes[span].any() for c in columns_of(encoder)
+        }
+        names = [given.column.name for given in plan.inputs]
+        return Selection(
+            kept=[name for name in names if name in used],
+            removed=[name for name in names if name not in used],
+        )

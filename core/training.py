@@ -1,0 +1,100 @@
+"""The recipe: from a table and settings to a model."""
+
+from typing import Any
+
+from threadpoolctl import ThreadpoolController
+
+from core.data import Bools, Notice
+from core.evaluation.metrics import best_threshold
+from core.evaluation.outcomes import Results, Verdicts
+from core.evaluation.splits import FEWEST_ROWS
+from core.evaluation.validation import scheme_for, split_for, validate
+from core.examples import Examples
+from core.models.bayes import BayesFit, fit_bayes
+from core.models.lesson import Lesson
+from core.models.linear.fit import LinearFit, fit_linear
+from core.models.model import Model
+from core.models.predictor import Predictor
+from core.models.record import Record, Rows
+from core.passes import Runner
+from core.settings import BestFBeta, Settings, Validation
+from core.tables.table import Table
+
+# Passes give each core a chunk of its own, so BLAS must not spread each chunk over all of them.
+one_thread_each = ThreadpoolController().wrap(limits=1, user_api="blas")
+
+
+@one_thread_each  # type: ignore[untyped-decorator]
+def train(table: Table, settings: Settings, runner: Runner) -> Model:
+    settings = settings.with_defaults()
+    runner.progress("reading", 0)
+    examples = Examples.of(table, settings, runner.machines)
+    rows = int(examples.usable.sum())
+    scheme = scheme_for(settings.validation, rows)
+    split = split_for(examples, scheme)
+    fitted_at = 0.1 + 0.8 / (1 + len(split.folds))
+
+    served = fit(examples, examples.usable, runner.between(0.1, fitted_at))
+    predictor, findings = served.describe()
+    results, fold_notices = validate(
+        examples,
+        predictor,
+        split,
+        fit_twin=lambda among, step: fit(examples, among, step).predictor,
+        runner=runner.between(fitted_at, 0.9, stage="validating"),
+    )
+    predictor = predictor.model_copy(update={"threshold": _threshold(settings, results)})
+
+    notices = examples.notices + served.lesson.notices + served.notices + fold_notices
+    record = Record.model_validate(
+        {
+            "type": settings.type,
+            "settings": _resolved(settings, scheme, predictor) | served.resolved,
+            "rows": Rows(used=rows, left_out=table.rows - rows),
+            "findings": findings,
+            "warnings": notices + ([] if split.folds else _why_unvalidated(settings, rows)),
+        }
+    )
+    return Model(predictor=predictor, record=record, results=results)
+
+
+def fit(examples: Examples, among: Bools, runner: Runner) -> LinearFit | BayesFit:
+    """Learns everything, the plan and λ included, from these rows alone."""
+    runner.progress("fitting", 0)
+    lesson = Lesson.of(examples, among)
+    return (
+        fit_bayes(lesson) if examples.settings.type == "naive_bayes" else fit_linear(lesson, runner)
+    )
+
+
+def _threshold(settings: Settings, results: Results) -> float:
+    if not isinstance(settings.threshold, BestFBeta):
+        return 0.5 if settings.threshold is None else settings.threshold
+    verdicts = results.validation or results.train
+    assert isinstance(verdicts, Verdicts)
+    return best_threshold(verdicts.tallies[0], settings.threshold.beta)
+
+
+def _resolved(settings: Settings, scheme: Validation, predictor: Predictor) -> dict[str, Any]:
+    classes = predictor.target.classes
+    decided = {
+        "features": [given.column.name for given in predictor.plan.inputs],
+        "validation": scheme,
+        "lambda_rule": None,  # It stays with the path, since `lambda` is now a number.
+    } | ({"positive": classes[1], "threshold": predictor.threshold} if len(classes) == 2 else {})
+    return settings.model_copy(update=decided).model_dump(mode="json", exclude_none=True)
+
+
+def _why_unvalidated(settings: Settings, rows: int) -> list[Notice]:
+    chooses_threshold = isinstance(settings.threshold, BestFBeta)
+    if settings.validation.holdout == 0 and not chooses_threshold:
+        return []
+    if settings.validation.holdout == 0:
+        reason = "'holdout' is 0"
+    elif rows < FEWEST_ROWS:
+        reason = f"there are {rows} rows, and it needs {FEWEST_ROWS}"
+    else:
+        reason = "the rows cannot be split by that time or group"
+    message = f"Validation was skipped: {reason}. Training figures flatter a model."
+    message += " The threshold was chosen on the training rows." * chooses_threshold
+    return [Notice(code="validation_skipped", message=message)]

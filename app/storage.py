@@ -33,7 +33,11 @@ class Storage:
     @contextmanager
     def scratch(self) -> Iterator[Path]:
         """A local folder for work in progress, removed afterwards."""
-        with naming_a_full_disk(), TemporaryDirectory(dir=self.data_dir / "scratch") as folder:
+        parent = self.data_dir / "scratch"
+        with (
+            naming_a_full_disk(),
+            TemporaryDirectory(dir=parent, ignore_cleanup_errors=True) as folder,
+        ):
             yield Path(folder)
 
     def put(self, key: str, content: Path | bytes) -> None:

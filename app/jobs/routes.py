@@ -7,7 +7,7 @@ from fastapi import APIRouter, Header, Path, Query, Request, Response
 
 from app.errors import UnavailableError
 from app.jobs import store
-from app.jobs.schemas import UNFINISHED, Job, Status, TrainRequest
+from app.jobs.schemas import UNFINISHED, Job, Status, TrainRequest, Waiting
 from app.jobs.submission import submit
 from app.models.schemas import ModelName
 from app.service import CurrentService, Service
@@ -19,15 +19,6 @@ from app.web.pages import Cursor, Limit, Page
 router = APIRouter(tags=["training"])
 
 JobId = Annotated[str, Path(alias="id", description="As `POST /models/{name}/train` gave it.")]
-Wait = Annotated[
-    float,
-    Query(
-        ge=0,
-        le=600,
-        description="Hold the answer until the job ends, for at most this many seconds.",
-        openapi_examples={"half a minute": {"value": 30}},
-    ),
-]
 IdempotencyKey = Annotated[
     str | None,
     Header(min_length=1, max_length=255, description="Repeat it to get the same job again."),
@@ -52,14 +43,14 @@ async def train_model(
     request: Request,
     response: Response,
     name: ModelName,
-    wait: Wait = 0,
+    waiting: Annotated[Waiting, Query()],
     idempotency_key: IdempotencyKey = None,
 ) -> Job:
     """Queues a job that adds a version to the model."""
     job = await submit(service, name, await read_json(request, service.config), idempotency_key)
     response.headers["Location"] = f"/jobs/{job.id}"
     try:
-        return await _when_ended(service, job.id, wait)
+        return await _when_ended(service, job.id, waiting.wait)
     except UnavailableError:
         return job  # It is queued all the same, and an error would invite a second one.
 
@@ -80,9 +71,11 @@ def list_jobs(
 
 
 @router.get("/jobs/{id}", responses=problems(404))
-async def get_job(service: CurrentService, job_id: JobId, wait: Wait = 0) -> Job:
+async def get_job(
+    service: CurrentService, job_id: JobId, waiting: Annotated[Waiting, Query()]
+) -> Job:
     """Its status and progress; in the end, its version or its error."""
-    return await _when_ended(service, job_id, wait)
+    return await _when_ended(service, job_id, waiting.wait)
 
 
 @router.post("/jobs/{id}/cancel", responses=problems(404, 409))

@@ -4,7 +4,7 @@ from typing import Literal, TypeAlias
 from pydantic import BaseModel, Field, StrictBool
 
 from app.datasets.sources import RowSource
-from core.settings import Settings
+from core.settings import Options, Settings
 
 Status: TypeAlias = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 UNFINISHED = ("queued", "running")
@@ -19,6 +19,11 @@ class TrainRequest(RowSource, Settings):
     @property
     def settings(self) -> Settings:
         return Settings(**{name: getattr(self, name) for name in Settings.model_fields})
+
+
+class Waiting(Options):
+    wait: float = Field(0, ge=0, le=600, json_schema_extra={"example": 30})
+    """Hold the answer until the job ends, for at most this many seconds."""
 
 
 class Progress(BaseModel):

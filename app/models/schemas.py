@@ -20,11 +20,7 @@ def _checked_name(name: str) -> str:
 
 
 def _name_in_path(example: str) -> object:
-    return Path(
-        description=_NAME_RULE,
-        json_schema_extra={"pattern": _NAME},
-        openapi_examples={example: {"value": example}},
-    )
+    return Path(description=_NAME_RULE, json_schema_extra={"pattern": _NAME, "example": example})
 
 
 ModelName = Annotated[str, _name_in_path("houses"), AfterValidator(_checked_name)]
@@ -33,7 +29,7 @@ Ref = Annotated[
     str,
     Path(
         description="`name` for the live version, `name@3`, `name@latest` or `name@ALIAS`.",
-        openapi_examples={"houses": {"value": "houses"}},
+        json_schema_extra={"example": "houses"},
     ),
 ]
 

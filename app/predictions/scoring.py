@@ -8,7 +8,7 @@ from app.predictions.scorers import Served
 from app.service import Service
 from app.settings import Config
 from app.web.bodies import as_shape, json_response, parse_json, read_json
-from core.errors import LimitError
+from core.errors import InputError, LimitError
 
 
 async def predict(
@@ -44,8 +44,10 @@ def _score(
 
 def _rows(body: bytes, config: Config) -> list[object]:
     asked = parse_json(body, config)
+    if type(asked) is not dict or "rows" not in asked:
+        raise InputError("invalid_request", 'Send the records as {"rows": [{...}, {...}]}.')
     # The scorer checks every record itself, so the schema is needed only to word a refusal.
-    if not (type(asked) is dict and len(asked) == 1 and type(asked.get("rows")) is list):
+    if len(asked) > 1 or type(asked["rows"]) is not list:
         as_shape(PredictRequest, asked)
     rows: list[object] = asked["rows"]
     if len(rows) > config.max_predict_rows:

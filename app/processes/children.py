@@ -85,7 +85,7 @@ def run(
             with sender:
                 child.start()
             kind, value = _outcome(receiver, cast(int, child.pid), budget, watch)
-        except (EOFError, ConnectionError) as error:
+        except (EOFError, OSError) as error:
             detail = "The process doing the work was killed, perhaps for want of memory."
             raise CrashError("process_lost", detail) from error
         finally:

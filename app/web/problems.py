@@ -1,5 +1,6 @@
 """Every error as an RFC 9457 problem."""
 
+import re
 from collections.abc import Iterable, Mapping
 from http import HTTPStatus
 from typing import Any
@@ -34,6 +35,8 @@ _HEADERS = {
     503: {"Retry-After": "2"},
 }
 _MOST_MISTAKES = 10
+# In a location, pydantic also names each type that it tried. That means nothing to a caller.
+_UNION_BRANCH = re.compile(r"bool|int|float|str|BestFBeta|constrained-\w+|literal\[.*\]")
 
 
 class Location(BaseModel):
@@ -84,7 +87,8 @@ def invalid_request(mistakes: Iterable[Mapping[str, Any]]) -> InputError:
     """From pydantic's list of errors."""
     faults = [_fault(mistake) for mistake in list(mistakes)[:_MOST_MISTAKES]]
     detail = " ".join(dict.fromkeys(fault.message for fault in faults))
-    return InputError("invalid_request", detail, faults=faults)
+    located = [fault for fault in faults if fault.row is not None or fault.column]
+    return InputError("invalid_request", detail, faults=located)
 
 
 def _fault(mistake: Mapping[str, Any]) -> Fault:
@@ -104,9 +108,8 @@ def _fault(mistake: Mapping[str, Any]) -> Fault:
 
 
 def _path(location: Iterable[str | int]) -> str:
-    # Pydantic also lists the branch of a union that it tried, such as "literal['auto']".
-    branches = ("constrained-", "literal[", "function-")
-    return ".".join(step for step in map(str, location) if not step.startswith(branches))
+    field, *inner = map(str, location)
+    return ".".join([field, *(step for step in inner if not _UNION_BRANCH.fullmatch(step))])
 
 
 def _problem(status: int, code: str, detail: str, faults: Iterable[Fault] = ()) -> Problem:

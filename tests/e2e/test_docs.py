@@ -48,9 +48,9 @@ def example_requests(schema):
     """Each request that the page fills in by itself, top to bottom."""
     for method, path, operation in operations(schema):
         given = {
-            parameter["name"]: next(iter(parameter["examples"].values()))["value"]
+            parameter["name"]: parameter["schema"]["example"]
             for parameter in operation.get("parameters", ())
-            if "examples" in parameter
+            if "example" in parameter["schema"]
         }
         in_path = re.findall(r"{(\w+)}", path)
         if not set(in_path) <= set(given):

@@ -71,6 +71,11 @@ def test_a_mistake_is_refused_at_once_and_stores_nothing(api, name, change, word
     assert ok(api.get("/jobs", params={"model": name}))["items"] == []
 
 
+def test_a_setting_in_the_query_is_not_ignored(api, name):
+    response = api.post(f"/models/{name}/train?promote=true", json=LINEAR)
+    assert "'promote'" in problem(response, 422)["detail"]
+
+
 @pytest.mark.parametrize("value", ["NaN", "1e999"])
 def test_a_non_finite_cell_is_named(api, name, value):
     body = f'{{"type": "linear", "target": "y", "rows": [{{"x": 1, "y": 1}}, {{"x": {value}}}]}}'

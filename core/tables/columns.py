@@ -30,5 +30,7 @@ class Column(Data):
     """What stands between the items of a list."""
     unit: str | None = None
     """What follows every number, such as "kg"."""
+    numeric_dates: bool = False
+    """Whether dates are written as numbers, such as a spreadsheet's 45355."""
     stored_as: ColumnType | None = None
     """The dataset's own type, where a training request asked for another."""

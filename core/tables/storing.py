@@ -92,4 +92,4 @@ def _rules(column: Column) -> tuple[object, ...]:
         return (column.type == "list",)
     if column.type == "number":
         return column.type, column.decimal, column.unit
-    return column.type, column.date_order
+    return column.type, column.date_order, column.numeric_dates

@@ -86,13 +86,14 @@ def _text_reader(column: Column) -> Reader:
 
 def _typed_reader(column: Column) -> Reader:
     parse, wanted = _parser(column), _CLASSES[column.type]
+    takes_any_value = column.stored_as or column.numeric_dates
 
     def read(raw: object) -> Value:
         value = _scalar(raw)
         if value is None or isinstance(value, wanted):
             return value
         text = as_text(value).strip()
-        parsed = parse(text) if isinstance(value, str) or column.stored_as else None
+        parsed = parse(text) if isinstance(value, str) or takes_any_value else None
         if parsed is None and text.lower() not in GAP_WORDS:
             raise ValueError(_reason(column, text))
         return parsed
@@ -118,12 +119,19 @@ def _parser(column: Column) -> Callable[[str], Value]:
         case "boolean":
             spellings = ANSWERS if column.stored_as else BOOLEANS
             return lambda text: spellings.get(text.lower())
+        case "date" if column.numeric_dates:
+            return partial(_numeric_date, column=column)
         case "date":
             return partial(parse_date, order=column.date_order)
         case "time":
             return parse_time
         case _:
             return parse_duration
+
+
+def _numeric_date(text: str, column: Column) -> datetime | None:
+    number = parse_number(text, column.decimal)
+    return parse_date(text, column.date_order) if number is None else date_from_number(number)
 
 
 def _reason(column: Column, text: str) -> str:

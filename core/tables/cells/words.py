@@ -34,7 +34,9 @@ _ANY_SEPARATOR = re.compile(r"[,;|]")
 def level_key(text: str) -> str:
     """Levels match ignoring case, outer spaces and how their accents are encoded."""
     text = text.strip()
-    return text.lower() if text.isascii() else unicodedata.normalize("NFC", text.casefold())
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFC", text.casefold()).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def leading_quantity(text: str) -> float | None:

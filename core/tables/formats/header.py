@@ -143,7 +143,7 @@ def _is_units_row(row: Row, below: list[list[str]]) -> bool:
     ]
     if units and all(map(_BRACKETED.fullmatch, words.values())):
         return True
-    return len(row) > 1 and len(units) == len(words) > 0 and (len(units) > 1 or not all(row))
+    return len(row) > 1 and len(units) == len(words) > 0
 
 
 def _is_labels(row: Row) -> bool:

@@ -30,7 +30,8 @@ _OTHER_FILES = {
     b"%PDF-": "a PDF",
     _GZIP: "gzipped twice",
 }
-_JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*(?:[\[{]|\]\s*$|$)|\[[^\[\]]*\]\s*$)')
+# After a comment too, so that the error speaks of JSON.
+_JSON = re.compile(rb'(?:(?://|```).*\n)?\s*(\{\s*["}]|\[\s*(?:[\[{]|\]\s*$|$)|\[[^\[\]]*\]\s*$)')
 _MARKUP = re.compile(rb"\s*<(\?xml|!doctype|html|table)", re.IGNORECASE)
 _CONTROLS = re.compile(rb"[\x00-\x08\x0e-\x19]")
 _FORMATS = "Send delimited text, xlsx, Parquet, JSON records or JSON Lines."

@@ -23,16 +23,16 @@ _HOPELESS = 500  # After this many spellings of mere words, a column is not look
 
 
 class Census:
-    def __init__(self, gap_words: Sequence[str], *, may_label_rows: bool) -> None:
+    def __init__(self, gap_words: Sequence[str], *, sample_numbers: bool) -> None:
         self.kinds: Counter[Kind] = Counter()
         self.examples: dict[Kind, str] = {}
         self.measures: dict[str, Counter[Kind]] = {}
         """The kinds of number that stand before each unit, as in "12 kg"."""
         self.sample = DistinctSample()
-        """Parts that hold nothing but numbers are sampled only if they may label rows."""
+        """Parts that hold nothing but numbers are sampled only if `sample_numbers`."""
         self.is_text = False
         self._gap_words = {word.strip().lower() for word in gap_words}
-        self._may_label_rows = may_label_rows
+        self._sample_numbers = sample_numbers
         self._word_spellings = 0
 
     @property
@@ -52,30 +52,28 @@ class Census:
             self.kinds[_NATIVE_KINDS[cells.type]] += filled
         elif pa.types.is_nested(cells.type):
             self.kinds[Kind.LIST] += filled
-        elif pa.types.is_floating(cells.type):
+        elif pa.types.is_floating(cells.type) and not self._sample_numbers:
             self.kinds[Kind.POINT] += filled
         else:
             self._add_text(cells.cast(pa.string()))
 
     def _add_numbers(self, cells: pa.ChunkedArray, numbers: pa.ChunkedArray) -> bool:
         """Count plain numbers without reading them one by one, unless some may be codes."""
-        if self.kinds[Kind.POINT]:
+        if self.kinds[Kind.POINT] and not self._sample_numbers:
             self.kinds[Kind.POINT] += len(numbers) - numbers.null_count
             return True
         values = (numbers.drop_null() if numbers.null_count else numbers).to_numpy()
         if not len(values):
             return True
         if (values == np.rint(values)).all():
-            could_be_codes = not pa.types.is_floating(cells.type) and (
-                np.abs(values).max() >= LARGEST_EXACT
-            )
-            if could_be_codes or (self.is_text and not _is_bare_digits(cells, values)):
+            is_exact = np.abs(values).max() < LARGEST_EXACT
+            if not is_exact or (self.is_text and not _is_bare_digits(cells, values)):
                 return False
             self.kinds[Kind.WHOLE] += len(values)
-            if self._may_label_rows:
+            if self._sample_numbers:
                 self._sample(pc.value_counts(pa.array(values.astype(np.int64)).cast(pa.string())))
             return True
-        if self.is_text and not _shows_decimal_point(cells):
+        if self._sample_numbers or (self.is_text and not _shows_decimal_point(cells)):
             return False
         self.kinds[Kind.POINT] += len(values)
         return True

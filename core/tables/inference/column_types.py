@@ -6,8 +6,9 @@ from typing import NamedTuple
 from core.tables.cells.words import leading_quantity
 from core.tables.columns import ColumnType
 from core.tables.inference.census import Census
+from core.tables.inference.headings import are_dates, are_row_labels
 from core.tables.inference.kinds import Kind, kind_of
-from core.tables.inference.prose import is_row_label, text_type
+from core.tables.inference.prose import text_type
 
 _FRACTIONS = (Kind.POINT, Kind.COMMA, Kind.EITHER_WITH_POINT, Kind.EITHER_WITH_COMMA)
 _KINDS_OF: dict[ColumnType, tuple[Kind, ...]] = {
@@ -28,6 +29,7 @@ class Verdict(NamedTuple):
     """What speaks for the column's decimal mark or date order."""
     separator: str | None = None
     unit: str | None = None
+    numeric_dates: bool = False
 
 
 def column_type(header: str, census: Census) -> Verdict:
@@ -36,8 +38,10 @@ def column_type(header: str, census: Census) -> Verdict:
     counts = {name: census.count(*kinds) for name, kinds in _KINDS_OF.items()}
     likeliest = max(counts, key=counts.__getitem__)
     if _fits(likeliest, counts[likeliest], census):
-        if likeliest == "number" and _labels_rows(header, census):
+        if likeliest == "number" and are_row_labels(header, census.sample):
             return Verdict("id", Counter())
+        if likeliest == "number" and are_dates(header, census.sample):
+            return Verdict("date", census.kinds, numeric_dates=True)
         return Verdict(likeliest, census.kinds)
     if unit := _shared_unit(census):
         return Verdict("number", census.kinds + census.measures[unit], unit=unit)
@@ -72,11 +76,7 @@ def _has_few_strays(count: int, census: Census) -> bool:
             return False
     elif len(words) <= 2 and strays == census.kinds[Kind.WORDS] < count:
         return True  # One word throughout, such as "absent", is this file's way to write a gap.
-    return strays <= max(_STRAY_SHARE * (count + strays), count >= 4)
-
-
-def _labels_rows(header: str, census: Census) -> bool:
-    return census.kinds[Kind.WHOLE] == census.filled and is_row_label(header, census.sample)
+    return strays <= max(_STRAY_SHARE * (count + strays), count >= 3)
 
 
 def _shared_unit(census: Census) -> str | None:

@@ -6,36 +6,13 @@ from statistics import fmean
 
 from core.tables.cells.words import level_key, list_items
 from core.tables.columns import ColumnType
+from core.tables.inference.headings import names_an_id
 from core.tables.inference.sample import DistinctSample
 
-_ID_HEADER = re.compile(
-    r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_]|^(customer|user|order|row|record)id$)|[a-z](Id|ID)$"
-)
-_ROW_NUMBER_HEADER = re.compile(
-    r"|#|unnamed: ?\d+|index|idx|key|(row|record|obs|serial|s|sl|sr)?[\W_]*(no|nr|num|number)\.?"
-    r"|row|row[\W_]?names?|obs|instant"
-)
 _ARRAY = re.compile(r"""\[(\]$|['"])""")
 _SEPARATORS = (",", ";", "|", "→", "->", ">", "/", "+")
 _ENOUGH_ROWS = 20  # Among fewer, that no value repeats says little.
 _EXAMINED = 500
-
-
-def may_label_rows(header: str) -> bool:
-    return bool(_ID_HEADER.search(header) or _ROW_NUMBER_HEADER.fullmatch(header.lower()))
-
-
-def is_row_label(header: str, sample: DistinctSample) -> bool:
-    """Whether a column of whole numbers labels its rows."""
-    if not (sample.rows > 1 and sample.is_unique and may_label_rows(header)):
-        return False
-    if not header or _ID_HEADER.search(header):
-        return True
-    # An "index" or a "number" may well be a measurement, unless it just counts the rows.
-    numbers = [int(text) for text in sample.texts if text.isdecimal()]
-    return (
-        bool(numbers) and min(numbers) <= 1 + sample.rows / 100 and max(numbers) <= 2 * sample.rows
-    )
 
 
 def text_type(header: str, sample: DistinctSample) -> tuple[ColumnType, str | None]:
@@ -43,7 +20,7 @@ def text_type(header: str, sample: DistinctSample) -> tuple[ColumnType, str | No
     texts = sample.texts[:_EXAMINED]
     if len(texts) < 2:
         return "category", None
-    if sample.is_unique and (not header or _ID_HEADER.search(header)):
+    if sample.is_unique and names_an_id(header):
         return "id", None
     if all(map(_ARRAY.match, texts)):
         return "list", ","

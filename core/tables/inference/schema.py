@@ -63,6 +63,7 @@ def infer_schema(
             gap_words=tuple(word.strip() for word in options.missing),
             separator=verdict.separator,
             unit=verdict.unit,
+            numeric_dates=verdict.numeric_dates,
         )
     return schema
 

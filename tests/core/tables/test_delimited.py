@@ -1,0 +1,155 @@
+import csv
+import gzip
+import io
+import random
+from datetime import date, timedelta
+
+import pytest
+
+from core.errors import InputError
+from core.tables.options import ReadLimits, ReadOptions
+from core.tables.reading import raw_frames
+from core.tables.records import records
+
+
+def random_rows(rng):
+    cities = ["Zürich", "São Paulo", "Paris, TX", 'The "Loop"', "a;b", "two\nlines", "NA"]
+    return [
+        {
+            "city": rng.choice(cities),
+            "price": rng.randint(-500_000, 5_000_000) / 100,
+            "count": rng.choice([None, rng.randint(0, 5000), rng.randint(0, 9)]) if n else 1,
+            "day": date(2024, 1, 25) + timedelta(rng.randint(0, 400) if n else 0),
+            "paid": rng.random() < 0.5,
+        }
+        for n in range(rng.randint(5, 60))
+    ]
+
+
+def in_a_random_dialect(rows, rng):
+    marks = str.maketrans(*rng.choice([("", ""), (".,", ",."), (",", " "), (".,", ",\xa0")]))
+    money = rng.choice(["{:.2f}", "{:,.2f}", "{:,.2f} €", "${:.2f}"])
+    day = rng.choice(["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%b %d, %Y", "%d-%B-%Y"])
+    gap, pad = rng.choice(["", "NA", "n/a", "-", "NULL"]), rng.choice(["{}", " {} "])
+    case, after = rng.choice([str.upper, str.lower]), rng.choice([[], [""], ["", ""]])
+    lines = rng.choice([[], [["Sales report"], []], [["Source", "Our shop"], ["Year", "2024"], []]])
+    lines.append([pad.format(name) for name in rows[0]] + after)
+    for row in rows:
+        cells = [
+            row["city"],
+            money.format(row["price"]).translate(marks),
+            gap if row["count"] is None else row["count"],
+            row["day"].strftime(day),
+            case(str(row["paid"])),
+        ]
+        lines.append([pad.format(cell) for cell in cells] + after)
+        lines += rng.choice([[[]], [[""] * 5]]) * (rng.random() < 0.05)
+    text = io.StringIO(newline="")
+    quoting = rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+    ending = rng.choice(["\n", "\r\n"])
+    csv.writer(
+        text, delimiter=rng.choice(",;\t|"), quoting=quoting, lineterminator=ending
+    ).writerows(lines)
+    data = text.getvalue().encode(rng.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))
+    return gzip.compress(data) if rng.random() < 0.2 else data
+
+
+def test_a_table_reads_back_the_same_in_every_dialect(read):
+    for seed in range(150):
+        rng = random.Random(seed)
+        rows = random_rows(rng)
+        expected = [row | {"day": row["day"].isoformat()} for row in rows]
+        assert read(in_a_random_dialect(rows, rng)).rows == expected, seed
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a,b\r1,x\r2.5,y\r3,z",
+        "sep=;\na;b\n1;x\n2,5;y\n3;z\n",
+        "# made by hand\na,b\n1,x\n2.5,y\n3,z\n",
+        'a, b\n1, "x"\n2.5, "y"\n3, "z" \n',
+        "a,b\n1,x,\n2.5,y,\n3,z,\n",
+        "Report,\nFrom,Ann\n,\na,b\n1,x\n2.5,y\n3,z\n",
+        "a,b\n(kg),\n1,x\n2.5,y\n3,z\n",
+        "a,b\n---,---\n1,x\n2.5,y\na,b\n3,z\n",
+        "b,a\nx,1\ny,2.5\nz,3\nTotal,6.5\n",
+    ],
+)
+def test_what_is_not_data_is_left_out(read, text):
+    assert read(text).rows == [{"a": 1, "b": "x"}, {"a": 2.5, "b": "y"}, {"a": 3, "b": "z"}]
+
+
+def test_one_column_and_aligned_columns(read):
+    assert read("x\n1,5\n2,25\n").values("x") == [1.5, 2.25]
+    assert read("city\nNew York\nSan Diego\n").values("city") == ["New York", "San Diego"]
+    assert read("  y   x\n1.5  20\n2.5   3\n").values("x") == [20, 3]
+
+
+def test_a_short_row_is_padded_and_named(read):
+    table = read('a,b,c\n1,"x\ny",3\n4,z\n5,w,6\n')
+    assert table.values("c") == [3, None, 6]
+    assert "line 4" in table.warnings["short_rows"]
+
+
+@pytest.mark.parametrize("good_rows", [0, 1, 50])
+def test_a_long_row_is_refused_by_its_line(read, good_rows):
+    with pytest.raises(InputError, match=f"line {good_rows + 2} has 3 cells"):
+        read("a,b\n" + "1,2\n" * good_rows + "3,4,5\n")
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (['5" pipe', "b"], ['5" pipe', "b"]),
+        (['"Hi" she said', '"open', "b", 'shut"'], ['"Hi" she said', '"open', "b", 'shut"']),
+        (['"a \\"b\\""', '"c, d"'], ['a "b"', "c, d"]),
+    ],
+)
+def test_quotation_marks_swallow_no_row(read, cells, expected):
+    assert read("n,x\n" + "".join(f"1,{cell}\n" for cell in cells)).values("x") == expected
+
+
+def test_an_unclosed_quotation_mark_is_refused_by_its_line(read):
+    with pytest.raises(InputError, match="line 4"):
+        read('n,x\n1,"a, b"\n2,"c, d"\n3,"open\n4,e\n')
+
+
+def test_rows_and_lines_carry_across_blocks(read):
+    rows = "".join(f'{n},"{"word " * 10}\r\nmore"\r\n' for n in range(80_000))
+    table = read("n,x\r\n" + rows + "80000\r\n")
+    assert [row["n"] for row in records(table.table, 65_535, 2)] == [65_535, 65_536]
+    assert [len(part) for part in table.table.parts] == [65_536, 14_465]
+    assert "line 160002" in table.warnings["short_rows"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_an_accent_may_come_late(read, encoding):
+    table = read(("n,x\n" + "1,plain\n" * 100_000 + "2,café").encode(encoding))
+    assert records(table.table, 100_000, 1) == [{"n": 2, "x": "café"}]
+
+
+def test_overrides(read):
+    text = "junk:junk\nx:y\n1:東京\n".encode("shift_jis")
+    assert read(text, encoding="shift_jis", delimiter=":", header_row=2).rows == [
+        {"x": 1, "y": "東京"}
+    ]
+    assert read("1,2\n3,4", header_row=0).values("column_2") == [2, 4]
+    assert "header_looks_like_data" in read("1.5,2\n3,4").warnings
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"encoding": "rot13"}, {"encoding": "ascii"}, {"delimiter": "ab"}, {"header_row": 9}],
+)
+def test_a_wrong_override_is_named(read, options):
+    with pytest.raises(InputError, match=next(iter(options))):
+        read("a,b\né,2", **options)
+
+
+def test_names_are_distinct_plain_text(read, tmp_path):
+    table = read("^a.*$,*,a.b, a ,A,,a_2,\n1,2,3,4,5,x,7,\n")
+    names = ["^a.*$", "*", "a.b", "a", "A_3", "column_6", "a_2"]
+    assert table.rows == [dict(zip(names, [1, 2, 3, 4, 5, "x", 7], strict=True))]
+    [frame] = raw_frames(tmp_path / "upload", ReadOptions(), ReadLimits())
+    assert (frame.columns[:7], frame.row(0)[:2]) == (names, ("1", "2"))

@@ -4,6 +4,7 @@ from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
+from core.audit.auditing import audit
 from core.data import Bools, Notice
 from core.evaluation.metrics import best_threshold
 from core.evaluation.outcomes import Results, Verdicts
@@ -55,7 +56,10 @@ def train(table: Table, settings: Settings, runner: Runner) -> Model:
             "warnings": notices + ([] if split.folds else _why_unvalidated(settings, rows)),
         }
     )
-    return Model(predictor=predictor, record=record, results=results)
+    runner.progress("auditing", 0.9)
+    return Model(
+        predictor=predictor, record=record, results=results, audit=audit(served, predictor, results)
+    )
 
 
 def fit(examples: Examples, among: Bools, runner: Runner) -> LinearFit | BayesFit:

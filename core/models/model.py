@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from core.audit.shapes import Audit
 from core.data import Data, Notice, figure
 from core.evaluation.outcomes import Results
 from core.features.plan import columns_of
@@ -54,6 +55,7 @@ class Model(Data):
     predictor: Predictor
     record: Record
     results: Results
+    audit: Audit
 
     @property
     def summary(self) -> Summary:

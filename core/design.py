@@ -73,25 +73,24 @@ class Design:
 
     def gram(self, weights: Floats, dense: bool = True) -> Any:
         """XᵀWX, for weights of at least 0."""
-        design = self._crowded_as_dense() if dense else self
-        edge = design.transposed_times(weights[:, None])
-        left, right = design.dense, design.sparse
-        if not (weights == 1).all():
-            root = np.sqrt(weights)
-            left, right = left * root[:, None], sparse.diags_array(root) @ right
+        is_crowded = dense and self.sparse.nnz > _CROWDED * self.rows * self.sparse.shape[1]
+        left = self.to_array() if is_crowded else self.dense
+        edge, split = self.transposed_times(weights[:, None]), 1 + left.shape[1]
+        root = None if (weights == 1).all() else np.sqrt(weights)
+        left = left if root is None else left * root[:, None]
+        top, middle, bottom = edge[:1], edge[1:split], edge[split:]
+        if dense and not len(bottom):
+            return np.block([[top, middle.T], [middle, left.T @ left]])
+        right = self.sparse if root is None else sparse.diags_array(root) @ self.sparse
         cross, corner = right.T @ left, right.T @ right
-        top, middle, bottom = np.split(edge, [1, design.split])
-        blocks = [[top, middle.T, bottom.T], [middle, left.T @ left, cross.T], [bottom, cross]]
+        blocks = [
+            [top, middle.T, bottom.T],
+            [middle, left.T @ left, cross.T],
+            [bottom, cross, corner.toarray() if dense else corner],
+        ]
         if dense:
-            blocks[2].append(corner.toarray())
             return np.block(blocks)
-        blocks[2].append(corner)
         return sparse.block_array([[*map(sparse.coo_array, row)] for row in blocks], format="csr")
-
-    def _crowded_as_dense(self) -> "Design":
-        if self.sparse.nnz <= _CROWDED * self.rows * self.sparse.shape[1]:
-            return self
-        return Design(self.to_array(), sparse.csr_array((self.rows, 0)))
 
     def to_array(self) -> Floats:
         """The terms, without the column of ones."""

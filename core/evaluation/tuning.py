@@ -10,8 +10,6 @@ from core.models.record import PathPoint
 from core.solvers.objective import FromMoments
 from core.solvers.problem import Problem
 
-# Ranking λs needs far fewer digits than serving a model does.
-ROUGH_TOLERANCE = 1e-5
 _CLEARLY_WORSE = 1.01
 
 
@@ -45,7 +43,7 @@ def cross_validate(
     grid, curve = strengths(problem), []
     for strength in grid.tolist():
         penalty = problem.penalty(strength)
-        thetas = (solver.minimise(penalty, ROUGH_TOLERANCE).theta for solver in solvers)
+        thetas = (solver.minimise(penalty, rough=True).theta for solver in solvers)
         losses = np.array([fit.value(theta) for fit, theta in zip(held_out, thetas, strict=True)])
         mean = np.average(losses, weights=weights)
         variance = np.average((losses - mean) ** 2, weights=weights) / max(len(folds) - 1, 1)
@@ -79,4 +77,4 @@ def choose(curve: list[PathPoint], rule: str | None) -> float:
 def walk(problem: Problem, path: Sequence[float]) -> Iterator[Floats]:
     """θ on all rows, at each λ of a path."""
     solver = problem.solver()
-    return (solver.minimise(problem.penalty(one), ROUGH_TOLERANCE).theta for one in path)
+    return (solver.minimise(problem.penalty(one), rough=True).theta for one in path)

@@ -16,8 +16,10 @@ from core.errors import TrainingError
 from core.solvers.losses import Squared
 from core.solvers.objective import DataFit, FromRows, Penalty, Solution, violations
 from core.solvers.quadratic import best_step
+from core.solvers.shape import Shape
 
-TOLERANCE = 1e-10
+_EXACT = 1e-10  # The largest violation of the optimum, as a share of the target's spread.
+_ROUGH = 3e-4  # The same along a path, where ranking λs needs few digits; a share of the error.
 _ITERATIONS = 300
 _SLOW = 0.25  # An iteration that leaves more of the violation than this earns a new Hessian.
 _ROWS_PER_UNKNOWN = 200  # A Hessian from this many rows is good enough to steer by.
@@ -29,29 +31,34 @@ class Newton:
     `unit` is the size of the target's variation, which gradients are measured against.
     """
 
-    def __init__(self, fit: DataFit, start: Floats, unit: float, wide: bool, rows: int = 0) -> None:
-        self.fit, self.theta, self.unit, self.wide = fit, start, unit, wide
+    def __init__(self, fit: DataFit, start: Floats, unit: float, shape: Shape) -> None:
+        self.fit, self.theta, self.unit, self.shape = fit, start, unit, shape
+        wide, rows = shape.is_wide, shape.rows
         self.value, self.gradient = fit.measure(start)
         self._hessian: Any = None
         self._terms: Ints = np.arange(0 if wide else len(start))
         self._is_quadratic = isinstance(fit.loss, Squared)
+        self._roughness = _ROUGH if wide else _ROUGH / 30
         self._stride = 1 if self._is_quadratic else max(1, rows // (_ROWS_PER_UNKNOWN * start.size))
 
-    def minimise(self, penalty: Penalty, tolerance: float = TOLERANCE) -> Solution:
+    def minimise(self, penalty: Penalty, rough: bool = False) -> Solution:
         costs: list[float] = []
         before = np.inf
         for _ in range(_ITERATIONS):
             slope = self.gradient + 2 * penalty.l2 * self.theta
-            violation = violations(slope, self.theta, penalty.l1)
-            worst, cost = float(violation.max()), self.value + penalty.cost(self.theta)
-            if worst <= tolerance * self.unit:
+            worst = float(violations(slope, self.theta, penalty.l1).max())
+            cost = self.value + penalty.cost(self.theta)
+            tolerance = max(_EXACT * self.unit, rough * self._roughness * np.sqrt(2 * self.value))
+            if worst <= tolerance:
                 return Solution(self.theta, costs or [cost], worst / self.unit)
-            # The model of a curved loss is not worth minimising precisely.
-            enough = max(tolerance * self.unit / 4, 0 if self._is_quadratic else worst / 30)
-            if self.wide and penalty.is_smooth:
-                step = self._conjugate_step(slope, penalty, enough / worst)
+            # A model of J that is only approximate is not worth minimising precisely.
+            enough = max(
+                tolerance / 2, 0 if self._is_quadratic and not self.shape.is_wide else worst / 30
+            )
+            if self.shape.is_wide and penalty.is_smooth:
+                step = self._conjugate_step(slope, penalty, tolerance / 2 / worst)
             else:
-                self._prepare_hessian(violation, stale=worst > _SLOW * before)
+                self._prepare_hessian(slope, penalty, stale=worst > _SLOW * before)
                 step = self._hessian_step(slope, penalty, enough)
             costs.append(self._advance(step, slope, penalty, cost))
             before = worst
@@ -61,21 +68,21 @@ class Newton:
             "Raise 'lambda', or leave out columns that nearly repeat each other.",
         )
 
-    def _prepare_hessian(self, violation: Floats, stale: bool) -> None:
-        if self.wide:
-            wanted = self._working_set(violation)
-            if not np.isin(wanted, self._terms).all():
-                self._terms, self._hessian = wanted, None
+    def _prepare_hessian(self, slope: Floats, penalty: Penalty, stale: bool) -> None:
+        if self.shape.is_wide:
+            self._renew_working_set(slope, penalty)
         if self._hessian is None or (stale and not self._is_quadratic):
-            self._hessian = self.fit.hessian(self.theta, self._terms, self._stride)
+            dense = self.shape.has_dense_hessian(self._terms)
+            self._hessian = self.fit.hessian(self.theta, self._terms, self._stride, dense)
             self._stride = max(1, self._stride * 2 // 3)  # In case the sample is what was wrong.
 
-    def _working_set(self, violation: Floats) -> Ints:
-        """The terms in use, and as many again of those that most want to be."""
-        urge = np.where(self.theta.any(axis=1), np.inf, violation.max(axis=1))
-        urge[0] = np.inf
-        size = min(max(100, 2 * np.isinf(urge).sum()), np.count_nonzero(urge))
-        return np.sort(np.argsort(-urge, kind="stable")[:size])
+    def _renew_working_set(self, slope: Floats, penalty: Penalty) -> None:
+        """The terms in use, and as many again of those that come closest to being used."""
+        urge = abs(slope).max(axis=1) / np.maximum(penalty.l1[:, 0], 1e-200)
+        urge[self.theta.any(axis=1)] = urge[0] = np.inf
+        ranked = np.argsort(-urge, kind="stable")[: max(100, 2 * np.isinf(urge).sum())]
+        if not np.isin(ranked[urge[ranked] > 1], self._terms).all():
+            self._terms, self._hessian = np.sort(ranked), None
 
     def _hessian_step(self, slope: Floats, penalty: Penalty, tolerance: float) -> Floats:
         terms, outputs = self._terms, self.theta.shape[1]
@@ -103,7 +110,7 @@ class Newton:
         step: Floats = cg(
             LinearOperator(shape, curve, dtype=float),
             -slope.ravel(),
-            rtol=max(accuracy, 1e-8),
+            rtol=max(accuracy, 1e-8 if self._is_quadratic else 0.05),
             maxiter=1_000,
             M=LinearOperator(shape, lambda flat: flat / diagonal, dtype=float),
         )[0]

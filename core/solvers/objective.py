@@ -19,9 +19,6 @@ from core.moments import Moments
 from core.passes import Chunks, add_each
 from core.solvers.losses import Loss, Squared
 
-# The most unknowns whose Hessian is held as a dense matrix, if the design is sparse.
-_DENSE_HESSIAN = 1_500
-
 
 @dataclass(frozen=True)
 class Scaling:
@@ -60,7 +57,7 @@ class Scaling:
         own = Scaling(self.centre[terms[1:] - 1], self.factor[terms[1:] - 1], self.intercept)
         if sparse.issparse(gram):
             return own.matrix.T @ gram @ own.matrix
-        return own.gradient(own.gradient(gram).T)
+        return own.gradient(np.ascontiguousarray(own.gradient(gram).T))
 
 
 @dataclass(frozen=True)
@@ -119,7 +116,7 @@ class DataFit(Protocol):
     def measure(self, theta: Floats) -> tuple[float, Floats]:
         """The value and the gradient."""
 
-    def hessian(self, theta: Floats, terms: Ints, stride: int = 1) -> Any:
+    def hessian(self, theta: Floats, terms: Ints, stride: int = 1, dense: bool = True) -> Any:
         """For these terms, output after output, from every `stride`-th row."""
 
 
@@ -161,7 +158,7 @@ class FromMoments:
         bias, spread = mean @ theta[:, 0] - self.moments.mean[-1], covariance @ error
         return float(max(error @ spread, 0) + bias**2) / 2, (spread[:-1] + bias * mean)[:, None]
 
-    def hessian(self, theta: Floats, terms: Ints, stride: int = 1) -> Floats:
+    def hessian(self, theta: Floats, terms: Ints, stride: int = 1, dense: bool = True) -> Floats:
         mean, covariance = self._scaled
         return np.asarray(covariance[np.ix_(terms, terms)] + np.outer(mean[terms], mean[terms]))
 
@@ -223,11 +220,10 @@ class FromRows:
         slopes = (second[1:] - 2 * centre * first[1:] + centre**2 * first[0]) * factor**2
         return np.asarray(np.concatenate([first[:1], slopes]) / self.weight)
 
-    def hessian(self, theta: Floats, terms: Ints, stride: int = 1) -> Any:
+    def hessian(self, theta: Floats, terms: Ints, stride: int = 1, dense: bool = True) -> Any:
         coefficients, loss = self.scaling.coefficients(theta), self.loss
         outputs = range(loss.outputs)
         pairs = [(k, other) for k in outputs for other in outputs[k:]]
-        dense = len(terms) * loss.outputs <= _DENSE_HESSIAN or len(terms) == len(theta)
 
         def grams(chunk: Chunk) -> tuple[Any, ...]:
             chunk = chunk.take(np.arange(0, len(chunk.y), stride)) if stride > 1 else chunk
@@ -243,7 +239,7 @@ class FromRows:
 
         *sums, weight = self.chunks.reduce(grams, add_each)
         if not weight:
-            return self.hessian(theta, terms)
+            return self.hessian(theta, terms, 1, dense)
         scaled = [self.scaling.hessian(gram, terms) / weight for gram in sums]
         block = dict(zip(pairs, scaled, strict=True))
         grid = [[block[min(k, other), max(k, other)] for other in outputs] for k in outputs]

@@ -1,4 +1,4 @@
-"""Poses the objective for a design: how its terms are scaled, and whether it is narrow or wide."""
+"""Poses the objective for a design: its moments, and how its terms are scaled."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,27 +16,9 @@ from core.settings import Settings
 from core.solvers.losses import Loss, Squared
 from core.solvers.newton import Newton
 from core.solvers.objective import DataFit, FromMoments, FromRows, Penalty, Scaling
+from core.solvers.shape import Shape
 
-# The most unknowns for which a full Hessian pays: for a sparse design, and for a tall dense one.
-_NARROW_SPARSE, _NARROW_DENSE = 500, 3_000
 _FAR_FROM_ZERO = 100.0
-
-
-@dataclass(frozen=True)
-class Shape:
-    rows: int
-    dense_terms: int
-    is_numeric: Bools
-    """For each term: a number, which `standardize` scales, rather than an indicator or a count."""
-
-    @property
-    def terms(self) -> int:
-        return len(self.is_numeric)
-
-    def is_wide(self, outputs: int) -> bool:
-        unknowns = self.terms * outputs
-        tall_and_dense = 2 * self.dense_terms > self.terms and self.rows > 2 * unknowns
-        return unknowns > (_NARROW_DENSE if tall_and_dense else _NARROW_SPARSE)
 
 
 @dataclass(frozen=True)
@@ -52,8 +34,8 @@ class Problem:
     @classmethod
     def pose(cls, chunks: Chunks[Chunk], shape: Shape, loss: Loss, settings: Settings) -> Self:
         """Takes one pass, which is all that a narrow regression needs."""
-        is_squared, narrow = isinstance(loss, Squared), not shape.is_wide(loss.outputs)
-        full = not settings.penalised or (is_squared and narrow)
+        is_squared = isinstance(loss, Squared)
+        full = not shape.penalised or (is_squared and not shape.is_wide)
         split = full and is_squared and settings.lambda_ == "auto"
 
         def moments(chunk: Chunk) -> dict[int, Moments]:
@@ -86,10 +68,6 @@ class Problem:
     @property
     def l1_ratio(self) -> float:
         return self.settings.l1_share
-
-    @property
-    def wide(self) -> bool:
-        return self.settings.penalised and self.shape.is_wide(self.loss.outputs)
 
     @cached_property
     def stated(self) -> Scaling:
@@ -160,4 +138,4 @@ class Problem:
 
     def solver(self, folds: Sequence[int] | None = None) -> Newton:
         fit = self.fit if folds is None else self.fit.on(folds)
-        return Newton(fit, self.start, self.unit, self.wide, self.shape.rows)
+        return Newton(fit, self.start, self.unit, self.shape)

@@ -14,7 +14,8 @@ from core.data import Floats, Ints
 from core.solvers.kernels import arrays_of, coordinate_descent
 
 _ROUNDS = 300
-_SWEEPS = 25
+_FEWEST_SWEEPS = 20
+_MOST_FOR_CHOLESKY = 1_500  # Unknowns of a sparse system that are still solved as a dense one.
 
 
 def best_step(hessian: Any, slope: Floats, start: Floats, l1: Floats, tolerance: float) -> Floats:
@@ -23,7 +24,10 @@ def best_step(hessian: Any, slope: Floats, start: Floats, l1: Floats, tolerance:
     theta, slope = start.copy(), slope.copy()
     rows, diagonal = _rows_of(hessian), hessian.diagonal().copy()
     for _ in range(_ROUNDS):
-        if coordinate_descent(*rows, diagonal, l1, theta, slope, tolerance, _SWEEPS):
+        # Sweep about as long as the solve would take, so that neither wastes most of the time.
+        solve_cost = min(int(np.count_nonzero(theta)), _MOST_FOR_CHOLESKY) ** 3 // 20
+        sweeps = _FEWEST_SWEEPS + solve_cost // max(len(rows[0]), 1)
+        if coordinate_descent(*rows, diagonal, l1, theta, slope, tolerance, sweeps):
             break
         step = _step_within_signs(hessian, slope, theta, l1)
         theta += step
@@ -60,6 +64,8 @@ def _solve(hessian: Any, right: Floats) -> Floats:
     """H⁻¹·right. A trace of damping holds still the flat directions of full level sets."""
     diagonal = np.where(hessian.diagonal() > 0, hessian.diagonal(), 1.0)
     solution: Floats
+    if sparse.issparse(hessian) and len(right) <= _MOST_FOR_CHOLESKY:
+        hessian = hessian.toarray()
     if sparse.issparse(hessian):
         damped = hessian + sparse.diags_array(1e-8 * diagonal)
         solution = cg(damped, right, rtol=1e-4, maxiter=200, M=sparse.diags_array(1 / diagonal))[0]

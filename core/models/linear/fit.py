@@ -21,7 +21,8 @@ from core.models.predictor import Linear, Predictor
 from core.models.record import Findings
 from core.passes import Runner
 from core.solvers.losses import loss_for
-from core.solvers.problem import Problem, Shape
+from core.solvers.problem import Problem
+from core.solvers.shape import Shape
 
 _MOST_UNPENALISED = 8_000  # Coefficients. Time grows with their cube.
 
@@ -109,7 +110,8 @@ def fit_linear(lesson: Lesson, runner: Runner) -> LinearFit:
     split = examples.dealer.for_tuning(lesson.among) if tunes else None
     chunks = lesson.chunks(split.fold_of_row if split else None).keep()
     is_numeric = [isinstance(encoder, (*DENSE, Slopes)) for encoder in plan.encoders]
-    shape = Shape(lesson.rows, plan.dense_width, np.repeat(is_numeric, plan.widths).astype(bool))
+    numeric_terms = np.repeat(is_numeric, plan.widths).astype(bool)
+    shape = Shape(lesson.rows, plan.dense_width, numeric_terms, loss.outputs, settings.penalised)
     problem = Problem.pose(chunks, shape, loss, settings)
 
     if not settings.penalised:

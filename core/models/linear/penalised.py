@@ -19,11 +19,11 @@ def penalised(problem: Problem, strength: float, curve: list[PathPoint] | None =
         # Coming down from a strong penalty keeps the set of terms in play small.
         stronger = tuning.strengths(problem)[:: 10 if isinstance(problem.fit, FromMoments) else 2]
         for one in stronger[stronger > strength]:
-            solver.minimise(problem.penalty(one), tuning.ROUGH_TOLERANCE)
+            solver.minimise(problem.penalty(one), rough=True)
     theta, costs, optimality, _ = solver.minimise(penalty)
     smooth_method = "cholesky" if isinstance(problem.loss, Squared) else "newton"
     convergence = Convergence(
-        method=("conjugate_gradient" if problem.wide else smooth_method)
+        method=("conjugate_gradient" if problem.shape.is_wide else smooth_method)
         if penalty.is_smooth
         else "coordinate_descent",
         converged=True,

@@ -1,0 +1,37 @@
+"""The size of a problem, which decides how it is solved."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from core.data import Bools, Ints
+
+# The most unknowns for which a full Hessian pays: for a sparse design, and for a tall dense one.
+_NARROW_SPARSE, _NARROW_DENSE = 500, 3_000
+
+
+@dataclass(frozen=True)
+class Shape:
+    rows: int
+    dense_terms: int
+    is_numeric: Bools
+    """For each term: a number, which `standardize` scales, rather than an indicator or a count."""
+    outputs: int
+    penalised: bool
+
+    @property
+    def terms(self) -> int:
+        return len(self.is_numeric)
+
+    @cached_property
+    def is_wide(self) -> bool:
+        """An unpenalised fit never is: its standard errors need the whole Hessian anyway."""
+        unknowns = self.terms * self.outputs
+        tall_and_dense = 2 * self.dense_terms > self.terms and self.rows > 2 * unknowns
+        return self.penalised and unknowns > (_NARROW_DENSE if tall_and_dense else _NARROW_SPARSE)
+
+    def has_dense_hessian(self, terms: Ints) -> bool:
+        """For a working set of terms, given by their places in θ."""
+        mostly_dense = 2 * np.count_nonzero(terms <= self.dense_terms) > len(terms)
+        return bool(not self.is_wide or mostly_dense or len(terms) * self.outputs <= _NARROW_SPARSE)

@@ -18,9 +18,10 @@ import pyarrow as pa
 from core.data import Notice
 from core.tables.formats.opening import open_table
 from core.tables.formats.raw import RawTable, column_names, no_rows
-from core.tables.inference.census import Census, plain_numbers
+from core.tables.inference.census import Census
 from core.tables.inference.conventions import agreed
-from core.tables.inference.headings import is_telling
+from core.tables.inference.headings import heading, is_telling
+from core.tables.inference.plain import plain_numbers
 from core.tables.inference.schema import Schema, infer_schema
 from core.tables.options import ReadLimits, ReadOptions, TableInfo
 from core.tables.storing import Store
@@ -55,7 +56,8 @@ def _type_and_store(raw: RawTable, destination: Path, options: ReadOptions) -> T
     notices: list[Notice] = []
     names = column_names(raw.headers, notices)
     censuses = [
-        Census(options.missing, sample_numbers=is_telling(header.strip())) for header in raw.headers
+        Census(options.missing, sample_numbers=is_telling(heading(at, header)))
+        for at, header in enumerate(raw.headers)
     ]
     infer = partial(infer_schema, raw.headers, names, censuses, options, raw.read_as)
 

@@ -63,7 +63,7 @@ def number_readings(text: str) -> dict[str, float]:
 
 
 def currency_of(text: str) -> str | None:
-    match = _DRESSED.search(_plain_characters(text))
+    match = _DRESSED.fullmatch(_plain_characters(text))
     sign = match and (match["prefix"] or match["suffix"])
     return sign if sign != "%" else None
 

@@ -17,7 +17,13 @@ DTYPES: dict[ColumnType, pl.DataType] = {
     "list": pl.String(),
     "id": pl.String(),
 }
-ISO_MOMENT = r"^[12][0-9]{3}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-5][0-9](\.[0-9]{1,6})?Z?$"
+_CLOCK = r"[0-9]{1,2}:[0-5][0-9](:[0-5][0-9](\.[0-9]{1,6})?)?"
+USUAL_CLOCK = rf"([T ]{_CLOCK}(Z|[-+][01][0-9]:[0-5][0-9])?)?"
+ISO_DATE = rf"^[12][0-9]{{3}}-[0-9]{{1,2}}-[0-9]{{1,2}}{USUAL_CLOCK}$"
+_FEW = 128  # Cells that are quicker to read one by one.
+_FORMATS = [
+    f"%Y-%m-%d{clock}" for clock in (" %H:%M:%S%.f", "", " %H:%M", " %H:%M:%S%.f%:z", " %H:%M%:z")
+]
 
 
 def read_series(column: Column, series: pl.Series) -> tuple[pl.Series, pl.Series]:
@@ -26,14 +32,19 @@ def read_series(column: Column, series: pl.Series) -> tuple[pl.Series, pl.Series
     Unreadable cells are null among the typed. NaN is a gap here, as data frames mean it.
     """
     cells = _plain(series.alias(""))  # Polars would take a name such as ^a.*$ for a pattern.
+    typed, unreadable = (_read_each if len(cells) <= _FEW else _read_many)(column, cells)
+    return typed.alias(series.name), unreadable.alias(series.name)
+
+
+def _read_many(column: Column, cells: pl.Series) -> tuple[pl.Series, pl.Series]:
     typed = _read_clean(column, cells)
-    unreadable = pl.Series(dtype=pl.Boolean).extend_constant(False, len(cells))
+    unreadable = typed.is_null() & cells.is_not_null()  # Until they have been looked at.
     if typed.null_count() > cells.null_count():
-        places = (typed.is_null() & cells.is_not_null()).arg_true()
-        values, failed = _read_each(column, cells.gather(places))
+        places = unreadable.arg_true()
+        values, failed = _read_distinct(column, cells.gather(places))
         typed = values if len(places) == len(cells) else typed.clone().scatter(places, values)
         unreadable = unreadable.scatter(places, failed)
-    return typed.alias(series.name), unreadable.alias(series.name)
+    return typed, unreadable
 
 
 def _plain(cells: pl.Series) -> pl.Series:
@@ -58,10 +69,10 @@ def _read_clean(column: Column, cells: pl.Series) -> pl.Series:
                 text = cells.cast(dtype).str.strip_chars(SPACES)
                 return _without(text, text == "")
             if column.type == "date" and cells.dtype == pl.String:
-                return _clean_moments(cells)
+                return _clean_dates(column, cells)
             if cells.dtype.base_type() == dtype.base_type():
                 return cells.cast(dtype)
-    return pl.Series(dtype=dtype).extend_constant(None, len(cells))
+    return _nulls(dtype, len(cells))
 
 
 def _clean_numbers(column: Column, cells: pl.Series) -> pl.Series:
@@ -86,26 +97,43 @@ def _dressed_numbers(column: Column, cells: pl.Series) -> pl.Series:
     return text.cast(pl.Float64, strict=False)
 
 
-def _clean_moments(cells: pl.Series) -> pl.Series:
-    text = _without(cells, ~cells.str.contains(ISO_MOMENT)).str.replace_many(["T", "Z"], [" ", ""])
-    return text.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False)
+def _clean_dates(column: Column, cells: pl.Series) -> pl.Series:
+    if column.date_order:
+        iso = "$3-$2-$1" if column.date_order == "dmy" else "$3-$1-$2"
+        for mark in "/.-":
+            cells = cells.str.replace(rf"^(\d\d?)[{mark}](\d\d?)[{mark}](\d{{4}})", iso)
+    text = _without(cells, ~cells.str.contains(ISO_DATE)).str.replace_many(["T", "Z"], [" ", ""])
+    dates = _nulls(DTYPES["date"], len(cells))
+    for layout in _FORMATS:
+        if text.null_count() < len(text):
+            read = text.str.to_datetime(layout, time_unit="us", strict=False)
+            dates = dates.fill_null(read.dt.replace_time_zone(None))
+            text = _without(text, read.is_not_null())
+    return dates
+
+
+def _nulls(dtype: pl.DataType, length: int) -> pl.Series:
+    return pl.Series(dtype=dtype).extend_constant(None, length)
 
 
 def _without(cells: pl.Series, unwanted: pl.Series) -> pl.Series:
-    return cells.set(unwanted.fill_null(False), None) if unwanted.any() else cells
+    return _nulls(cells.dtype, 1).zip_with(unwanted, cells) if unwanted.any() else cells
+
+
+def _read_distinct(column: Column, cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+    if cells.dtype.is_nested() or cells.dtype == pl.Object:
+        return _read_each(column, cells)
+    distinct = cells.unique()
+    values, failed = _read_each(column, distinct)
+    places = cells.replace_strict(distinct, pl.int_range(len(distinct), eager=True))
+    return values.gather(places), failed.gather(places)
 
 
 def _read_each(column: Column, cells: pl.Series) -> tuple[pl.Series, pl.Series]:
     read = value_reader(column)
-    repeats = not (cells.dtype.is_nested() or cells.dtype == pl.Object)
-    distinct = cells.unique() if repeats else cells
-    outcomes = [_attempt(read, raw) for raw in distinct.to_list()]
+    outcomes = [_attempt(read, raw) for raw in cells.to_list()]
     values = pl.Series([value for value, _ in outcomes], dtype=DTYPES[column.type])
-    failed = pl.Series([failure for _, failure in outcomes], dtype=pl.Boolean)
-    if not repeats:
-        return values, failed
-    places = cells.replace_strict(distinct, pl.int_range(len(distinct), eager=True))
-    return values.gather(places), failed.gather(places)
+    return values, pl.Series([failed for _, failed in outcomes], dtype=pl.Boolean)
 
 
 def _attempt(read: Reader, raw: object) -> tuple[Value, bool]:

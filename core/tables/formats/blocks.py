@@ -18,6 +18,7 @@ class Block(NamedTuple):
     size: int
     line: int
     """The number of its first line, from 1."""
+    next_line: int
 
     def read(self, file: IO[bytes]) -> bytes:
         file.seek(self.start)
@@ -49,19 +50,22 @@ def find_blocks(file: IO[bytes], delimiter: str, limits: ReadLimits) -> tuple[Di
 
 def _blocks(file: IO[bytes], dialect: Dialect, limits: ReadLimits) -> Iterator[Block]:
     start, line, size = 0, 1, _BLOCK
-    while data := Block(start, size, line).read(file):
+    file.seek(0)
+    while data := file.read(size):
         last = len(data) < size
         end = _end_of_rows(data + b"\n" if last else data.removesuffix(b"\r"), dialect)
         if end:
             data = data[:end]
-            yield Block(start, len(data), line)
-            start, line, size = start + len(data), line + _count_lines(data), _BLOCK
+            block = Block(start, len(data), line, line + _count_lines(data))
+            yield block
+            start, line, size = start + block.size, block.next_line, _BLOCK
         elif last or size >= limits.max_row_bytes:
             if last or b"\n" in data or b"\r" in data:
                 raise _BadQuoteError(line)
             raise row_too_long(f"Line {line}", limits)
         else:
             size *= 2
+        file.seek(start)
 
 
 def _end_of_rows(data: bytes, dialect: Dialect) -> int:

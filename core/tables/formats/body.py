@@ -12,7 +12,9 @@ from core.tables.cells.words import GAP_WORDS
 from core.tables.formats.header import Header, shown
 
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
-_BLANKS = pa.array(["", "```", *(mark * length for mark in "-=_" for length in range(3, 81))])
+_BLANKS = pa.array(
+    ["", "```", "\x1a", *(mark * length for mark in "-=_" for length in range(3, 81))]
+)
 
 
 def data_rows(

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from datetime import datetime
+from functools import partial
 from typing import IO
 
 import pyarrow as pa
@@ -12,6 +14,7 @@ from core.data import Notice
 from core.tables.cells.spelling import quoted
 from core.tables.formats.raw import (
     RawTable,
+    check_cells,
     check_size,
     check_width,
     part_rows,
@@ -28,16 +31,26 @@ def read_parquet(file: IO[bytes], _: ReadOptions, limits: ReadLimits) -> RawTabl
     with _reporting_damage("parquet"):
         metadata = pq.read_metadata(file)
         check_width(metadata.num_columns, limits)
-        groups = [metadata.row_group(at) for at in range(metadata.num_row_groups)]
+        check_cells(metadata.num_rows * metadata.num_columns, limits)
+        groups = map(metadata.row_group, range(metadata.num_row_groups))
         check_size(sum(group.total_byte_size for group in groups), limits)
-        values = sum(g.column(at).num_values for g in groups for at in range(g.num_columns))
-        check_size(2 * values, limits)  # The least that a cell takes in delimited text.
-        # Repeated text stays packed until its size is known.
-        paths = [metadata.schema.column(at).path for at in range(metadata.num_columns)]
-        parquet = pq.ParquetFile(file, metadata=metadata, read_dictionary=paths, pre_buffer=False)
-        schema = parquet.schema_arrow
-    size = part_rows(len(schema))
-    return _raw_table("parquet", schema, lambda: parquet.iter_batches(size), limits)
+        schema = metadata.schema.to_arrow_schema()
+    return _raw_table("parquet", schema, lambda: _parquet_batches(file, metadata), limits)
+
+
+def _parquet_batches(file: IO[bytes], metadata: pq.FileMetaData) -> Iterator[pa.RecordBatch]:
+    """Repeated text stays packed until its size is known, wherever Arrow can keep it so."""
+    paths = [metadata.schema.column(at).path for at in range(metadata.num_columns)]
+    opened = partial(pq.ParquetFile, file, metadata=metadata, pre_buffer=False, buffer_size=1 << 16)
+    done = 0
+    try:
+        for batch in opened(read_dictionary=paths).iter_batches(part_rows(len(paths))):
+            done += len(batch)
+            yield batch
+    except OSError:  # Delta encodings, which are then read a little at a time.
+        for batch in opened().iter_batches(min(1024, part_rows(len(paths)))):
+            yield batch.slice(min(done, len(batch)))
+            done = max(done - len(batch), 0)
 
 
 def read_arrow(file: IO[bytes], _: ReadOptions, limits: ReadLimits) -> RawTable:
@@ -111,7 +124,14 @@ def _cast(cells: pa.Array, dtype: pa.DataType) -> pa.Array:
         return _cast(cells.dictionary, dtype).take(cells.indices)
     if pa.types.is_decimal(cells.type):  # Through text, which rounds correctly.
         cells = cells.cast(pa.string())
-    return cells.cast(options=pc.CastOptions(dtype, allow_time_truncate=True))
+    cells = cells.cast(options=pc.CastOptions(dtype, allow_time_truncate=True))
+    if pa.types.is_timestamp(dtype) and pc.any(pc.invert(_is_in_calendar(cells))).as_py():
+        raise unreadable("A date lies outside the years 1 to 9999. Write it as a gap.")
+    return cells
+
+
+def _is_in_calendar(moments: pa.Array) -> pa.Array:
+    return pc.and_(pc.greater_equal(moments, datetime.min), pc.less_equal(moments, datetime.max))
 
 
 def _unpacked_size(cells: pa.Array) -> int:

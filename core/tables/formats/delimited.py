@@ -18,7 +18,14 @@ from core.tables.formats.blocks import Block, find_blocks
 from core.tables.formats.body import data_rows
 from core.tables.formats.dialect import Dialect, find_delimiter
 from core.tables.formats.header import TOP_ROWS, Header, find_header
-from core.tables.formats.raw import RawTable, check_width, part_rows, positions, table_of
+from core.tables.formats.raw import (
+    RawTable,
+    check_size,
+    check_width,
+    part_rows,
+    positions,
+    table_of,
+)
 from core.tables.options import ReadAs, ReadLimits, ReadOptions
 
 _SAMPLE_BYTES = 1 << 17
@@ -34,6 +41,7 @@ def read_delimited(
     top = list(islice(_top_rows(file, blocks, dialect, limits), wanted))
     header = find_header([row for _, row in top], options.header_row, ragged=True)
     check_width(len(header.cells), limits)
+    check_size(len(header.cells) * blocks[-1].next_line, limits)  # Once short rows are padded.
     first_line = top[header.body][0] if header.body < len(top) else None
     body = _Body(file, dialect, header, _from_line(file, blocks, first_line))
     read_as = ReadAs(
@@ -64,7 +72,8 @@ def _from_line(file: IO[bytes], blocks: list[Block], line: int | None) -> list[B
     block = blocks[first]
     lines = io.TextIOWrapper(io.BytesIO(block.read(file)), "latin-1", newline="")
     skipped = sum(map(len, islice(lines, line - block.line)))
-    return [Block(block.start + skipped, block.size - skipped, line), *blocks[first + 1 :]]
+    rest = block._replace(start=block.start + skipped, size=block.size - skipped, line=line)
+    return [rest, *blocks[first + 1 :]]
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ TOP_ROWS = 100
 _MOST_TITLES = 40
 _YEAR = re.compile(r"(19|20)\d\d")
 _RULE = re.compile(r"[-=_+:| ]*[-=_]{3}[-=_+:| ]*")
+_UNIT = re.compile(r"(?!\d+ ).{1,20}")
 _BRACKETED = re.compile(r"[(\[].*[)\]]")
 
 
@@ -66,20 +67,20 @@ def shown(row: Row) -> str:
     return quoted(", ".join(filter(None, row)), 60)
 
 
-def is_rule(row: Row) -> bool:
+def _is_rule(row: Row) -> bool:
     """A line drawn with dashes."""
     return any(row) and all(_RULE.fullmatch(cell) for cell in row if cell)
 
 
 def _header_position(rows: list[list[str]]) -> int:
-    filled = [at for at, row in enumerate(rows) if any(row) and not is_rule(row)] or [0]
+    filled = [at for at, row in enumerate(rows) if any(row) and not _is_rule(row)] or [0]
     lower = [rows[at] for at in filled[len(filled) // 2 :]]
     extent, count = median_low(map(_extent, lower)), median_low(map(_count, lower))
     candidates = filled[:_MOST_TITLES]
     first = next((at for at in candidates if _spans(rows[at], extent, count)), filled[0])
-    if not _is_labels(rows[first]) and _count(rows[filled[0]]) > 1:
+    if _extent(rows[filled[0]]) > 1 and not _stands_out(rows, first):
         # What spans the table is data, so its header is narrower and stands above.
-        first = next((at for at in reversed(filled) if at < first and _is_labels(rows[at])), first)
+        first = next((at for at in reversed(filled) if at < first and _is_header(rows[at])), first)
     # Notes as wide as the table give themselves away by the blank row that follows them.
     for at, following in zip(candidates, filled[1:], strict=False):
         after_blank = first < at <= first + 10 and not any(rows[at - 1])
@@ -88,6 +89,12 @@ def _header_position(rows: list[list[str]]) -> int:
             if all(_count(row) <= 2 for row in above) and len(rows) - at > len(above):
                 return at
     return first
+
+
+def _stands_out(rows: list[list[str]], at: int) -> bool:
+    """Labels that follow a blank row, or that stand over values."""
+    over_values = any(_is_value(cell) for row in rows[at + 1 : at + 6] for cell in row[:50])
+    return _is_labels(rows[at]) and (over_values or not any(rows[at - 1]))
 
 
 def _spans(row: Row, extent: int, count: int) -> bool:
@@ -139,11 +146,15 @@ def _is_units_row(row: Row, below: list[list[str]]) -> bool:
     units = [
         cell
         for at, cell in words.items()
-        if len(cell) <= 20 and all(_is_value(other[at]) for other in below[:5] if other[at:])
+        if _UNIT.fullmatch(cell) and all(_is_value(other[at]) for other in below[:5] if other[at:])
     ]
     if units and all(map(_BRACKETED.fullmatch, words.values())):
         return True
     return len(row) > 1 and len(units) == len(words) > 0
+
+
+def _is_header(row: Row) -> bool:
+    return _extent(row) > 1 and _is_labels(row)
 
 
 def _is_labels(row: Row) -> bool:

@@ -16,7 +16,7 @@ from core.tables.cells.words import level_key
 from core.tables.formats.json_stream import JsonStream, too_deep
 from core.tables.formats.raw import (
     RawTable,
-    check_size,
+    check_cells,
     check_width,
     part_rows,
     table_of,
@@ -40,7 +40,7 @@ def read_json(file: IO[bytes], encoding: str, limits: ReadLimits) -> RawTable:
         if keys != (keys := tuple(record)):
             check_width(len(kinds), limits)
             rivals |= _repeated(keys)
-        check_size(2 * row * len(kinds), limits)  # The least that a cell takes in delimited text.
+        check_cells(row * len(kinds), limits)
     # Keys that differ by case or padding are one column, unless some record has both.
     spellings: dict[str, list[str]] = defaultdict(list)
     for key in kinds:

@@ -90,6 +90,10 @@ def check_size(size: int, limits: ReadLimits) -> None:
         )
 
 
+def check_cells(count: int, limits: ReadLimits) -> None:
+    check_size(2 * count, limits)  # A digit and a delimiter each.
+
+
 def row_too_long(place: str, limits: ReadLimits) -> LimitError:
     return LimitError(
         "too_large", f"{place} is over the limit of {limits.max_row_bytes:,} bytes for one row."

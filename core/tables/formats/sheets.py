@@ -1,6 +1,5 @@
 """Excel workbooks. A sheet becomes a grid of text, and is then read like any other."""
 
-import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -13,21 +12,20 @@ import polars as pl
 import pyarrow as pa
 
 from core.data import Notice
-from core.errors import InputError, LimitError, did_you_mean
+from core.errors import InputError, did_you_mean
 from core.tables.cells.spelling import quoted
 from core.tables.formats.body import data_rows
 from core.tables.formats.header import TOP_ROWS, find_header
 from core.tables.formats.raw import (
     RawTable,
-    check_size,
     check_width,
     no_rows,
     table_of,
     unreadable,
 )
+from core.tables.formats.workbook_size import check_workbook_size
 from core.tables.options import ReadAs, ReadLimits, ReadOptions
 
-_FILLED_CELL = re.compile(rb"""[<:]c\s[^<>]*?\br=["']([A-Za-z]{1,7})(\d{1,12})[^<>]*+(?<!/)>""")
 # A time or a duration is stored as a moment just after the workbook's first day.
 _FIRST_DAYS = (datetime(1899, 12, 31), datetime(1904, 1, 1))
 _LONGEST_CLOCK = timedelta(days=59)
@@ -35,7 +33,7 @@ _LONGEST_CLOCK = timedelta(days=59)
 
 def read_sheet(file: IO[bytes], options: ReadOptions, limits: ReadLimits) -> RawTable:
     with _reporting_damage():
-        _check_unpacked_size(file, limits)
+        check_workbook_size(file, limits)
         file.seek(0)
         book = fastexcel.read_excel(file.read())
         name, notices = _choose_sheet(book, options.sheet)
@@ -64,40 +62,6 @@ def _reporting_damage() -> Iterator[None]:
             "The file is a zip archive, but not an xlsx workbook that can be read. "
             "Save the workbook again, or unzip the table and send that."
         ) from error
-
-
-def _check_unpacked_size(file: IO[bytes], limits: ReadLimits) -> None:
-    """The reader sets memory aside for every cell up to the last, filled or not."""
-    with zipfile.ZipFile(file) as archive:
-        members = archive.infolist()
-        check_size(sum(member.file_size for member in members), limits)
-        size = 0
-        for member in members:
-            member.file_size = limits.max_bytes + 1  # Read what is there, not what it claims.
-            letters: set[bytes] = set()
-            rows, tail = 0, b""
-            with archive.open(member) as content:
-                while chunk := content.read(1 << 20):
-                    check_size(size := size + len(chunk), limits)
-                    if cells := _FILLED_CELL.findall(tail + chunk):
-                        columns, numbers = zip(*cells, strict=True)
-                        letters.update(columns)
-                        rows = max(rows, *map(int, numbers))
-                        _check_extent(rows, max(map(_column_number, letters)), limits)
-                    tail = chunk[-256:]
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((code & 31) * 26**place for place, code in enumerate(reversed(letters)))
-
-
-def _check_extent(rows: int, columns: int, limits: ReadLimits) -> None:
-    if rows * columns > limits.max_sheet_cells:
-        raise LimitError(
-            "too_large",
-            f"A sheet reaches {rows:,} rows by {columns:,} columns, over the limit of "
-            f"{limits.max_sheet_cells:,} cells. Delete stray cells, or save it as CSV.",
-        )
 
 
 def _choose_sheet(book: fastexcel.ExcelReader, given: str | None) -> tuple[str, list[Notice]]:

@@ -18,7 +18,7 @@ _NATIVE_KINDS = {
     pa.time64("us"): Kind.TIME,
     pa.duration("us"): Kind.DURATION,
 }
-_FEW = 64  # Up to this many spellings, looking at each is quicker than matching patterns.
+_FEW = 200  # Up to this many spellings, looking at each is quicker than matching patterns.
 _HOPELESS = 500  # After this many spellings of mere words, a column is not looked at closely.
 
 
@@ -43,7 +43,7 @@ class Census:
         return sum(self.kinds[kind] for kind in kinds)
 
     def add(self, cells: pa.ChunkedArray, numbers: pa.ChunkedArray | None) -> None:
-        """`numbers` is `plain_numbers(cells)`."""
+        """`numbers` holds the cells as doubles, where they are all plain numbers."""
         self.is_text = cells.type == pa.string()
         filled = len(cells) - cells.null_count
         if numbers is not None and self._add_numbers(cells, numbers):
@@ -73,9 +73,20 @@ class Census:
             if self._sample_numbers:
                 self._sample(pc.value_counts(pa.array(values.astype(np.int64)).cast(pa.string())))
             return True
-        if self._sample_numbers or (self.is_text and not _shows_decimal_point(cells)):
+        if self._sample_numbers:
             return False
+        if self.is_text and not _shows_decimal_point(cells):
+            return self._add_three_decimals(cells, len(values))
         self.kinds[Kind.POINT] += len(values)
+        return True
+
+    def _add_three_decimals(self, cells: pa.ChunkedArray, filled: int) -> bool:
+        kind = Kind.EITHER_WITH_POINT
+        matches = cells.filter(pc.match_substring_regex(cells, PATTERNS[kind]))
+        if len(matches) < filled:
+            return False
+        self.kinds[kind] += filled
+        self.examples.setdefault(kind, matches[0].as_py())
         return True
 
     def _add_text(self, cells: pa.ChunkedArray) -> None:
@@ -85,7 +96,7 @@ class Census:
             gap_words = pa.array(self._gap_words)
             filled = pc.and_not(filled, pc.is_in(pc.utf8_lower(cells), gap_words))
         texts, counts = self._sample(pc.value_counts(cells.filter(filled)))
-        if len(texts) > _FEW and not self._is_hopeless():
+        if not self._is_hopeless():
             texts, counts = self._add_by_pattern(texts, counts)
         for start in range(0, len(texts), _HOPELESS):
             if self._is_hopeless():
@@ -102,6 +113,8 @@ class Census:
 
     def _add_by_pattern(self, texts: pa.Array, counts: pa.Array) -> tuple[pa.Array, pa.Array]:
         for kind, pattern in PATTERNS.items():
+            if len(texts) <= _FEW:
+                break
             matches = pc.match_substring_regex(texts, pattern)
             if matches.true_count:
                 self.kinds[kind] += pc.sum(counts.filter(matches)).as_py()
@@ -125,28 +138,6 @@ class Census:
         return self._word_spellings >= _HOPELESS and 2 * self.kinds[Kind.WORDS] > self.filled
 
 
-def plain_numbers(cells: pa.ChunkedArray) -> pa.ChunkedArray | None:
-    """The cells as doubles, if each is empty or a finite number as a program writes it."""
-    if cells.type == pa.string():
-        if not _may_be_number(cells[0].as_py()):
-            return None
-        lengths = pc.binary_length(cells)
-        if pc.min(lengths).as_py() == 0:
-            cells = pc.if_else(pc.equal(lengths, 0), None, cells)
-    elif not (pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type)):
-        return None
-    try:
-        numbers = cells.cast(pa.float64(), safe=False)
-    except pa.ArrowInvalid:
-        return None
-    return numbers if pc.all(pc.is_finite(numbers), min_count=0).as_py() else None
-
-
-def _may_be_number(text: str | None) -> bool:
-    """A cast that fails is slow, so most are not tried."""
-    return not (text and text.strip("0123456789.-+eE"))
-
-
 def _is_bare_digits(cells: pa.ChunkedArray, values: np.ndarray) -> bool:
     """Whether whole numbers are written at their shortest: not 007, and not 1.000."""
     digits = np.searchsorted(10.0 ** np.arange(1, 17), np.abs(values), side="right") + 1
@@ -154,4 +145,4 @@ def _is_bare_digits(cells: pa.ChunkedArray, values: np.ndarray) -> bool:
 
 
 def _shows_decimal_point(cells: pa.ChunkedArray) -> bool:
-    return any(kind_of(text) is Kind.POINT for text in cells[:_FEW].to_pylist() if text)
+    return any(kind_of(text) is Kind.POINT for text in cells[:50].to_pylist() if text)

@@ -19,6 +19,11 @@ _DATE = re.compile(r"(?i:(^|[\W_])(date|datum|fecha)($|[\W_])|^day$)|[a-z]Date$"
 _WHOLE = re.compile(r"-?\d+([.,]0)?")
 
 
+def heading(position: int, header: str) -> str:
+    """Only the first column is unnamed on purpose. Another is an id if it counts the rows."""
+    return header.strip() or ("#" if position else "")
+
+
 def is_telling(header: str) -> bool:
     return bool(names_an_id(header) or _ROW_NUMBER.fullmatch(header) or _DATE.search(header))
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from core.tables.cells.clocks import parse_duration, parse_time
 from core.tables.cells.dates import date_readings
 from core.tables.cells.numbers import is_code, number_readings
-from core.tables.cells.series import ISO_MOMENT
+from core.tables.cells.series import ISO_DATE, USUAL_CLOCK
 from core.tables.cells.words import BOOLEANS, GAP_WORDS
 
 
@@ -39,6 +39,12 @@ def _fraction(decimal: str, group: str) -> str:
     return f"^-?[{signs}]?{whole}[{decimal}][0-9]+([eE][-+]?[0-9]{{1,2}})?%?$"
 
 
+def _date(first: str, second: str) -> str:
+    return f"^{first}[-/.]{second}[-/.][12][0-9]{{3}}{USUAL_CLOCK}$"
+
+
+_MONTH, _ONLY_DAY = "(0?[1-9]|1[0-2])", "(1[3-9]|2[0-9]|3[01])"
+
 # The commonest kinds, for many cells at once. The first pattern that matches holds.
 PATTERNS = {
     Kind.WHOLE: r"^-?[$€£]?(0|[1-9][0-9]{0,14})%?$",
@@ -47,7 +53,10 @@ PATTERNS = {
     Kind.POINT: _fraction(".", ","),
     Kind.COMMA: _fraction(",", "."),
     Kind.CODE: r"^(0[0-9]+|[0-9]{17,})$",
-    Kind.DATE: ISO_MOMENT,
+    Kind.DATE: "|".join([ISO_DATE, *(_date(f"0?{n}", f"0?{n}") for n in range(1, 13))]),
+    Kind.DAY_FIRST: _date(_ONLY_DAY, _MONTH),
+    Kind.MONTH_FIRST: _date(_MONTH, _ONLY_DAY),
+    Kind.EITHER_FIRST: _date(_MONTH, _MONTH),
 }
 
 _NOT_FINITE = re.compile(r"[-+]?(inf|infinity|∞|[\d.]+e\+?\d{3,})")

@@ -17,7 +17,7 @@ _EXAMINED = 500
 
 def text_type(header: str, sample: DistinctSample) -> tuple[ColumnType, str | None]:
     """The type of a column of words, and the separator if it is a list."""
-    texts = sample.texts[:_EXAMINED]
+    texts = sample.texts[:: 1 + len(sample.counts) // _EXAMINED]
     if len(texts) < 2:
         return "category", None
     if sample.is_unique and names_an_id(header):

@@ -1,20 +1,18 @@
 """A fair sample of a column's distinct cells, in bounded memory."""
 
 from collections import Counter
+from itertools import compress
 
 import numpy as np
 import polars as pl
 import pyarrow as pa
-from numpy.typing import NDArray
+import pyarrow.compute as pc
+
+from core.data import Bools
 
 _SIZE = 2_000
 _LONGEST = 1_000
-
-
-def sorted_distinct(*hashes: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """As `np.union1d`, in a twentieth of the time."""
-    pooled = np.sort(np.concatenate(hashes))
-    return np.delete(pooled, np.flatnonzero(pooled[1:] == pooled[:-1]))
+_HIGHEST = 2**64 - 1
 
 
 class DistinctSample:
@@ -25,42 +23,38 @@ class DistinctSample:
 
     def __init__(self) -> None:
         self.rows = 0
-        self._counts: Counter[int] = Counter()
-        self._texts: dict[int, str] = {}
-        self._ceiling = 2**64 - 1
+        self.counts: Counter[str] = Counter()
+        self._ceiling = _HIGHEST
 
     def add(self, texts: pa.Array, counts: pa.Array) -> None:
         """`texts` are distinct."""
-        hashes, weights = pl.Series(texts).hash().to_numpy(), counts.to_numpy()
-        self.rows += int(weights.sum())
-        if len(self._counts) + len(hashes) > _SIZE:
-            known = np.fromiter(self._counts, np.uint64)
-            pooled = sorted_distinct(known, hashes[hashes <= self._ceiling])
-            if len(pooled) > _SIZE:
-                self._ceiling = int(pooled[_SIZE - 1])
-            for key in known[known > self._ceiling].tolist():
-                del self._counts[key], self._texts[key]
-        kept = np.flatnonzero(hashes <= self._ceiling)
-        for key, text, weight in zip(
-            hashes[kept].tolist(), texts.take(kept).to_pylist(), weights[kept].tolist(), strict=True
-        ):
-            self._counts[key] += weight
-            self._texts[key] = text[:_LONGEST]
+        self.rows += pc.sum(counts, min_count=0).as_py()
+        texts = pc.utf8_slice_codeunits(texts, 0, _LONGEST)
+        if len(texts) > _SIZE or self._ceiling < _HIGHEST:
+            kept = self._lowest(pl.Series(texts))
+            texts, counts = texts.filter(kept), counts.filter(kept)
+        for text, count in zip(texts.to_pylist(), counts.to_pylist(), strict=True):
+            self.counts[text] += count
+        if len(self.counts) > _SIZE:
+            kept = self._lowest(pl.Series(self.texts))
+            self.counts = Counter(dict(compress(self.counts.items(), kept)))
+
+    def _lowest(self, texts: pl.Series) -> Bools:
+        hashes = texts.hash().to_numpy()
+        if len(hashes) > _SIZE:
+            self._ceiling = min(self._ceiling, int(np.partition(hashes, _SIZE - 1)[_SIZE - 1]))
+        return np.asarray(hashes <= self._ceiling)
 
     @property
     def texts(self) -> list[str]:
-        return [self._texts[key] for key in sorted(self._texts)]
-
-    @property
-    def counts(self) -> dict[str, int]:
-        return {self._texts[key]: count for key, count in self._counts.items()}
+        return list(self.counts)
 
     @property
     def distinct(self) -> float:
-        return len(self._counts) * 2**64 / (self._ceiling + 1)
+        return len(self.counts) * (_HIGHEST / self._ceiling)
 
     @property
     def is_unique(self) -> bool:
         """But for the odd row that was entered twice."""
-        once_each = len(self._counts) >= 0.98 * self._counts.total()
+        once_each = len(self.counts) >= 0.98 * self.counts.total()
         return once_each and self.distinct >= 0.9 * self.rows

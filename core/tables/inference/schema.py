@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from core.data import Notice
+from core.tables.cells.numbers import currency_of
 from core.tables.cells.spelling import quoted
 from core.tables.cells.words import level_key
 from core.tables.columns import Column, DateOrder, DecimalMark
@@ -18,6 +19,7 @@ from core.tables.inference.conventions import (
     order_doubt,
     shown_by,
 )
+from core.tables.inference.headings import heading
 from core.tables.inference.kinds import Kind
 from core.tables.options import ReadAs, ReadOptions
 
@@ -40,7 +42,7 @@ def infer_schema(
     options: ReadOptions,
     read_as: ReadAs,
 ) -> Schema:
-    verdicts = [column_type(h.strip(), census) for h, census in zip(headers, censuses, strict=True)]
+    verdicts = [column_type(heading(at, h), censuses[at]) for at, h in enumerate(headers)]
     schema = Schema(
         options.decimal or _file_decimal(verdicts, read_as),
         options.date_order or agreed(shown_by(verdict.kinds, ORDER_SIGNS) for verdict in verdicts),
@@ -55,6 +57,8 @@ def infer_schema(
         decimal = options.decimal or shown_by(verdict.kinds, DECIMAL_SIGNS) or schema.decimal
         if verdict.type == "number" and not decimal:
             _assume_point(name, verdict, census, read_as, schema)
+        if verdict.type == "number":
+            schema.notices += _mixed_currencies(name, census)
         schema.columns[at] = Column(
             name=name,
             type=verdict.type,
@@ -85,6 +89,18 @@ def _assume_point(
             "taken to separate thousands. If it is a decimal mark, set `decimal` to ','."
         )
         schema.notices.append(Notice(code="assumed_decimal", column=name, message=message))
+
+
+def _mixed_currencies(name: str, census: Census) -> list[Notice]:
+    dressed = (text for text in census.sample.texts if text.strip("-.,0123456789"))
+    currencies = sorted(set(filter(None, map(currency_of, dressed))))
+    if len(currencies) < 2:
+        return []
+    message = (
+        f"'{name}' mixes currencies ({', '.join(currencies)}), and the amounts were taken as "
+        "they stand. Convert them to one currency, or give the currency a column of its own."
+    )
+    return [Notice(code="mixed_currencies", column=name, message=message)]
 
 
 def _date_order(name: str, census: Census, schema: Schema) -> DateOrder | None:

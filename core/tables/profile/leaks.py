@@ -9,6 +9,7 @@ from core.tables.profile.association import explained, pearson
 from core.tables.profile.variables import Levels, Quantities, Variable
 
 _ENOUGH_ROWS = 30
+_MOST_ROWS = 20_000
 _NEARLY_ALL = 0.999
 _NEARLY_ALL_CLASSES = 0.98
 _MOST_BANDS = 20
@@ -17,7 +18,9 @@ _MISPLACED = 0.01
 
 def leak_reason(column: Variable, target: Variable) -> str | None:
     """Why the column is likely to leak the target, as the end of a sentence, or None."""
-    column, target = column.where(target.known), target.where(target.known)
+    draws = np.random.default_rng(0).random(len(target.known)) * target.known.sum()
+    rows = target.known & (draws < _MOST_ROWS)
+    column, target = column.where(rows), target.where(rows)
     if len(target.known) < _ENOUGH_ROWS:
         return None
     if isinstance(target, Quantities) and _are_bands(column, target):

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from core.data import Floats
 from core.tables.columns import TEXT_TYPES
-from core.tables.inference.sample import sorted_distinct
 from core.tables.profile.variables import Quantities
 from core.tables.table import Table
+from core.tables.values import level_key
 
 _SAMPLE_ROWS = 100_000
 _SAMPLE_CELLS = 4_000_000
@@ -33,7 +33,7 @@ class Spread:
         mean = (values / scale).mean() if low < high else low / scale
         deviations = values / scale - mean
         squares = deviations * deviations
-        sums = np.array([squares.sum(), squares @ deviations, squares @ squares])
+        sums = np.array([squares.sum(), (squares * deviations).sum(), (squares * squares).sum()])
         self._parts.append((len(values), scale, mean, sums))
 
     def moments(self) -> tuple[float, float, float, float]:
@@ -67,7 +67,10 @@ class DistinctCount:
     def add(self, hashes: NDArray[np.uint64]) -> None:
         if not self.is_exact:
             hashes = hashes[hashes < self._lowest[-1]]
-        self._lowest = sorted_distinct(self._lowest, hashes)[: self._size + 1]
+        pooled = np.sort(np.concatenate([self._lowest, hashes]))  # Far quicker than np.union1d.
+        self._lowest = np.delete(pooled, np.flatnonzero(pooled[1:] == pooled[:-1]))[
+            : self._size + 1
+        ]
 
     @property
     def is_exact(self) -> bool:
@@ -101,7 +104,7 @@ def scan(table: Table) -> Scan:
         for at, (column, series) in enumerate(zip(table.columns, frame, strict=True)):
             cells = series.drop_nulls() if series.has_nulls() else series
             if column.type == "category":
-                cells = cells.unique().str.to_lowercase()
+                cells = pl.Series([level_key(level) for level in cells.unique()], dtype=pl.String)
             elif column.type not in TEXT_TYPES:
                 spreads[at].add(Quantities.of(cells).values)
             distinct[at].add(cells.hash().to_numpy())

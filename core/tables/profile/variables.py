@@ -88,7 +88,7 @@ class Levels:
         return np.bincount(self.codes[self.known], minlength=len(self.labels))
 
     def where(self, rows: Bools) -> "Levels":
-        return Levels(self.codes[rows], self.labels)
+        return self if rows.all() else Levels(self.codes[rows], self.labels)
 
 
 Variable = Quantities | Levels

@@ -1,4 +1,5 @@
 import random
+from datetime import datetime, timedelta
 
 import pytest
 
@@ -120,3 +121,18 @@ def test_numbers_are_correctly_rounded(read_column, mark):
     ]
     table = read_column([text.replace(".", mark) for text in texts])
     assert table.table.read(0)["x"].to_list() == [float(text) for text in texts]
+
+
+@pytest.mark.parametrize("layout", ["%d/%m/%Y %H:%M", "%m-%d-%Y %H:%M:%S", "%Y-%m-%dT%H:%M+00:00"])
+def test_many_distinct_moments(read_column, layout):
+    moments = [datetime(2024, 1, 1, 0, 1) + timedelta(hours=7 * n) for n in range(2000)]
+    table = read_column([moment.strftime(layout) for moment in moments])
+    assert table.values("x") == [moment.isoformat() for moment in moments]
+
+
+def test_an_unnamed_measurement_is_no_id(read):
+    assert [*read(",a,\n7,1,30\n2,1,60").types.values()] == ["id", "number", "number"]
+
+
+def test_mixed_currencies_are_named(read_column):
+    assert "($, €)" in read_column(["$5", "5 €"]).warnings["mixed_currencies"]

@@ -71,6 +71,7 @@ def test_a_table_reads_back_the_same_in_every_dialect(read):
         'a, b\n1, "x"\n2.5, "y"\n3, "z" \n',
         "a,b\n1,x,\n2.5,y,\n3,z,\n",
         "Report,\nFrom,Ann\n,\na,b\n1,x\n2.5,y\n3,z\n",
+        "a,b\n$,-\n1,x\n2.5,y\n3,z\n",
         "a,b\n(kg),\n1,x\n2.5,y\n3,z\n",
         "a,b\n---,---\n1,x\n2.5,y\na,b\n3,z\n",
         "b,a\nx,1\ny,2.5\nz,3\nTotal,6.5\n",
@@ -96,6 +97,12 @@ def test_a_short_row_is_padded_and_named(read):
 def test_a_long_row_is_refused_by_its_line(read, good_rows):
     with pytest.raises(InputError, match=f"line {good_rows + 2} has 3 cells"):
         read("a,b\n" + "1,2\n" * good_rows + "3,4,5\n")
+
+
+def test_a_header_is_not_taken_for_a_title_without_cause(read):
+    with pytest.raises(InputError, match="line 2"):
+        read("a,b\nx,y,z\nu,v,w\n")
+    assert read("a,b,,\nx,y,z,w\nu,v,s,t\n").values("a") == ["x", "u"]
 
 
 @pytest.mark.parametrize(

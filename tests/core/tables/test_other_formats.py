@@ -52,6 +52,11 @@ FILES = {
     "gzip": gzip.compress(json.dumps(ROWS).encode("utf-16"), mtime=0),
     "xlsx": workbook(data=[["Title"], [], list(ROWS[0]), *(list(row.values()) for row in ROWS)]),
     "parquet": written(pa.Table.from_pylist(ROWS)),
+    "parquet deltas": written(
+        pa.Table.from_pylist(ROWS),
+        use_dictionary=False,
+        column_encoding={"code": "DELTA_BYTE_ARRAY"},
+    ),
     "arrow file": ipc(pa.ipc.new_file),
     "arrow stream": ipc(pa.ipc.new_stream),
 }
@@ -165,8 +170,10 @@ TOO_MUCH = {
     "gzip": lambda: gzip.compress(b"a\n" + b"1\n" * 1_000_000),
     "zip": lambda: zipped(2_000_000),
     "far cell": lambda: workbook(data={0: ["a"], 1_000_000: [None] * 50 + [1]}),
+    "shared text": lambda: workbook(data=[["a" * 30_000]] * 100),
     "parquet rows": lambda: repeated("a", 2_000_000),
     "parquet text": lambda: repeated("a" * 100_000, 50_000),
+    "padding": lambda: "a," * 90 + "\n" + "1\n" * 20_000,
     "csv columns": lambda: ("a," * 200 + "\n") * 2,
     "json columns": lambda: [{f"k{n}": 1} for n in range(200)],
     "parquet columns": lambda: written(pa.table({f"k{n}": [1] for n in range(200)})),

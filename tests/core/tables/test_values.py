@@ -98,40 +98,10 @@ RULES = [
     retyped(column("category"), "number", None, None),
 ]
 PIECES = [
-    *[
-        "0",
-        "1",
-        "2",
-        "9",
-        "12",
-        "00",
-        "123",
-        "2024",
-        "99999999999",
-        ".",
-        ",",
-        "-",
-        "+",
-        ":",
-        "/",
-        "e",
-        "E",
-        "$",
-        "€",
-        "%",
-        "(",
-        ")",
-        "'",
-        "h",
-        "m",
-        "s",
-        "T",
-        "Z",
-        "P",
-        "x",
-    ],
-    *["", " ", "\xa0", "\0", "²", "٣", "Mar", "pm", "inf", "NA", "true", "[", "]", '"'],
-    *["2024-03-04", "2024-02-30T10:00:00", "9999-12-31 23:59:59", "13:15", "1,234", "1.234"],
+    *"0129.,-+:/eE$€%()'hmsTZPx \xa0\0²٣[]\"",
+    *["", "12", "00", "123", "2024", "99999999999", "Mar", "pm", "inf", "NA", "true", "1,234"],
+    *["2024-03-04", "2024-02-30T10:00:00", "9999-12-31 23:59:59", "13:15", "1.234", " 9:05"],
+    *["4/3/2024", "25.03.2024", "03-25-2024 23:59", "2024-03-04T01:02:03", "+05:30", ":60"],
 ]
 
 
@@ -150,9 +120,9 @@ def test_any_cell_gives_a_value_or_a_clean_error_and_alike_in_a_series(rules):
     texts = ["".join(rng.choices(PIECES, k=rng.randint(1, 5))) for _ in range(6000)]
     native = [[1, 2, 45355], [1.5, float("inf"), -0.0], [True], [date(2024, 3, 4)], [["a"], []]]
     for cells in (texts, *native, [time(1)], [timedelta(1)], [{"a": 1}], []):
-        series = pl.Series("^a.*$", [*cells, None])
-        typed, unreadable = read_series(rules, series)
-        assert list(zip(typed, unreadable, strict=True)) == list(one_by_one(rules, [*cells, None]))
+        cells = [*cells, None] * (1 if cells is texts else 200)
+        typed, unreadable = read_series(rules, pl.Series("^a.*$", cells))
+        assert list(zip(typed, unreadable, strict=True)) == list(one_by_one(rules, cells))
     if not rules.stored_as and rules.type != "list":
         values = [value for value, _ in one_by_one(rules, texts)]
         assert [value_reader(rules)(to_json(value)) for value in values] == values

@@ -1,0 +1,1 @@
+"""One file for each question that is asked of a model."""

@@ -1,0 +1,84 @@
+"""Do a few rows steer the fit?"""
+
+import math
+
+import numpy as np
+
+from core.audit.case import Case
+from core.audit.findings import Advice, Finding, Limits, NotApplicableError, listed, worst
+from core.audit.logarithm import logarithm
+from core.audit.residuals import WILD, Residuals
+from core.audit.statistics import f_test
+from core.audit.sums import ERROR, Suspect
+
+COOKS_DISTANCE = Limits(warn=0.5, fail=1)
+"""For a row whose error is too large to be chance."""
+OUTLIER_SHARE = Limits(warn=0.1, fail=0.5)
+
+_ENOUGH_ROWS = 30
+_FAR_OUT = 4  # Standard deviations.
+_CORRECT = (
+    "Look at these rows, and correct them or give them 0 in a column of `weights`. If a value is "
+    "a code for a gap, such as 999, name it under `missing` in `columns`."
+)
+
+
+def influence(case: Case, residuals: Residuals) -> Finding:
+    if case.linear.optimum.coefficients.shape[1] > 1:
+        raise NotApplicableError("It is measured for a regression, or for two classes.")
+    if not case.settings.classifies:
+        residuals.require_regression()
+    elif residuals.basis.rank == 1:
+        raise NotApplicableError("It is measured on numbers: the model has none, or too many.")
+    sums, strongest = residuals.sums, residuals.sums.strongest[0]
+    squares, freedom = sums.products[ERROR, ERROR], residuals.weight - residuals.basis.rank
+    unit = residuals.basis.rank * (1.0 if case.settings.classifies else squares / freedom)
+    distance = strongest.pull / unit
+    p_value = math.nan if case.settings.classifies else _outlier_test(strongest, residuals)
+    enough = sums.run.rows - residuals.parameters >= _ENOUGH_ROWS
+    by_distance = worst(
+        COOKS_DISTANCE.grade(distance, p_value),
+        Limits(warn=COOKS_DISTANCE.fail).grade(distance * enough),
+    )
+    outlier_share = sums.outlier_squares / squares * enough
+    by_outliers = OUTLIER_SHARE.grade(outlier_share)
+    verdict = worst(by_distance, by_outliers)
+    if verdict == "pass":
+        text = "No few rows stand out by their errors or by their pull on the coefficients."
+        return Finding(verdict, text, distance, p_value)
+
+    texts, suspects = [], []
+    if by_distance != "pass":
+        suspects = [s for s in sums.strongest if s.pull / unit >= COOKS_DISTANCE.warn]
+        texts.append(
+            f"Without row {strongest.row} the coefficients would be clearly different "
+            f"(Cook's distance {distance:.3g})."
+        )
+    if by_outliers != "pass":
+        suspects += sums.furthest
+        texts.append(
+            f"{outlier_share:.0%} of the squared error comes from {sums.outliers:,} of "
+            f"{sums.run.rows:,} rows, missed by over {WILD} times the usual spread: "
+            f"first of all {listed([suspect.row for suspect in sums.furthest[:3]])}."
+        )
+    rows = [*dict.fromkeys(suspect.row for suspect in suspects)]
+    columns = _far_out(case, suspects[0]) or [case.target]
+    advice = Advice(_CORRECT)
+    if logged := logarithm(residuals, curved=True):
+        advice += logged.advice.given("If the rows are true")
+    return Finding(verdict, " ".join(texts), distance, p_value, columns, advice, rows)
+
+
+def _outlier_test(suspect: Suspect, residuals: Residuals) -> float:
+    """Of the row's externally studentised residual, with Bonferroni's correction."""
+    squares = residuals.sums.products[ERROR, ERROR] * residuals.evidence / residuals.weight
+    share = np.divide(suspect.error**2, (1 - suspect.leverage) * squares) if suspect.pull else 0.0
+    freedom = residuals.evidence - residuals.basis.rank - 1
+    return float(np.minimum(f_test(share, 1, freedom) * residuals.evidence, 1.0))
+
+
+def _far_out(case: Case, suspect: Suspect) -> list[str]:
+    moments, terms = case.linear.optimum.problem.moments, case.straight_terms
+    sizes = abs(suspect.dense[terms] - moments.mean[terms]) / np.sqrt(moments.variance[terms])
+    names = list(case.columns.numeric)
+    return [names[place] for place in np.argsort(-sizes) if sizes[place] > _FAR_OUT]

@@ -1,0 +1,51 @@
+"""Counts each input's values in bins: once for the training rows, and again to measure drift."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from core.audit.sample import Columns
+from core.data import Floats
+from core.features.levels import Levels
+from core.features.parts import Cells
+from core.features.tokens import Tokens
+
+_BINS = 10
+
+
+def edges_of(numbers: Floats) -> list[Floats]:
+    """Each row's deciles. A value that fills half a bin or more gets a bin to itself."""
+    ordered, known = np.sort(numbers), np.count_nonzero(~np.isnan(numbers), axis=1)
+    places = np.maximum(np.arange(1, _BINS) * known[:, None] - 1, 0) // _BINS
+    deciles = np.take_along_axis(ordered, places, axis=1)
+    repeats = np.column_stack([(ordered == decile[:, None]).sum(axis=1) for decile in deciles.T])
+    is_common = repeats >= np.maximum(known[:, None] / _BINS / 2, 2)
+    below = np.where(is_common, np.nextafter(deciles, -np.inf), deciles)
+    return [np.unique(row[np.isfinite(row)]) for row in np.hstack([deciles, below])]
+
+
+def count(cells: Cells, columns: Columns, edges: Mapping[str, Floats]) -> dict[str, Floats]:
+    numbers = {
+        part.column: _by_bin(cells.parts[part], edges[part.column]) for part in columns.number_parts
+    }
+    return numbers | {name: _by_slot(cells, encoder) for name, encoder in columns.labelled.items()}
+
+
+def merge(total: dict[str, Floats], more: dict[str, Floats]) -> dict[str, Floats]:
+    return {name: counts + more[name] for name, counts in total.items()}
+
+
+def _by_bin(numbers: Floats, edges: Floats) -> Floats:
+    """Up to each edge, beyond the last, and the gaps."""
+    up_to = [np.count_nonzero(numbers <= edge) for edge in (*edges.tolist(), np.inf)]
+    return np.array([*up_to, len(numbers)], float) - [0, *up_to]
+
+
+def _by_slot(cells: Cells, encoder: Levels | Tokens) -> Floats:
+    """The terms, then the reference level or rows with no token, and last what is unknown."""
+    if isinstance(encoder, Levels):
+        return np.bincount(encoder.slots_of(cells), minlength=encoder.unseen_slot + 1).astype(float)
+    bags, known = cells.parts[encoder.part], encoder.encode(cells).slots
+    empty = cells.rows - np.count_nonzero(np.bincount(bags.rows))
+    counts = np.bincount(known, minlength=len(encoder.vocabulary))
+    return np.append(counts, [empty, len(bags.codes) - len(known)]).astype(float)

@@ -1,0 +1,124 @@
+"""Variance inflation by column: Fox and Monette's generalised VIF, to the power 1/terms.
+
+A column's terms are one block, so its own powers, levels and gap indicator never count against it.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import linalg
+
+from core.audit.case import Case
+from core.audit.statistics import whitening
+from core.data import Floats, Ints
+from core.features.levels import Levels
+from core.features.plan import Encoder, Plan, columns_of
+from core.models.linear.fit import LinearFit
+from core.moments import Moments
+
+_MOST_TERMS = 600
+_SINGULAR = 1e-12
+_INVOLVED = 1e-5
+
+
+class Inflation(NamedTuple):
+    vif: float
+    """Infinite if the other columns determine this one."""
+    shared: int
+    """How many of its terms the others repeat exactly. The VIF is of the rest."""
+
+
+@dataclass(frozen=True)
+class Correlations:
+    """Of the columns' terms, each column's own made uncorrelated."""
+
+    names: list[str]
+    sizes: list[int]
+    matrix: Floats
+
+    @classmethod
+    def of(cls, case: Case) -> Self:
+        chosen = _affordable(case)
+        if not chosen:
+            return cls([], [], np.empty((0, 0)))
+        moments, terms = _moments(case, chosen)
+        varies, scatter = moments.variance > 0, moments.scatter
+        terms = {name: own[varies[own]] for name, own in terms.items() if varies[own].any()}
+        blocks = [
+            scatter[own, own][:, None] ** -0.5 if len(own) == 1 else whitening(scatter[own][:, own])
+            for own in terms.values()
+        ]
+        order = np.concatenate([np.empty(0, np.intp), *terms.values()])
+        whiten = linalg.block_diag(np.empty((0, 0)), *blocks)
+        matrix = whiten.T @ scatter[np.ix_(order, order)] @ whiten
+        return cls([*terms], [block.shape[1] for block in blocks], matrix)
+
+    def inflation(self) -> dict[str, Inflation]:
+        values, vectors = np.linalg.eigh(self.matrix)
+        singular = values < _SINGULAR * values.max(initial=1)
+        root, null = vectors[:, ~singular] / np.sqrt(values[~singular]), vectors[:, singular]
+        ends = np.cumsum(self.sizes)
+        return {
+            name: _inflation(root[end - size : end], null[end - size : end])
+            for name, size, end in zip(self.names, self.sizes, ends, strict=True)
+        }
+
+    def without(self, name: str) -> "Correlations":
+        stays = [other != name for other in self.names]
+        terms = np.repeat(stays, self.sizes)
+        return Correlations(
+            [other for other in self.names if other != name],
+            [size for size, kept in zip(self.sizes, stays, strict=True) if kept],
+            self.matrix[np.ix_(terms, terms)],
+        )
+
+
+def _inflation(root: Floats, null: Floats) -> Inflation:
+    """From the column's rows of a root of the pseudo-inverse, and of the null space."""
+    shared = 0
+    if abs(null).max(initial=0) > _INVOLVED:
+        squares, directions = np.linalg.eigh(null @ null.T)
+        own = squares <= _INVOLVED**2
+        root, shared = directions[:, own].T @ root, int((~own).sum())
+    if not len(root):
+        return Inflation(np.inf, shared)
+    return Inflation(max(np.exp(np.linalg.slogdet(root @ root.T)[1] / len(root)), 1.0), shared)
+
+
+def _affordable(case: Case) -> set[str]:
+    """The narrowest columns whose terms are together few enough. Equals stay or go together."""
+    plan, widths = case.predictor.plan, defaultdict[str, int](int)
+    for encoder, width in zip(plan.encoders, plan.widths, strict=True):
+        if _is_main_effect(encoder):
+            widths[encoder.parts[0].column] += width
+    budget = min(_MOST_TERMS, max(case.fit.lesson.rows - 1, 20))
+    sizes, counts = np.unique([*widths.values()], return_counts=True)
+    widest = sizes[np.cumsum(sizes * counts) <= budget].max(initial=0)
+    return {name for name, width in widths.items() if width <= widest}
+
+
+def _is_main_effect(encoder: Encoder) -> bool:
+    """Not an interaction, nor the exact values that a penalised fit adds to a date or a list."""
+    is_extra = isinstance(encoder, Levels) and encoder.otherwise == "nothing"
+    return len(columns_of(encoder)) == 1 and not is_extra
+
+
+def _moments(case: Case, chosen: set[str]) -> tuple[Moments, dict[str, Ints]]:
+    """The fit's own, if it has them whole, and the places of each column's terms among them."""
+    fit, plan = case.fit, case.predictor.plan
+
+    def wanted(encoder: Encoder) -> bool:
+        return _is_main_effect(encoder) and encoder.parts[0].column in chosen
+
+    if isinstance(fit, LinearFit) and fit.optimum.problem.moments.scatter.ndim == 2:
+        moments = fit.optimum.problem.moments
+    else:
+        plan = Plan(inputs=plan.inputs, encoders=tuple(filter(wanted, plan.encoders)))
+        moments = replace(fit.lesson, plan=plan).chunks().reduce(Moments.of)
+    terms: dict[str, list[int]] = {name: [] for name in case.columns.names if name in chosen}
+    for encoder, span in plan.spans():
+        if wanted(encoder):
+            terms[encoder.parts[0].column] += range(span.start, span.stop)
+    return moments, {name: np.array(places, np.intp) for name, places in terms.items()}

@@ -1,0 +1,152 @@
+"""A linear model's errors on all of its training rows, as the checks read them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from core.audit.case import Case
+from core.audit.findings import NotApplicableError
+from core.audit.statistics import whitening
+from core.audit.sums import ERROR, ONE, Basis, Summing, Sums, Units
+from core.data import Floats, Ints
+from core.design import Chunk
+from core.models.formula import predictions
+from core.models.predictor import Linear
+from core.moments import Moments
+
+WILD = 5
+"""An error beyond this many robust standard deviations is an outlier."""
+
+_MAD_TO_STD = 1.4826
+_MOST_BASIS_TERMS = 300
+# Errors below this share of the target's spread are rounding, or the pull of a faint penalty.
+_EXACT, _NEARLY_EXACT = 1e-11, 1e-3
+
+
+@dataclass(frozen=True)
+class Residuals:
+    case: Case
+
+    @cached_property
+    def sums(self) -> Sums:
+        case, fit = self.case, self.case.linear
+        coefficients, by_class = fit.optimum.coefficients, fit.lesson.class_weights
+        summing = Summing(case.predictor, coefficients, by_class, self.basis, self._units)
+        sums = fit.lesson.examples.among(fit.lesson.among).reduce(
+            summing, lambda total, more: total + more if total and more else total or more
+        )
+        assert sums is not None
+        return sums
+
+    @property
+    def weight(self) -> float:
+        return float(self.sums.products[ONE, ONE])
+
+    @property
+    def evidence(self) -> float:
+        """The rows that verdicts count on. Large weights make a p-value small, but not a case."""
+        return self.weight**2 / self.sums.squared_weights
+
+    @cached_property
+    def parameters(self) -> int:
+        if not self.case.settings.penalised and self._exact_basis:
+            return self.basis.rank
+        return max(self.basis.rank, int(np.count_nonzero(self.case.linear.optimum.coefficients)))
+
+    def require_regression(self) -> None:
+        if self.case.settings.classifies:
+            raise NotApplicableError("It concerns the errors of a regression, not of a classifier.")
+        if min(self.weight, self.sums.run.rows) < self.parameters + 2:
+            raise NotApplicableError(
+                "The model has about as many coefficients as rows, or more, so its errors on "
+                "those rows say nothing. Go by the held-out metrics."
+            )
+        if self.fits_exactly:
+            raise NotApplicableError("The model fits every row exactly: there are no errors.")
+
+    @cached_property
+    def fits_exactly(self) -> bool:
+        settings = self.case.settings
+        if settings.classifies:
+            return False
+        moments = self.case.linear.optimum.problem.moments
+        share = _NEARLY_EXACT if settings.penalised or settings.descends else _EXACT
+        rounding = share * np.sqrt(moments.variance[-1]) + 8 * np.spacing(abs(moments.mean[-1]))
+        error = np.sqrt(self.sums.products[ERROR, ERROR] / self.weight)
+        return bool(error * self._units.error <= rounding)
+
+    def unexplained(self, *also_by: int) -> tuple[Floats, int]:
+        """The products once the basis and these variables are regressed out, and their rank."""
+        whole, projections = self.sums.products, self.sums.projections
+        products, rank = whole - projections @ projections.T, self.basis.rank
+        for one in also_by:
+            if products[one, one] > 1e-9 * whole[one, one]:
+                products = products - np.outer(products[one], products[one]) / products[one, one]
+                rank += 1
+        return products, rank
+
+    @cached_property
+    def basis(self) -> Basis:
+        return self._exact_basis or self._numeric_basis()
+
+    @cached_property
+    def _exact_basis(self) -> Basis | None:
+        given = self.case.predictor.parameters
+        if not (isinstance(given, Linear) and given.uncertainty):
+            return None
+        root = given.uncertainty.root
+        return Basis(np.arange(len(root)), root, int(root.any(axis=0).sum()))
+
+    def _numeric_basis(self) -> Basis:
+        """A penalty holds the levels' terms in check, so only numbers can lend a row leverage."""
+        case, fit = self.case, self.case.linear
+        plan, problem = fit.lesson.plan, fit.optimum.problem
+        width = plan.dense_width if case.settings.penalised else plan.width
+        if width > min(_MOST_BASIS_TERMS, fit.lesson.rows / 2) or problem.loss.outputs > 1:
+            width = 0
+        terms, moments = np.arange(1 + width), problem.moments
+        if width and (case.settings.classifies or moments.scatter.ndim == 1):
+            moments = _information(case, terms)
+        scatter = moments.scatter[:width, :width] if width else np.empty((0, 0))
+        if case.settings.classifies:
+            ridge = 2 * fit.optimum.strength * (1 - problem.l1_ratio) * problem.moments.weight
+            factor = problem.stated.factor[:width]
+            scatter = scatter + np.diag(ridge / np.where(factor > 0, factor, 1) ** 2)
+        slopes = whitening(scatter)
+        root = np.pad(slopes, [(1, 0), (1, 0)])
+        root[0] = np.append(moments.weight**-0.5, -moments.mean[:width] @ slopes)
+        return Basis(terms, root, root.shape[1])
+
+    @cached_property
+    def _units(self) -> Units:
+        if self.case.settings.classifies:
+            return Units()
+        sample = self.case.sample
+        fitted, errors = sample.predicted[0], sample.residuals[0]
+        # Without an intercept, the square of the fit depends on where it is measured from.
+        origin = sample.shares @ fitted if self.case.settings.intercept else 0.0
+        fit, unit = (abs(each).max() or 1.0 for each in (fitted - origin, errors))
+        errors = errors / unit
+
+        def median(values: Floats) -> float:
+            return float(np.quantile(values, 0.5, weights=sample.shares, method="inverted_cdf"))
+
+        middle = median(errors)
+        # The floor is for a model that fits over half of its rows exactly.
+        reach = WILD * max(_MAD_TO_STD * median(abs(errors - middle)), errors.std() / 10)
+        return Units(origin, fit, unit, (middle - reach, middle + reach))
+
+
+def _information(case: Case, terms: Ints) -> Moments:
+    """The terms' moments, each row weighted by how much it tells about the coefficients."""
+    fit, predictor = case.linear, case.predictor
+    coefficients = fit.optimum.coefficients
+
+    def moments(chunk: Chunk) -> Moments:
+        weight = chunk.weight
+        if predictor.target.classes:
+            weight = weight * predictions(predictor, chunk.design.times(coefficients)).prod(axis=1)
+        return Moments.of(Chunk(chunk.design.select(terms), chunk.y, weight, chunk.fold))
+
+    return fit.optimum.problem.chunks.reduce(moments)

@@ -152,6 +152,6 @@ def _left_out(field: pa.Field) -> Notice:
 def _reporting_damage(kind: Format) -> Iterator[None]:
     try:
         yield
-    except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
+    except (pa.ArrowException, OSError, ValueError, OverflowError, MemoryError) as error:
         detail = f"The {kind.capitalize()} file is damaged or cut short. Write it again."
         raise unreadable(detail) from error

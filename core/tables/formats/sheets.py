@@ -37,13 +37,13 @@ def read_sheet(file: IO[bytes], options: ReadOptions, limits: ReadLimits) -> Raw
         file.seek(0)
         book = fastexcel.read_excel(file.read())
         name, notices = _choose_sheet(book, options.sheet)
-        grid = _grid(book, name, options)
+        grid = _grid(book, name)
     check_width(len(grid), limits)
     top = zip(*(cells.head(TOP_ROWS + (options.header_row or 0)) for cells in grid), strict=True)
     header = find_header(list(top), options.header_row, ragged=False)
     header.notices.extend(notices)
-    body = table_of([cells[header.body :].to_arrow().cast(pa.string()) for cells in grid])
-    body = body.select(range(len(header.cells)))
+    columns = [_unmistakable(cells[header.body :]) for cells in grid[: len(header.cells)]]
+    body = table_of([cells.to_arrow().cast(pa.string()) for cells in columns])
     read_as = ReadAs(format="xlsx", sheet=name, header_row=header.row)
     return RawTable(header.cells, read_as, lambda notices: data_rows([body], header, notices))
 
@@ -90,7 +90,7 @@ def _choose_sheet(book: fastexcel.ExcelReader, given: str | None) -> tuple[str, 
     return chosen, [Notice(code="other_sheets", message=message)] if others else []
 
 
-def _grid(book: fastexcel.ExcelReader, name: str, options: ReadOptions) -> list[pl.Series]:
+def _grid(book: fastexcel.ExcelReader, name: str) -> list[pl.Series]:
     """As text the reader rounds numbers to nine places, so they are read a second time."""
     texts, numbers = (
         book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype).to_polars()
@@ -100,8 +100,6 @@ def _grid(book: fastexcel.ExcelReader, name: str, options: ReadOptions) -> list[
     for text, number in zip(texts, numbers, strict=True):
         written = text.cast(pl.Float64, strict=False)
         text = number.cast(pl.String).zip_with((written != number).fill_null(False), text)
-        if options.decimal == ",":
-            text = text.str.replace(".", ",", literal=True).zip_with(written.is_not_null(), text)
         grid.append(_with_clocks(text).fill_null(""))
     return grid
 
@@ -115,3 +113,11 @@ def _with_clocks(text: pl.Series) -> pl.Series:
             hours = (moments - first_day).dt.total_hours().cast(pl.String).str.zfill(2)
             return (hours + moments.dt.strftime(":%M:%S%.f")).zip_with(moments.is_not_null(), text)
     return text
+
+
+def _unmistakable(text: pl.Series) -> pl.Series:
+    """In a column of real numbers, 1.234 becomes 1.2340, which no rule takes for thousands."""
+    numbers = text.cast(pl.Float64, strict=False).count()
+    if numbers <= (text != "").sum() / 2 or text.str.contains(",", literal=True).any():
+        return text
+    return text.str.replace(r"^(-?\d{1,3}\.\d{3})$", "${1}0")

@@ -138,6 +138,12 @@ def test_spreadsheet_dates_times_and_sheets(read):
         read(book, sheet="othr")
 
 
+def test_a_spreadsheets_numbers_do_not_depend_on_the_decimal_mark(read):
+    book = workbook(data=[["real", "text"], [1.234, "1.234"], [2, "1.000,5"]])
+    for options in ({}, {"decimal": ","}):
+        assert read(book, **options).rows[0] == {"real": 1.234, "text": 1234}
+
+
 def test_parquet_types(read):
     columns = {
         "money": [Decimal("1.234")],

@@ -1,0 +1,1 @@
+"""Models out of the service as JSON, ONNX or SQL, and back in."""

@@ -1,0 +1,30 @@
+"""Writing and reading exports. These run in child processes, which alone load onnx and sqlglot."""
+
+from pathlib import Path
+
+from app.exports.schemas import ExportOptions
+from app.models.files import ModelFile, SavedModel, save
+from app.settings import Config
+from app.storage import Storage
+from app.web.bodies import parse_json
+
+
+def exported(storage: Storage, file: ModelFile, options: ExportOptions) -> bytes:
+    model = file.load(storage)
+    if options.format == "onnx":
+        from core.exports.graph import to_onnx
+
+        return to_onnx(model.predictor)
+    if options.format == "sql":
+        from core.exports.sql import to_sql
+
+        return to_sql(model.predictor, options.dialect or "sqlite", options.keep).encode()
+    from core.exports.document import to_document
+
+    return to_document(model)
+
+
+def imported(storage: Storage, upload: Path, config: Config) -> SavedModel:
+    from core.exports.document import from_document
+
+    return save(storage, from_document(parse_json(upload.read_bytes(), config)))

@@ -1,0 +1,68 @@
+from typing import Annotated
+
+from anyio import to_thread
+from fastapi import APIRouter, Query, Request, Response
+
+from app.exports import files
+from app.exports.schemas import ExportOptions, Imported
+from app.models import store
+from app.models.files import SavedModel
+from app.models.routes import NamedVersion, changing_models
+from app.models.schemas import ModelName
+from app.service import CurrentService, Service
+from app.web.bodies import save_upload
+from app.web.openapi import json_body, problems
+from core.exports.envelope import Export
+
+router = APIRouter(tags=["exports"])
+
+_MEDIA_TYPES = {"json": "application/json", "onnx": "application/octet-stream", "sql": "text/plain"}
+_FILES = {
+    "application/json": {"schema": {"$ref": "#/components/schemas/Export"}},
+    "application/octet-stream": {"schema": {"type": "string", "format": "binary"}},
+    "text/plain": {"schema": {"type": "string"}},
+}
+
+
+@router.get(
+    "/models/{ref}/export",
+    response_class=Response,
+    responses={200: {"content": _FILES}} | problems(404, 413),
+)
+async def export_model(
+    service: CurrentService, version: NamedVersion, options: Annotated[ExportOptions, Query()]
+) -> Response:
+    """The model with its preprocessing. A column that the format cannot express is a 422."""
+    content = await service.in_child(files.exported, service.storage, version.file, options)
+    file_name = f"{version.model}-{version.number}.{options.format}"
+    headers = {"Content-Disposition": f'attachment; filename="{file_name}"'}
+    return Response(content, headers=headers, media_type=_MEDIA_TYPES[options.format])
+
+
+@router.post(
+    "/models/{name}/import",
+    status_code=201,
+    responses=problems(413),
+    openapi_extra=json_body(Export),
+)
+async def import_model(
+    service: CurrentService,
+    request: Request,
+    response: Response,
+    name: ModelName,
+    promote: Annotated[bool, Query(description="Make the new version live.")] = False,
+) -> Imported:
+    """Adds a `json` export as a new version. It may be as large as an uploaded file."""
+    with service.storage.scratch() as folder:
+        upload = folder / "export.json"
+        await save_upload(request, upload, service.config)
+        saved = await service.in_child(files.imported, service.storage, upload, service.config)
+    added = await to_thread.run_sync(_add_version, service, name, saved, promote)
+    response.headers["Location"] = f"/models/{name}@{added.version}"
+    return added
+
+
+def _add_version(service: Service, name: str, saved: SavedModel, promote: bool) -> Imported:
+    with changing_models(service) as session:
+        number, live = store.add_version(session, name, saved, dataset=None, promote=promote)
+    return Imported(model=name, version=number, live=live)

@@ -1,0 +1,17 @@
+"""The outer fields of a JSON export."""
+
+from typing import Any, Final, Literal
+
+from core.data import Data
+
+FORMAT: Final = "lineal-model"
+VERSION = 1
+
+
+class Export(Data):
+    """A model as `GET /models/{ref}/export?format=json` gives it."""
+
+    format: Literal["lineal-model"]
+    version: int
+    sha256: str
+    model: dict[str, Any]

@@ -1,0 +1,96 @@
+"""The small language in which a model is written down before it becomes SQL or ONNX.
+
+An expression gives each row a number, or one number for each output.
+"""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from core.data import Floats
+from core.errors import InputError
+from core.tables.columns import TEXT_TYPES, Column, ColumnType
+
+Constant: TypeAlias = float | Floats
+Operand: TypeAlias = "Expression | Constant"
+Key: TypeAlias = str | float | None
+"""A folded text, a number, or None for a gap among numbers."""
+
+NO_ANSWER = math.nan
+"""For a row that cannot be scored exactly. It spreads through all that is computed from it."""
+
+
+class Expression:
+    def __add__(self, other: Operand) -> "Call":
+        return Call("Sum", (self, other))
+
+    def __sub__(self, other: Operand) -> "Call":
+        return Call("Sub", (self, other))
+
+    def __mul__(self, other: Operand) -> "Call":
+        return Call("Mul", (self, other))
+
+    def __truediv__(self, other: Operand) -> "Call":
+        return Call("Div", (self, other))
+
+    def __floordiv__(self, other: Operand) -> "Call":
+        return Call("Floor", (self / other,))
+
+    def __mod__(self, other: Operand) -> "Call":
+        return self - self // other * other
+
+    def __pow__(self, other: Operand) -> "Call":
+        return Call("Pow", (self, other))
+
+
+@dataclass(frozen=True, eq=False)
+class Call(Expression):
+    """Functions have their ONNX names."""
+
+    function: Literal["Sum", "Sub", "Mul", "Div", "Pow", "Floor", "Log", "Relu"]
+    arguments: Sequence[Operand]
+
+
+@dataclass(frozen=True, eq=False)
+class Cell(Expression):
+    """An input: a text, or else a number. Dates and times count microseconds."""
+
+    column: Column
+    levels: Collection[str]
+    """The keys of those that training saw."""
+
+    @property
+    def type(self) -> ColumnType:
+        """How it is written. Numbers used as categories are still numbers, since 2.0 is 2."""
+        column = self.column
+        return column.stored_as or column.type if column.type in TEXT_TYPES else column.type
+
+    @property
+    def is_text(self) -> bool:
+        return self.type in (*TEXT_TYPES, "boolean")
+
+
+@dataclass(frozen=True, eq=False)
+class Lookup(Expression):
+    subject: Expression
+    cases: Mapping[Key, Constant]
+    otherwise: Operand
+
+
+@dataclass(frozen=True, eq=False)
+class Match(Expression):
+    """The number of the first case that has a glob to fit the text. Globs use * and [...]."""
+
+    subject: Cell
+    cases: Sequence[tuple[Sequence[str], float]]
+    otherwise: float
+
+
+def as_regex(globs: Sequence[str]) -> str:
+    return "(" + "|".join(globs).replace("*", ".*") + ")"
+
+
+def not_exportable(column: str, reason: str) -> InputError:
+    remedy = "Export the model as 'json', or train it without that column."
+    return InputError("not_exportable", f"Column '{column}' {reason}. {remedy}", column)

@@ -10,8 +10,11 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
+from app.audit import routes as audit
+from app.console import routes as console
 from app.datasets import routes as datasets
 from app.evaluation import routes as evaluation
+from app.exports import routes as exports
 from app.jobs import routes as jobs
 from app.jobs.worker import work
 from app.logs import fields, log
@@ -20,6 +23,7 @@ from app.monitoring import routes as monitoring
 from app.predictions import routes as predictions
 from app.processes import children
 from app.processes.supervisor import supervised
+from app.protocols import routes as protocols
 from app.service import Service
 from app.web import openapi
 
@@ -28,9 +32,13 @@ ROUTERS = (
     jobs.router,
     predictions.router,
     evaluation.router,
+    audit.router,
     datasets.router,
     models.router,
+    exports.router,
+    protocols.router,
     monitoring.router,
+    console.router,
 )
 
 # What requests' child processes need, and the serving process does without.

@@ -8,7 +8,7 @@ from ipaddress import ip_address
 from app.errors import ForbiddenError, UnauthorizedError
 from app.settings import Config
 
-PUBLIC_PATHS = re.compile(r"/health/(live|ready)|/docs|/openapi\.json|/static/.*")
+PUBLIC_PATHS = re.compile(r"/|/health/(live|ready)|/docs|/openapi\.json|/static/.*")
 PREDICTION_PATHS = re.compile(r"/models/[^/]+/predict")
 
 _HOST_HEADER = re.compile(rb"(?:\[([0-9a-fA-F:.]+)\]|([\w.-]+))(?::\d+)?")

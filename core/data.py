@@ -31,7 +31,7 @@ class Notice(Data):
 
 def _finite_array(value: object) -> Floats:
     try:
-        array = np.asarray(value, dtype=np.float64)
+        array = np.asarray(value, dtype=np.float64, order="C")  # Layout affects rounding.
     except (TypeError, OverflowError) as error:
         raise ValueError("must be an array of numbers") from error
     if not np.isfinite(array).all():

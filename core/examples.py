@@ -91,7 +91,8 @@ class _Survey(NamedTuple):
 
 def _read(table: Table, part: int, columns: list[Column]) -> dict[str, tuple[pl.Series, pl.Series]]:
     frame = table.read(part, [column.name for column in columns]).to_dict()
-    return {column.name: read_series(column, frame[column.name]) for column in columns}
+    # Unnamed, or Polars would take a name such as ^a.*$ for a pattern.
+    return {column.name: read_series(column, frame[column.name].alias("")) for column in columns}
 
 
 def _usable(series: dict[str, pl.Series], roles: Roles) -> Bools:

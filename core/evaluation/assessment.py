@@ -114,9 +114,9 @@ def _outcomes(model: Model, frames: Iterable[pl.DataFrame]) -> Iterator[Outcome]
         y, weight = target.encode(labels), np.ones(len(frame))
         known = "one of the model's classes" if target.classes else "a number"
         wrong = unreadable.to_numpy() | (np.isnan(y) & labels.is_not_null().to_numpy())
-        _refuse(wrong, raw, first_row, f"is not {known}")
+        _refuse(wrong, raw.alias(name), first_row, f"is not {known}")
         if weights and weights.name in columns:
-            weight = read_series(weights, columns[weights.name])[0].to_numpy()
+            weight = read_series(weights, columns[weights.name].alias(""))[0].to_numpy()
             _refuse(~(weight >= 0) & ~np.isnan(y), columns[weights.name], first_row, "is no weight")
         predicted, scored = scorer.predict_frame(frame, first_row)[0], ~np.isnan(y) & (weight > 0)
         if scored.any():

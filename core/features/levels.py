@@ -9,7 +9,7 @@ from pydantic import model_validator
 
 from core.data import Data, Floats, Ints
 from core.features.numeric import Numeric, crossed
-from core.features.parts import GAP, PAIR, Cells, Part, Values
+from core.features.parts import PAIR, Cells, Part, Values
 from core.features.terms import Entries, Expansion, Row, Term
 from core.tables.values import level_key
 
@@ -72,8 +72,10 @@ class Levels(Data):
         return len(self.labels) + 1
 
     @property
-    def knows_gaps(self) -> bool:
-        return GAP in self.slots
+    def is_own(self) -> bool:
+        """Whether these are a category's own levels, and not something that we derived."""
+        is_plain = self.part.view == "level" and self.part.paired_with is None
+        return is_plain and self.otherwise == "average"
 
     def slot(self, label: str) -> int:
         return self.slots.get(key_of(label), self.unseen_slot)

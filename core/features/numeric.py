@@ -1,6 +1,7 @@
 """Encoders of numbers, whose terms are dense."""
 
 import math
+from collections.abc import Callable
 from fractions import Fraction
 from typing import Literal
 
@@ -14,6 +15,11 @@ from core.settings import Transform
 
 FLOORS: dict[Transform | None, float] = {None: -math.inf, "log": 0.0, "log1p": -1.0}
 """What a number must be above for each transform."""
+INVERSES: dict[Transform | None, Callable[[float], float]] = {
+    None: float,
+    "log": math.exp,
+    "log1p": math.expm1,
+}
 
 
 def transformed(numbers: Floats, transform: Transform | None) -> Floats:
@@ -41,6 +47,11 @@ class Numeric(Data):
         powers = [f"{x}^{power}" for power in range(2, self.degree + 1)]
         hinges = [f"max({x} - {knot:.12g}, 0)".replace("- -", "+ ") for knot in self.knots]
         return [Term(name, self.part.column) for name in (x, *powers, *hinges)]
+
+    @property
+    def typical(self) -> float:
+        """The number that a gap is scored as."""
+        return INVERSES[self.transform](self.fill)
 
     @property
     def straight(self) -> "Numeric":

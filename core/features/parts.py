@@ -26,7 +26,7 @@ GAP = ""
 PAIR = "\x1f"  # Joins the keys of two columns.
 WORD = re.compile(r"\w+|[$£€¥₹]")
 
-_EPOCH = datetime(1970, 1, 1)
+EPOCH = datetime(1970, 1, 1)
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
@@ -35,9 +35,9 @@ def as_number(value: float | datetime | time | timedelta) -> float:
     """Dates count days since 1970, clock times hours, and durations minutes."""
     match value:
         case datetime():
-            return (value - _EPOCH) / timedelta(days=1)
+            return (value - EPOCH) / timedelta(days=1)
         case time():
-            return (datetime.combine(_EPOCH, value) - _EPOCH) / timedelta(hours=1)
+            return (datetime.combine(EPOCH, value) - EPOCH) / timedelta(hours=1)
         case timedelta():
             return value / timedelta(minutes=1)
     return float(value)

@@ -38,8 +38,7 @@ class Field:
         self.low, self.high = low - _FAR * (high - low), high + _FAR * (high - low)
         logs = [e.transform for e in encoders if isinstance(e, Numeric) and e.transform]
         self.floor = FLOORS[logs[0] if logs else None]
-        own_levels = (e for e in encoders if isinstance(e, Levels) and e.part.view == "level")
-        self.levels = next((e for e in own_levels if e.otherwise == "average"), None)
+        self.levels = next((e for e in encoders if isinstance(e, Levels) and e.is_own), None)
 
     def read(self, raw: object) -> tuple[Value, str | None]:
         """The typed value and the code of its warning. Raises ValueError for a wrong one."""
@@ -144,7 +143,8 @@ class Inputs:
 
     def series_for(self, name: str, columns: dict[str, pl.Series]) -> pl.Series:
         try:
-            return columns[self.key_for(name, columns)]
+            # Unnamed, or Polars would take a name such as ^a.*$ for a pattern.
+            return columns[self.key_for(name, columns)].alias("")
         except ValueError as error:
             raise InputError("invalid_rows", _sentence(name, error), name) from None
 

@@ -12,6 +12,7 @@ import polars as pl
 
 from core.data import Floats
 from core.errors import Fault, InputError
+from core.features.numeric import INVERSES
 from core.features.parts import Values
 from core.models.formula import Formula, Score, chosen_classes, predictions
 from core.models.inputs import MOST_FAULTS, Inputs, refusal
@@ -21,7 +22,6 @@ from core.models.shortcut import Shortcut, UnusualError
 Prediction: TypeAlias = dict[str, Any]
 
 _TOO_LARGE = "Its numbers are too large to give a finite prediction."
-_UNTRANSFORM = {None: float, "log": math.exp, "log1p": math.expm1}
 
 
 class Scored(NamedTuple):
@@ -42,7 +42,7 @@ class Scorer:
             target.names,
             predictor.threshold,
         )
-        self._untransform = _UNTRANSFORM[target.transform]
+        self._untransform = INVERSES[target.transform]
         self._answer: Callable[[Score], Prediction]
         self._answer = self._one_of_many if target.classes else self._number
         if target.classes and isinstance(self.formula.constant, float):

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.data import Floats
+from core.data import Floats, Ints
 from core.design import Chunk, Design
 from core.errors import TrainingError
 from core.settings import Settings
@@ -20,11 +20,12 @@ from core.solvers.kernels import arrays_of, stochastic_steps
 from core.solvers.losses import Squared
 from core.solvers.objective import FromRows, Penalty, Scaling, Solution, violations
 
-DEFAULT_TOLERANCE = 1e-4
+DEFAULT_TOLERANCE = 5e-4
 DEFAULT_BATCH_SIZE = 32
 MAX_EPOCHS = {"batch": 200_000, "stochastic": 20_000, "mini_batch": 50_000}
-# With no tolerance given, these first epochs go on past it: they are cheap, and add digits.
-_SPARE_EPOCHS = {"batch": 1_000, "stochastic": 100, "mini_batch": 300}
+# With no tolerance given, the first epochs aim much closer: where that is easy, it adds digits.
+_SPARE_EPOCHS = 1_000
+_CLOSER = {"batch": 1e-14, "stochastic": 1e-5, "mini_batch": 1e-5}
 _BLOWN_UP = 100.0  # Times the first cost, beyond which a rise is more than noise.
 _FORECAST_EVERY = 2_000
 
@@ -37,22 +38,32 @@ class Goal(NamedTuple):
     unit: float
 
 
-@dataclass
 class _Schedule:
-    """Halves the rate whenever noise stalls the cost, and waits longer each time."""
+    """Halves the rate once noise, and not distance, is what keeps the cost up.
 
-    rate: float
-    is_fixed: bool
-    patience: float = 4.0
-    waited: int = 0
-    best: float = math.inf
+    It looks back over ever longer spells of epochs. Noise shows as an average θ that is much better
+    than the θs themselves, or as a spell that is no better than the last.
+    """
 
-    def observe(self, cost: float) -> None:
-        self.waited = 0 if cost < self.best else self.waited + 1
-        self.best = min(self.best, cost)
-        if self.waited >= self.patience and not self.is_fixed:
-            self.rate, self.patience = self.rate / 2, self.patience * 1.3
-            self.waited, self.best = 0, math.inf
+    def __init__(self, rate: float, gap_of: Callable[[Floats], float]) -> None:
+        self.rate, self._gap_of = rate, gap_of
+        self._length, self._last_mean = 4.0, math.inf
+        self._gaps: list[float] = []
+        self._sum: Floats = np.zeros(1)
+
+    def observe(self, theta: Floats, gap: float) -> None:
+        self._gaps.append(gap)
+        self._sum = self._sum + theta
+        if len(self._gaps) < self._length:
+            return
+        mean, averaged = (
+            sum(self._gaps) / len(self._gaps),
+            self._gap_of(self._sum / len(self._gaps)),
+        )
+        if averaged < min(mean / 2, gap) or mean >= self._last_mean:
+            self.rate, mean = self.rate / 2, math.inf
+        self._length, self._last_mean = self._length * 1.2, mean
+        self._gaps, self._sum = [], np.zeros(1)
 
 
 @dataclass(frozen=True)
@@ -70,6 +81,9 @@ class Descent:
     def batch_size(self) -> int:
         size = 1 if self.mode == "stochastic" else self.settings.batch_size or DEFAULT_BATCH_SIZE
         return self.rows if self.mode == "batch" else min(size, self.rows)
+
+    def cost(self, theta: Floats) -> float:
+        return self.fit.value(theta) + self.penalty.cost(theta)
 
     def safe_rate(self) -> float:
         """1 / L, where L bounds how sharply the cost of a batch can curve."""
@@ -97,18 +111,20 @@ class Descent:
         scale = max(goal.cost, 1e-12 * goal.null_cost)
         rounding = 4e-15 * math.sqrt(first * max(scale, 1e-29 * first))
         allowed = (settings.tolerance or DEFAULT_TOLERANCE) * scale + rounding
-        spare = 0 if settings.tolerance else _SPARE_EPOCHS[self.mode]
+        closer = allowed if settings.tolerance else _CLOSER[self.mode] * scale + rounding
         limit = settings.max_epochs or MAX_EPOCHS[self.mode]
 
         costs: list[float] = []
-        epochs = self._batch(theta, rate) if self.mode == "batch" else self._noisy(theta, rate)
+        epochs = (
+            self._batch(theta, rate) if self.mode == "batch" else self._noisy(theta, rate, goal)
+        )
         for theta, cost in epochs:  # noqa: B007
             ceiling = (costs or [first])[-1] if self.mode == "batch" else _BLOWN_UP * first
             if not cost <= ceiling * (1 + 1e-9) + 100 * rounding:
                 raise self._diverged(rate, len(costs) + 1)
             costs.append(cost)
             gap = cost - goal.cost
-            if gap <= (allowed if len(costs) >= spare else 1e-14 * scale + rounding):
+            if gap <= (allowed if len(costs) >= _SPARE_EPOCHS else closer):
                 break
             if len(costs) == limit or self._is_hopeless(costs, goal.cost, allowed):
                 break
@@ -130,32 +146,43 @@ class Descent:
             value, gradient = self.fit.measure(theta)
             yield theta, value + penalty.cost(theta)
 
-    def _noisy(self, theta: Floats, rate: float) -> Iterator[tuple[Floats, float]]:
+    def _noisy(self, theta: Floats, rate: float, goal: Goal) -> Iterator[tuple[Floats, float]]:
         """Rows come in a new order each epoch, chunk after chunk: this cannot be shared out."""
-        fit, penalty, scaling = self.fit, self.penalty, self.fit.scaling
-        mean_weight = fit.weight / self.rows
-        chunks = fit.chunks.map(lambda chunk: scaled_rows(chunk, scaling, mean_weight)).keep()
+        scaling, mean_weight = self.fit.scaling, self.fit.weight / self.rows
+        chunks = self.fit.chunks.map(lambda chunk: scaled_rows(chunk, scaling, mean_weight)).keep()
         random = np.random.default_rng(self.settings.seed)
-        schedule = _Schedule(rate, is_fixed=self.settings.learning_rate is not None)
+        schedule = _Schedule(rate, lambda theta: self.cost(theta) - goal.cost)
         by_output = np.ascontiguousarray(theta.T)
         while True:
             for chunk in chunks.in_order(random.permutation(len(chunks)).tolist()):
-                stochastic_steps(
-                    np.require(chunk.design.dense, requirements=["C", "W"]),
-                    *arrays_of(chunk.design.sparse),
-                    np.require(chunk.y, requirements=["C", "W"]),
-                    np.require(chunk.weight, requirements=["C", "W"]),
-                    random.permutation(len(chunk.y)),
-                    by_output,
-                    not isinstance(fit.loss, Squared),
-                    self.batch_size,
-                    schedule.rate,
-                    penalty.l1.max(),
-                    penalty.l2.max(),
-                )
-            cost = fit.value(by_output.T) + penalty.cost(by_output.T)
+                self.sweep(chunk, random.permutation(len(chunk.y)), by_output, schedule.rate)
+            cost = self.cost(by_output.T)
             yield by_output.T, cost
-            schedule.observe(cost)
+            if self.settings.learning_rate is None:
+                schedule.observe(by_output.T, cost - goal.cost)
+
+    def sweep(self, chunk: Chunk, order: Ints, by_output: Floats, rate: float) -> None:
+        """A short last batch takes a step as much shorter, so that every row counts alike."""
+        dense, y, weight = (
+            np.require(array, requirements=["C", "W"])
+            for array in (chunk.design.dense, chunk.y, chunk.weight)
+        )
+        classifies = not isinstance(self.fit.loss, Squared)
+        for rows in np.split(order, [len(order) - len(order) % self.batch_size]):
+            if size := min(self.batch_size, len(rows)):
+                stochastic_steps(
+                    dense,
+                    *arrays_of(chunk.design.sparse),
+                    y,
+                    weight,
+                    rows,
+                    by_output,
+                    classifies,
+                    size,
+                    rate * size / self.batch_size,
+                    self.penalty.l1.max(),
+                    self.penalty.l2.max(),
+                )
 
     def _is_hopeless(self, costs: list[float], optimal: float, allowed: float) -> bool:
         """Descent only slows, so its recent pace flatters it. Would even that take far too long?"""

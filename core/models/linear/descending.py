@@ -19,7 +19,7 @@ def descend(exact: Optimum, runner: Runner) -> Optimum:
     descent = Descent(problem.on_rows(stated), penalty, settings, problem.shape.rows)
     rate = settings.learning_rate or descent.safe_rate()
     best = stated.theta(exact.coefficients)
-    optimal = descent.fit.value(best) + penalty.cost(best)
+    optimal = descent.cost(best)
     goal = Goal(optimal, descent.fit.value(problem.start), problem.unit)
     with np.errstate(over="ignore", invalid="ignore"):
         solution = descent.run(rate, goal, lambda done: runner.progress("descending", done))

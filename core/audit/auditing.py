@@ -1,15 +1,17 @@
 """The audit of a served fit: every check, and what the report and drift will need later."""
 
+import logging
 import math
 from collections.abc import Callable
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
 from core.audit import histograms
 from core.audit.case import Case
 from core.audit.checks.calibration import calibration
-from core.audit.checks.collinearity import Collinearity
+from core.audit.checks.collinearity import Collinearity, vif_note
 from core.audit.checks.errors import homoscedasticity, residual_normality
 from core.audit.checks.features import feature_normality, scale
 from core.audit.checks.independence import independence
@@ -25,8 +27,10 @@ from core.models.bayes import BayesFit
 from core.models.linear.fit import LinearFit
 from core.models.predictor import Predictor
 
+T = TypeVar("T")
+
 _PLOTTED_ROWS = 1_000
-BEYOND_ARITHMETIC = "The numbers are too extreme for it to be computed."
+NOT_COMPUTED = "It could not be computed for these rows."
 
 
 @np.errstate(all="ignore")
@@ -45,24 +49,33 @@ def audit(fit: LinearFit | BayesFit, predictor: Predictor, results: Results) -> 
         "leakage": partial(leakage, case, residuals),
         "calibration": partial(calibration, case),
     }
-    names, measured = case.columns.names, collinearity.by_column
+    names, measured = case.columns.names, _unless_it_fails(lambda: collinearity.by_column, {})
     diagnostics = Diagnostics(
         checks=[_run(name, check) for name, check in checks.items()],
         vif={name: figure(measured[name].vif if name in measured else math.nan) for name in names},
-        vif_notes={name: note for name in names if (note := collinearity.note(name))},
+        vif_notes={name: note for name in names if (note := vif_note(measured.get(name)))},
         importance=case.importance,
         sampled_rows=len(case.sample),
     )
     return Audit(diagnostics=diagnostics, scatter=_scatter(case), histograms=_histograms(case))
 
 
+def _unless_it_fails(work: Callable[[], T], otherwise: T) -> T:
+    """A diagnostic must not cost the caller a model that was fitted well."""
+    try:
+        return work()
+    except NotApplicableError:
+        raise
+    except Exception:
+        logging.getLogger(__name__).exception("a diagnostic failed")
+        return otherwise
+
+
 def _run(name: CheckName, check: Callable[[], Finding]) -> Check:
     try:
-        finding = check()
+        finding = _unless_it_fails(check, Finding("not_applicable", NOT_COMPUTED))
     except NotApplicableError as reason:
         finding = Finding("not_applicable", str(reason))
-    except (ArithmeticError, np.linalg.LinAlgError):  # A check must not cost the caller a model.
-        finding = Finding("not_applicable", BEYOND_ARITHMETIC)
     return Check(
         name=name,
         verdict=finding.verdict,

@@ -26,16 +26,6 @@ class Collinearity:
     def by_column(self) -> dict[str, Inflation]:
         return self._correlations.inflation()
 
-    def note(self, name: str) -> str | None:
-        found = self.by_column.get(name)
-        if found is None:
-            return "Not measured: the column never varies, or the model has too many terms."
-        if math.isinf(found.vif):
-            return "Infinite: the other columns determine this one exactly."
-        if found.shared:
-            return f"Of its terms, other columns repeat {found.shared:,}. The VIF is of the rest."
-        return None
-
     def check(self) -> Finding:
         vif, settings = {name: one.vif for name, one in self.by_column.items()}, self.case.settings
         if len(self.case.columns.names) < 2:
@@ -78,3 +68,13 @@ class Collinearity:
             left = left.without(redundant[-1])
             found = left.inflation()
         return redundant
+
+
+def vif_note(found: Inflation | None) -> str | None:
+    if found is None:
+        return "Not measured: the column never varies, or the model has too many terms."
+    if math.isinf(found.vif):
+        return "Infinite: the other columns determine this one exactly."
+    if found.shared:
+        return f"Other columns repeat {found.shared:,} of its terms. The VIF is of the rest."
+    return None

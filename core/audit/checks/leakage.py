@@ -44,8 +44,8 @@ def leakage(case: Case, residuals: Residuals) -> Finding:
         text = f"'{best.name}' alone explains {best.explained:.1%} of the target, which is rare."
         suspects = [column for column in examined if column.explained >= SUSPICIOUS]
         return _accusation(case, suspects, text, "warn")
-    if not is_alone and residuals.fits_exactly and len(case.sample) > 2 * residuals.parameters:
-        columns = [name for name, share in case.importance.items() if share > 1e-3]
+    columns = [name for name, share in case.importance.items() if share > 1e-3]
+    if len(columns) > 1 and residuals.fits_exactly and len(case.sample) > 2 * residuals.parameters:
         text = f"The target is an exact formula of {listed(columns)}."
         advice = Advice("Put any that is not known before the target in `exclude`.")
         return Finding("warn", text, best.explained, columns=columns, advice=advice)

@@ -19,6 +19,7 @@ from core.audit.checks.influence import influence
 from core.audit.checks.leakage import leakage
 from core.audit.checks.linearity import linearity
 from core.audit.findings import Finding, NotApplicableError
+from core.audit.inflation import Inflation
 from core.audit.residuals import Residuals
 from core.audit.shapes import Audit, Check, CheckName, Diagnostics, Histogram, Scatter
 from core.data import figure
@@ -49,7 +50,8 @@ def audit(fit: LinearFit | BayesFit, predictor: Predictor, results: Results) -> 
         "leakage": partial(leakage, case, residuals),
         "calibration": partial(calibration, case),
     }
-    names, measured = case.columns.names, _unless_it_fails(lambda: collinearity.by_column, {})
+    names = case.columns.names
+    measured: dict[str, Inflation] = _unless_it_fails(lambda: collinearity.by_column, {})
     diagnostics = Diagnostics(
         checks=[_run(name, check) for name, check in checks.items()],
         vif={name: figure(measured[name].vif if name in measured else math.nan) for name in names},

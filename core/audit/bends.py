@@ -141,7 +141,7 @@ class Search:
         if not len(basis) or freedom < 1 or not errors.any():
             return _Test()
         pulls = basis @ errors
-        share = min(pulls @ pulls / (errors @ errors), 1.0)
+        share = np.minimum(pulls @ pulls / (errors @ errors), 1.0)
         leverage = np.minimum((basis**2).sum(axis=0) + (present**2).sum(axis=0), 0.99)
         scatter = basis * (errors - pulls @ basis) / (1 - leverage)
         noise = scatter @ scatter.T + 1e-20 * (errors @ errors) * np.eye(len(basis))
@@ -185,7 +185,7 @@ class Search:
 
 
 def _powers(z: Floats, degree: int) -> Floats:
-    return np.cumprod(np.tile(z, (degree, 1)), axis=0)
+    return np.tile(z, (degree, 1)).cumprod(axis=0, dtype=np.float64)
 
 
 def _spline(z: Floats, knots: int) -> Floats:

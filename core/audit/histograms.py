@@ -38,7 +38,7 @@ def merge(total: dict[str, Floats], more: dict[str, Floats]) -> dict[str, Floats
 def _by_bin(numbers: Floats, edges: Floats) -> Floats:
     """Up to each edge, beyond the last, and the gaps."""
     up_to = [np.count_nonzero(numbers <= edge) for edge in (*edges.tolist(), np.inf)]
-    return np.array([*up_to, len(numbers)], float) - [0, *up_to]
+    return np.diff([0, *up_to, len(numbers)]).astype(float)
 
 
 def _by_slot(cells: Cells, encoder: Levels | Tokens) -> Floats:

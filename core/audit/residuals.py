@@ -1,7 +1,8 @@
 """A linear model's errors on all of its training rows, as the checks read them."""
 
+import operator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -33,11 +34,8 @@ class Residuals:
         case, fit = self.case, self.case.linear
         coefficients, by_class = fit.optimum.coefficients, fit.lesson.class_weights
         summing = Summing(case.predictor, coefficients, by_class, self.basis, self._units)
-        sums = fit.lesson.examples.among(fit.lesson.among).reduce(
-            summing, lambda total, more: total + more if total and more else total or more
-        )
-        assert sums is not None
-        return sums
+        by_chunk = fit.lesson.examples.among(fit.lesson.among).map(summing.of)
+        return reduce(operator.add, filter(None, by_chunk))
 
     @property
     def weight(self) -> float:

@@ -70,7 +70,7 @@ class Grouped(NamedTuple):
         )
         means, mean = sums / np.maximum(sizes, 1e-300), shares @ values
         between = (sizes * (means - mean) ** 2).sum(axis=1)
-        return cls(sizes, means, between / max(shares @ (values - mean) ** 2, 1e-300))
+        return cls(sizes.astype(float), means, between / max(shares @ (values - mean) ** 2, 1e-300))
 
     def p_values(self, rows: float) -> Floats:
         tested = np.count_nonzero(self.shares, axis=1) - 1

@@ -67,7 +67,7 @@ class Run:
         steps, moves = np.diff(errors, axis=0), np.diff(y)
         first, last = (np.append(errors[end], y[end]) for end in (0, -1))
         rises, falls = (int(np.count_nonzero(way)) for way in (moves > 0, moves < 0))
-        squares, stepped = np.vdot(errors, errors), np.vdot(steps, steps)
+        squares, stepped = (float(np.vdot(each, each)) for each in (errors, steps))
         return cls(len(y), first, last, errors.sum(axis=0), squares, stepped, rises, falls, y.min())
 
     def __add__(self, later: "Run") -> "Run":
@@ -78,7 +78,7 @@ class Run:
             later.last,
             self.total + later.total,
             self.squares + later.squares,
-            self.steps + later.steps + seam[:-1] @ seam[:-1],
+            self.steps + later.steps + float(seam[:-1] @ seam[:-1]),
             self.rises + later.rises + int(seam[-1] > 0),
             self.falls + later.falls + int(seam[-1] < 0),
             min(self.lowest, later.lowest),
@@ -122,7 +122,7 @@ class Summing:
     units: Units
 
     @np.errstate(all="ignore")
-    def __call__(self, batch: Batch) -> Sums | None:
+    def of(self, batch: Batch) -> Sums | None:
         if not len(batch.y):
             return None
         design, target = Design.of(self.predictor.plan, batch.cells), self.predictor.target
@@ -159,7 +159,7 @@ class Summing:
         return Sums(
             weighted @ variables.T,
             projections,
-            weight @ weight,
+            float(weight @ weight),
             len(wild),
             weighted[ERROR_SQUARED, wild].sum(),
             suspects(np.flatnonzero(pull >= pull.max() / 10), pull),

@@ -35,7 +35,7 @@ def independence(case: Case, residuals: Residuals) -> Finding:
     durbin_watson = np.divide(run.steps, run.squares)
     correlation = 1 - np.divide(run.steps, 2 * (run.squares - run.total @ run.total / run.rows))
     figures = durbin_watson, 2 * special.ndtr(-abs(correlation) * math.sqrt(run.rows))
-    verdict = NEIGHBOURS.grade(correlation, figures[1])
+    verdict = NEIGHBOURS.grade(float(correlation), figures[1])
     if verdict == "pass":
         return Finding(verdict, "Neighbouring rows do not share their errors.", *figures)
     few_moves = case.settings.classifies and run.rises + run.falls < len(run.total)

@@ -1,0 +1,155 @@
+"""A version's report: what goes on the page, and in what order."""
+
+import json
+import math
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import NamedTuple
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from app.audit import plots, wording
+from app.audit.charts import Chart
+from app.datasets.schemas import Dataset
+from app.models.catalog import Version
+from core.audit.shapes import Check, Verdict
+from core.evaluation.assessment import assess
+from core.evaluation.figures import Assessment
+from core.models.model import Model, Summary
+from core.models.record import Coefficient, Likelihood
+
+_PAGES = Environment(
+    loader=PackageLoader("app.audit"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_PAGES.filters |= {
+    "number": wording.number,
+    "percent": wording.percent,
+    "chance": wording.chance,
+    "prose": wording.prose,
+    "as_json": partial(json.dumps, ensure_ascii=False),
+}
+_PAGES.globals |= {"TYPES": wording.TYPES, "CHECKS": wording.CHECKS, "METRICS": wording.METRICS}
+
+_WORST_FIRST: tuple[Verdict, ...] = ("fail", "warn", "pass", "not_applicable")
+_FIT: dict[str, Verdict] = {"good": "pass", "unknown": "warn"}
+_MOST_COEFFICIENTS = 30
+
+
+class Equation(NamedTuple):
+    label: str | None
+    """The class, where there are over two."""
+    intercept: float | None
+    terms: list[Coefficient]
+    left_out: int
+
+
+@dataclass(frozen=True)
+class Report:
+    model: Model
+    version: Version
+    dataset: Dataset | None
+
+    def html(self, policy: str) -> str:
+        return _PAGES.get_template("report.html").render(
+            report=self,
+            version=self.version,
+            dataset=self.dataset,
+            summary=self.summary,
+            assessment=self.assessment,
+            diagnostics=self.model.audit.diagnostics,
+            policy=policy,
+        )
+
+    @cached_property
+    def summary(self) -> Summary:
+        return self.model.summary
+
+    @cached_property
+    def assessment(self) -> Assessment:
+        return assess(self.model)
+
+    @cached_property
+    def checks(self) -> list[Check]:
+        """Worst first, and among equals those that matter most."""
+        matter = list(wording.CHECKS)
+        return sorted(
+            self.model.audit.diagnostics.checks,
+            key=lambda check: (_WORST_FIRST.index(check.verdict), matter.index(check.name)),
+        )
+
+    @property
+    def fit_verdict(self) -> Verdict:
+        return _FIT.get(self.assessment.fit.verdict, "fail")
+
+    @property
+    def verdict(self) -> Verdict:
+        converged: Verdict = "pass" if self.summary.convergence.converged else "fail"
+        verdicts = [self.fit_verdict, converged, *(check.verdict for check in self.checks)]
+        return min(verdicts, key=_WORST_FIRST.index)
+
+    @property
+    def quality_charts(self) -> list[Chart]:
+        if scatter := self.model.audit.scatter:
+            return [*plots.of_regression(scatter, self.model.predictor.target)]
+        return [*plots.of_classifier(self.assessment.curves, self.assessment.thresholds)]
+
+    @property
+    def fitting_charts(self) -> list[Chart]:
+        return [*plots.of_fitting(self.summary)]
+
+    @cached_property
+    def coefficients(self) -> list[Coefficient]:
+        """The intercepts, and then the terms with the largest effects."""
+        ranked = sorted(
+            self.summary.coefficients,
+            key=lambda one: (one.column is not None, -abs(one.standardized or 0)),
+        )
+        intercepts = sum(one.column is None for one in ranked)
+        return ranked[: intercepts + _MOST_COEFFICIENTS]
+
+    @cached_property
+    def likelihoods(self) -> list[list[Likelihood]]:
+        """By term and class: the numbers, then the levels and words that differ most by class."""
+        found, classes = self.summary.likelihoods, len(self.summary.classes)
+        by_term = [found[start : start + classes] for start in range(0, len(found), classes)]
+        return sorted(by_term, key=_contrast, reverse=True)[:_MOST_COEFFICIENTS]
+
+    @property
+    def equations(self) -> list[Equation]:
+        by_class: dict[str | None, list[Coefficient]] = {}
+        for one in self.summary.coefficients:
+            label = None if one.class_ is None else wording.number(one.class_, 15)
+            by_class.setdefault(label, []).append(one)
+        most = max(12 // max(len(by_class), 1), 4)
+        return [_equation(label, terms, most) for label, terms in by_class.items()]
+
+    @property
+    def columns_left_out(self) -> dict[str, str]:
+        """Each with the reason. Without the dataset, only those that training has named."""
+        summary, settings = self.summary, self.summary.settings
+        reasons = {"id_column": "labels the rows", "constant_column": "never varies"}
+        columns = self.dataset.columns if self.dataset else []
+        left_out = {column.name: "not among the features" for column in columns}
+        left_out |= {n.column or "": reasons[n.code] for n in summary.warnings if n.code in reasons}
+        left_out |= dict.fromkeys(settings.get("exclude", ()), "excluded")
+        left_out |= {settings["weights"]: "the weights"} if "weights" in settings else {}
+        used = {summary.target, *(given.name for given in summary.inputs)}
+        return {name: reason for name, reason in left_out.items() if name not in used}
+
+
+def _contrast(by_class: list[Likelihood]) -> float:
+    chances = [one.probability for one in by_class if one.probability]
+    if not chances:
+        return math.inf
+    return (max(chances) - min(chances)) * math.log(max(chances) / min(chances))
+
+
+def _equation(label: str | None, coefficients: list[Coefficient], most: int) -> Equation:
+    intercept = next((one.estimate for one in coefficients if one.column is None), None)
+    terms = [one for one in coefficients if one.column is not None and one.estimate]
+    terms.sort(key=lambda one: -abs(one.standardized or 0))
+    return Equation(label, intercept, terms[:most], len(terms[most:]))

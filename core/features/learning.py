@@ -45,13 +45,13 @@ def parts_of(column: Column) -> list[Part]:
 def wanted_parts(columns: Sequence[Column], settings: Settings) -> dict[Part, ColumnSettings]:
     """Every part that a plan for these settings may use, with what the caller asked of it."""
     wanted: dict[Part, ColumnSettings] = {}
-    plain, main = ColumnSettings(), {}
+    plain, types = ColumnSettings(), {column.name: column.type for column in columns}
     for column in columns:
         first, *others = parts_of(column)
-        main[column.name] = first
         wanted |= {first: settings.columns.get(column.name, plain)} | dict.fromkeys(others, plain)
     for left, right in settings.interactions or ():
-        if main[left].view == main[right].view == "level":
+        views = _VIEWS[types[left]], _VIEWS[types[right]]
+        if all("level" in own for own in views) and any(own[0] == "level" for own in views):
             wanted[Part(column=left, view="level", paired_with=right)] = plain
     return wanted
 
@@ -133,18 +133,22 @@ class _Planner:
         if part.view == "gap":
             return self.levels(part, weights, [] if self.bayes else ["present"])
         if part.view == "level":
-            # Exact values that recur, such as a flight's time, often say more than their parts.
-            recurring = [label for label in weights if weights[label] >= 2 and label != GAP]
-            if not self.settings.penalised or len(recurring) < 2:
-                return None
-            total = sum(weights.values())
-            shares = tuple(weights[label] / total for label in recurring)
-            return Levels(part=part, labels=tuple(recurring), shares=shares, otherwise="nothing")
+            return self.recurring(part)
         dated = {label: weight for label, weight in weights.items() if label != GAP}
         if len(dated) < 2 or sum(dated.values()) < _ROWS_PER_CALENDAR_LEVEL * len(dated):
             return None
         references = [] if self.keeps_every_level else [_commonest(dated)]
         return self.levels(part, weights, references + [GAP] * (GAP in weights and not self.bayes))
+
+    def recurring(self, part: Part) -> Levels | None:
+        """Exact values that recur, such as a flight's time, often say more than their parts."""
+        weights = by_level(self.census[part])
+        labels = [label for label in weights if weights[label] >= 2 and label != GAP]
+        if not self.settings.penalised or len(labels) < 2:
+            return None
+        total = sum(weights.values())
+        shares = tuple(weights[label] / total for label in labels)
+        return Levels(part=part, labels=tuple(labels), shares=shares, otherwise="nothing")
 
     def counts_things(self, part: Part) -> bool:
         """Whether a category's levels are counts or bands, such as "2 stops", and not codes."""
@@ -229,7 +233,9 @@ class _Planner:
                 Levels() as levels,
                 Numeric() as number,
             ):
-                return [Slopes(number=number.straight, levels=levels)]
+                exact = Part(column=first, view="level", paired_with=second)
+                pairs = self.recurring(exact) if exact in self.census else None
+                return [Slopes(number=number.straight, levels=levels), *filter(None, [pairs])]
             case Levels() as left, Levels() as right:
                 return [self.pairs(left, right)]
         return []  # One of the two never varies, which has been noticed.

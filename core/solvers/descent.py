@@ -167,7 +167,7 @@ class Descent:
             np.require(array, requirements=["C", "W"])
             for array in (chunk.design.dense, chunk.y, chunk.weight)
         )
-        classifies = not isinstance(self.fit.loss, Squared)
+        classifies = not self.fit.loss.is_quadratic
         for rows in np.split(order, [len(order) - len(order) % self.batch_size]):
             if size := min(self.batch_size, len(rows)):
                 stochastic_steps(

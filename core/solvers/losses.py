@@ -14,6 +14,9 @@ class Loss(Protocol):
     def outputs(self) -> int: ...
 
     @property
+    def is_quadratic(self) -> bool: ...
+
+    @property
     def steepest(self) -> float:
         """The most that the loss can curve in any direction."""
 
@@ -31,6 +34,7 @@ class Squared:
     """(h − y)² / 2"""
 
     outputs = 1
+    is_quadratic = True
     steepest = 1.0
 
     def measure(self, scores: Floats, y: Floats) -> tuple[Floats, Floats]:
@@ -48,6 +52,7 @@ class Sigmoid:
     """Cross-entropy of two classes. y is 0 or 1."""
 
     outputs = 1
+    is_quadratic = False
     steepest = 0.25
 
     def measure(self, scores: Floats, y: Floats) -> tuple[Floats, Floats]:
@@ -69,6 +74,7 @@ class Softmax:
     """Cross-entropy of many classes. y is the number of the class."""
 
     outputs: int
+    is_quadratic = False
     steepest = 0.5
 
     def measure(self, scores: Floats, y: Floats) -> tuple[Floats, Floats]:

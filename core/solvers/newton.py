@@ -9,11 +9,10 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import LinearOperator, cg
 
 from core.data import Floats, Ints
 from core.errors import TrainingError
-from core.solvers.losses import Squared
+from core.solvers.conjugate import ConjugateGradients
 from core.solvers.objective import DataFit, FromRows, Penalty, Solution, violations
 from core.solvers.quadratic import best_step
 from core.solvers.shape import Shape
@@ -37,7 +36,8 @@ class Newton:
         self.value, self.gradient = fit.measure(start)
         self._hessian: Any = None
         self._terms: Ints = np.arange(0 if wide else len(start))
-        self._is_quadratic = isinstance(fit.loss, Squared)
+        self._is_quadratic = fit.loss.is_quadratic
+        self._conjugate = ConjugateGradients(fit) if wide and isinstance(fit, FromRows) else None
         self._roughness = _ROUGH if wide else _ROUGH / 30
         self._stride = 1 if self._is_quadratic else max(1, rows // (_ROWS_PER_UNKNOWN * start.size))
 
@@ -52,11 +52,10 @@ class Newton:
             if worst <= tolerance:
                 return Solution(self.theta, costs or [cost], worst / self.unit)
             # A model of J that is only approximate is not worth minimising precisely.
-            enough = max(
-                tolerance / 2, 0 if self._is_quadratic and not self.shape.is_wide else worst / 30
-            )
-            if self.shape.is_wide and penalty.is_smooth:
-                step = self._conjugate_step(slope, penalty, tolerance / 2 / worst)
+            is_exact = self._is_quadratic and (penalty.is_smooth or not self.shape.is_wide)
+            enough = max(tolerance / 2, 0 if is_exact else worst / 30)
+            if self._conjugate and penalty.is_smooth:
+                step = self._conjugate.step(self.theta, slope, penalty, enough)
             else:
                 self._prepare_hessian(slope, penalty, stale=worst > _SLOW * before)
                 step = self._hessian_step(slope, penalty, enough)
@@ -96,25 +95,6 @@ class Newton:
 
     def _flat(self, values: Floats) -> Floats:
         return values[self._terms].T.ravel()
-
-    def _conjugate_step(self, slope: Floats, penalty: Penalty, accuracy: float) -> Floats:
-        fit, theta = self.fit, self.theta
-        assert isinstance(fit, FromRows)
-
-        def curve(flat: Floats) -> Floats:
-            direction = flat.reshape(theta.shape)
-            return (fit.hessian_times(theta, direction) + 2 * penalty.l2 * direction).ravel()
-
-        diagonal = np.maximum(fit.hessian_diagonal(theta) + 2 * penalty.l2, 1e-12).ravel()
-        shape = (theta.size, theta.size)
-        step: Floats = cg(
-            LinearOperator(shape, curve, dtype=float),
-            -slope.ravel(),
-            rtol=max(accuracy, 1e-8 if self._is_quadratic else 0.05),
-            maxiter=1_000,
-            M=LinearOperator(shape, lambda flat: flat / diagonal, dtype=float),
-        )[0]
-        return step.reshape(theta.shape)
 
     def _advance(self, step: Floats, slope: Floats, penalty: Penalty, cost: float) -> float:
         """Takes as much of the step as lowers J, and returns the new J."""

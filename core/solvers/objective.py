@@ -201,7 +201,7 @@ class FromRows:
 
         def product(chunk: Chunk) -> Floats:
             bent = chunk.design.times(moved)
-            if not isinstance(loss, Squared):
+            if not loss.is_quadratic:
                 bent = loss.bend(chunk.design.times(coefficients), bent)
             return chunk.design.transposed_times(bent * chunk.weight[:, None])
 

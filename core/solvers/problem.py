@@ -13,7 +13,7 @@ from core.errors import TrainingError
 from core.moments import Moments
 from core.passes import Chunks
 from core.settings import Settings
-from core.solvers.losses import Loss, Squared
+from core.solvers.losses import Loss
 from core.solvers.newton import Newton
 from core.solvers.objective import DataFit, FromMoments, FromRows, Penalty, Scaling
 from core.solvers.shape import Shape
@@ -34,7 +34,7 @@ class Problem:
     @classmethod
     def pose(cls, chunks: Chunks[Chunk], shape: Shape, loss: Loss, settings: Settings) -> Self:
         """Takes one pass, which is all that a narrow regression needs."""
-        is_squared = isinstance(loss, Squared)
+        is_squared = loss.is_quadratic
         full = not shape.penalised or (is_squared and not shape.is_wide)
         split = full and is_squared and settings.lambda_ == "auto"
 
@@ -96,7 +96,7 @@ class Problem:
 
     @cached_property
     def fit(self) -> DataFit:
-        if isinstance(self.loss, Squared) and self.moments.scatter.ndim == 2:
+        if self.loss.is_quadratic and self.moments.scatter.ndim == 2:
             return FromMoments(self.by_fold, self.scaling)
         return self.on_rows(self.scaling)
 
@@ -113,7 +113,7 @@ class Problem:
     @property
     def unit(self) -> float:
         """The size of the target's variation, or of its rounding errors if those are larger."""
-        if not isinstance(self.loss, Squared):
+        if not self.loss.is_quadratic:
             return 1.0
         offset = abs(self.moments.mean[-1]) * (1e-4 if self.intercept else 1.0)
         return float(np.sqrt(self.moments.variance[-1]) + offset) or 1.0
@@ -122,7 +122,7 @@ class Problem:
     def start(self) -> Floats:
         """The best θ that uses no term."""
         theta = np.zeros((1 + self.shape.terms, self.loss.outputs))
-        if self.intercept and isinstance(self.loss, Squared):
+        if self.intercept and self.loss.is_quadratic:
             theta[0] = self.moments.mean[-1]
         elif self.intercept:
             classes = max(self.loss.outputs, 2)

@@ -19,7 +19,7 @@ from core.models.linear.penalised import path_of, penalised
 from core.models.linear.unpenalised import unpenalised
 from core.models.predictor import Linear, Predictor
 from core.models.record import Findings
-from core.passes import Runner
+from core.passes import Chunks, Runner
 from core.solvers.losses import loss_for
 from core.solvers.problem import Problem
 from core.solvers.shape import Shape
@@ -103,16 +103,11 @@ class LinearFit:
 
 
 def fit_linear(lesson: Lesson, runner: Runner) -> LinearFit:
-    examples, plan = lesson.examples, lesson.plan
-    settings, loss = examples.settings, loss_for(len(examples.target.classes))
-    _refuse_what_cannot_fit(lesson, loss.outputs, runner.memory)
+    examples, plan, settings = lesson.examples, lesson.plan, lesson.examples.settings
+    _refuse_what_cannot_fit(lesson, runner.memory)
     tunes = settings.lambda_ == "auto" and plan.width > 0
     split = examples.dealer.for_tuning(lesson.among) if tunes else None
-    chunks = lesson.chunks(split.fold_of_row if split else None).keep()
-    is_numeric = [isinstance(encoder, (*DENSE, Slopes)) for encoder in plan.encoders]
-    numeric_terms = np.repeat(is_numeric, plan.widths).astype(bool)
-    shape = Shape(lesson.rows, plan.dense_width, numeric_terms, loss.outputs, settings.penalised)
-    problem = Problem.pose(chunks, shape, loss, settings)
+    problem = problem_of(lesson, lesson.chunks(split.fold_of_row if split else None).keep())
 
     if not settings.penalised:
         optimum = unpenalised(problem, plan)
@@ -130,9 +125,18 @@ def fit_linear(lesson: Lesson, runner: Runner) -> LinearFit:
     )
 
 
-def _refuse_what_cannot_fit(lesson: Lesson, outputs: int, memory: int) -> None:
+def problem_of(lesson: Lesson, chunks: Chunks[Chunk]) -> Problem:
+    plan, settings = lesson.plan, lesson.examples.settings
+    loss = loss_for(len(lesson.examples.target.classes))
+    is_numeric = [isinstance(encoder, (*DENSE, Slopes)) for encoder in plan.encoders]
+    numeric_terms = np.repeat(is_numeric, plan.widths).astype(bool)
+    shape = Shape(lesson.rows, plan.dense_width, numeric_terms, loss.outputs, settings.penalised)
+    return Problem.pose(chunks, shape, loss, settings)
+
+
+def _refuse_what_cannot_fit(lesson: Lesson, memory: int) -> None:
     plan, penalised = lesson.plan, lesson.examples.settings.penalised
-    unknowns = plan.width * outputs
+    unknowns = plan.width * loss_for(len(lesson.examples.target.classes)).outputs
     needed = 8 * unknowns * (200 if penalised else 12 * unknowns)
     if needed > memory or (not penalised and unknowns > _MOST_UNPENALISED):
         widest = plan.encoders[int(np.argmax(plan.widths))].parts[0].column

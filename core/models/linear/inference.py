@@ -22,7 +22,7 @@ from core.models.linear.optimum import Optimum
 from core.models.predictor import Uncertainty
 from core.models.record import Coefficient, Findings, Inference
 from core.moments import Moments
-from core.solvers.losses import Loss, Squared
+from core.solvers.losses import Loss
 
 _UPPER_TAIL = 0.975
 
@@ -30,14 +30,14 @@ _UPPER_TAIL = 0.975
 def unit_effects(moments: Moments, loss: Loss) -> Floats:
     """Each term's standard deviation, over the target's in a regression."""
     deviations = np.sqrt(moments.variance)
-    return np.asarray(deviations[:-1] / ((isinstance(loss, Squared) and deviations[-1]) or 1.0))
+    return np.asarray(deviations[:-1] / ((loss.is_quadratic and deviations[-1]) or 1.0))
 
 
 def infer(lesson: Lesson, optimum: Optimum) -> tuple[Findings, Uncertainty | None]:
     problem = optimum.problem
     in_use = np.append(problem.intercept, problem.in_use)
     count = int(in_use.sum()) * max(problem.loss.outputs - 1, 1)
-    freedom, regresses = problem.moments.weight - count, isinstance(problem.loss, Squared)
+    freedom, regresses = problem.moments.weight - count, problem.loss.is_quadratic
     inference = uncertainty = None
     roots = np.full((2, problem.loss.outputs, len(in_use), 1), np.nan)
     if optimum.convergence.converged and count and (freedom > 0 or not regresses):
@@ -112,7 +112,7 @@ def _whole_fit(optimum: Optimum, count: int) -> Inference:
     tested = count - problem.intercept * max(problem.loss.outputs - 1, 1)
     gain = np.float64(max(problem.fit.value(problem.start) - cost, 0))
     with np.errstate(divide="ignore", invalid="ignore"):
-        if isinstance(problem.loss, Squared):
+        if problem.loss.is_quadratic:
             f = gain / tested / np.divide(cost, rows - count)
             p, likelihood = (
                 special.fdtrc(tested, rows - count, f),

@@ -6,7 +6,6 @@ from core.data import Floats
 from core.evaluation import tuning
 from core.models.linear.optimum import Optimum
 from core.models.record import Convergence, Path, PathPoint
-from core.solvers.losses import Squared
 from core.solvers.objective import FromMoments
 from core.solvers.problem import Problem
 
@@ -21,7 +20,7 @@ def penalised(problem: Problem, strength: float, curve: list[PathPoint] | None =
         for one in stronger[stronger > strength]:
             solver.minimise(problem.penalty(one), rough=True)
     theta, costs, optimality, _ = solver.minimise(penalty)
-    smooth_method = "cholesky" if isinstance(problem.loss, Squared) else "newton"
+    smooth_method = "cholesky" if problem.loss.is_quadratic else "newton"
     convergence = Convergence(
         method=("conjugate_gradient" if problem.shape.is_wide else smooth_method)
         if penalty.is_smooth

@@ -14,7 +14,6 @@ from core.features.plan import Plan
 from core.models.linear.optimum import Optimum
 from core.models.record import Convergence
 from core.solvers.least_squares import least_squares
-from core.solvers.losses import Squared
 from core.solvers.problem import Problem
 from core.solvers.qr import factorise
 from core.solvers.separation import separating
@@ -31,7 +30,7 @@ def unpenalised(problem: Problem, plan: Plan) -> Optimum:
     factor = factorise(problem.chunks, moments, problem.intercept, grain)
     problem = replace(problem, in_use=factor.scaling.factor != 0)
     notices = _redundancy_notices(plan, np.flatnonzero(~problem.in_use))
-    if not isinstance(problem.loss, Squared):
+    if not problem.loss.is_quadratic:
         return _maximum_likelihood(problem, plan, notices)
     beta, costs, optimality = least_squares(problem.chunks, moments, factor, problem.shape.rows)
     convergence = Convergence(

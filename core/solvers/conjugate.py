@@ -1,0 +1,64 @@
+"""Newton's step for a wide, smooth problem, by conjugate gradients: no Hessian is ever formed."""
+
+import numpy as np
+from scipy import linalg
+
+from core.data import Floats, Ints
+from core.solvers.objective import FromRows, Penalty
+
+_ITERATIONS = 2_000
+_SLOW = 25  # Iterations, after which a better preconditioner is worth its cost.
+_BLOCK = 400  # Unknowns.
+
+
+class ConjugateGradients:
+    """Preconditioned by the Hessian's diagonal.
+
+    Correlated terms make that slow. The worst are the commonest ones, which the penalty holds
+    least, so once it has been slow their block of the Hessian is inverted whole.
+    """
+
+    def __init__(self, fit: FromRows) -> None:
+        self.fit = fit
+        self._terms: Ints = np.arange(0)
+        self._block: Floats = np.empty((0, 0))
+        self._iterations = 0
+
+    def step(self, theta: Floats, slope: Floats, penalty: Penalty, tolerance: float) -> Floats:
+        """Until no entry of the modelled gradient is above the tolerance."""
+        if self._iterations > _SLOW and not (len(self._terms) and self.fit.loss.is_quadratic):
+            self._measure_block(theta, penalty)
+        diagonal = np.maximum(self.fit.hessian_diagonal(theta) + 2 * penalty.l2, 1e-12)
+        terms, inverse = self._terms, self._inverse_block(diagonal, penalty)
+
+        def precondition(residual: Floats) -> Floats:
+            eased = residual / diagonal
+            eased[terms] = (inverse @ residual[terms].T.ravel()).reshape(theta.shape[1], -1).T
+            return eased
+
+        step, direction, residual, before = np.zeros_like(theta), np.zeros_like(theta), -slope, 1.0
+        for iteration in range(_ITERATIONS):
+            self._iterations = iteration
+            eased = precondition(residual)
+            size = float(np.vdot(residual, eased))
+            direction = eased + size / before * direction
+            curved = self.fit.hessian_times(theta, direction) + 2 * penalty.l2 * direction
+            curvature = float(np.vdot(direction, curved))
+            if curvature <= 0:
+                break
+            step += size / curvature * direction
+            residual, before = residual - size / curvature * curved, size
+            if abs(residual).max() <= tolerance:
+                break
+        return step
+
+    def _measure_block(self, theta: Floats, penalty: Penalty) -> None:
+        held = np.where(penalty.units > 0, penalty.units, np.inf)
+        held[0] = 0
+        self._terms = np.sort(np.argsort(held, kind="stable")[: max(1, _BLOCK // theta.shape[1])])
+        self._block = self.fit.hessian(theta, self._terms)
+
+    def _inverse_block(self, diagonal: Floats, penalty: Penalty) -> Floats:
+        ridge = (2 * penalty.l2 + 1e-8 * diagonal)[self._terms].T.ravel()
+        inverse: Floats = linalg.inv(self._block + np.diag(ridge), check_finite=False)
+        return inverse

@@ -67,6 +67,10 @@ class Cell(Expression):
         return column.stored_as or column.type if column.type in TEXT_TYPES else column.type
 
     @property
+    def as_written(self) -> Column:
+        return self.column.model_copy(update={"type": self.type})
+
+    @property
     def is_text(self) -> bool:
         return self.type in (*TEXT_TYPES, "boolean")
 

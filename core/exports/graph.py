@@ -11,17 +11,16 @@ from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from core.exports import patterns
 from core.exports.expressions import Call, Cell, Lookup, Match, as_regex, not_exportable
-from core.exports.scores import cells_of, has_one_score, scores_of
+from core.exports.moments import Fits, microseconds
+from core.exports.scores import cells_of, gap_words, has_one_score, scores_of
 from core.models.predictor import Predictor
-from core.tables.columns import ColumnType
 
-_READABLE: tuple[ColumnType, ...] = ("number", "boolean", "category", "id")
 # The oldest that have regular expressions and look up doubles.
 _IR_VERSION, _OPSETS = 9, {"": 20, "ai.onnx.ml": 4}
 
 
 def to_onnx(predictor: Predictor) -> bytes:
-    cells, classes = cells_of(predictor.plan, _READABLE, "ONNX"), predictor.target.classes
+    cells, classes = cells_of(predictor.plan, "ONNX"), predictor.target.classes
     graph = _Graph([*cells])
     scores = graph.write(scores_of(predictor, cells))
     # An infinite score becomes NaN, as in the other rows that have no answer.
@@ -33,7 +32,7 @@ def to_onnx(predictor: Predictor) -> bytes:
         outputs = [graph.output("value", value, TensorProto.DOUBLE, ["rows"])]
     inputs = [
         helper.make_tensor_value_info(
-            name, TensorProto.STRING if cell.is_text else TensorProto.DOUBLE, ["rows"]
+            name, TensorProto.DOUBLE if cell.type == "number" else TensorProto.STRING, ["rows"]
         )
         for name, cell in cells.items()
     ]
@@ -100,16 +99,22 @@ class _Graph:
         return helper.make_tensor_value_info(name, kind, shape)
 
     def write(self, operand: Any) -> str:
-        if not isinstance(operand, Cell | Call | Lookup | Match):
+        if not isinstance(operand, Cell | Call | Lookup | Match | Fits):
             return self.constant(np.asarray(operand, dtype=float))
         if operand not in self._written:
             self._written[operand] = self._expression(operand)
         return self._written[operand]
 
-    def _expression(self, expression: Cell | Call | Lookup | Match) -> str:
+    def _expression(self, expression: Cell | Call | Lookup | Match | Fits) -> str:
         match expression:
-            case Cell(column):
-                return self.add("Unsqueeze", column.name, self.constant([1]))
+            case Cell():
+                return (
+                    self._as_fed(expression)
+                    if expression.type == "number"
+                    else self._moment(expression)
+                )
+            case Fits(cell, pattern):
+                return self.add("Cast", self._fits(cell, pattern), to=TensorProto.DOUBLE)
             case Call("Sum", terms):  # Added one by one, so that no term waits in memory.
                 return reduce(lambda a, b: self.add("Add", a, b), map(self.write, terms))
             case Call(function, arguments):
@@ -122,6 +127,18 @@ class _Graph:
                 return result
             case Lookup():
                 return self._lookup(expression)
+
+    def _as_fed(self, cell: Cell) -> str:
+        if (name := cell.column.name) not in self._written:
+            self._written[name] = self.add("Unsqueeze", name, self.constant([1]))
+        return self._written[name]
+
+    def _moment(self, cell: Cell) -> str:
+        """NaN means a gap in a cell, so one that cannot be read is made infinite."""
+        read = self.write(microseconds(cell))
+        read = self.add("Where", self.add("IsNaN", read), self.constant(np.inf), read)
+        is_gap = self._fits(cell, "|".join(map(patterns.pattern_of, gap_words(cell))))
+        return self.add("Where", is_gap, self.constant(np.nan), read)
 
     def _lookup(self, lookup: Lookup) -> str:
         subject, cases, result = lookup.subject, dict(lookup.cases), self.write(lookup.otherwise)
@@ -175,7 +192,7 @@ class _Graph:
 
     def _fits(self, cell: Cell, pattern: str) -> str:
         whole = patterns.with_outer_spaces(pattern)
-        return self.add("RegexFullMatch", self.write(cell), pattern=whole)
+        return self.add("RegexFullMatch", self._as_fed(cell), pattern=whole)
 
 
 def _batches(spelled: list[str]) -> Iterator[tuple[int, list[str]]]:

@@ -29,9 +29,10 @@ from core.models.formula import Effect, Formula, Gaussian
 from core.models.predictor import Predictor
 from core.tables.cells.reader import gap_values
 from core.tables.cells.words import ANSWERS, GAP_WORDS
-from core.tables.columns import Column, ColumnType, Value
+from core.tables.columns import Value
 from core.tables.values import as_text, leading_quantity, level_key, value_reader
 
+_READABLE = ("number", "boolean", "category", "id", "date", "time")
 _HOUR = 3_600e6
 _DAY = 24 * _HOUR
 _EPOCH = datetime(1970, 1, 1)
@@ -47,14 +48,14 @@ _ELABORATE_QUANTITIES = (
 )
 
 
-def cells_of(plan: Plan, readable: Collection[ColumnType], language: str) -> dict[str, Cell]:
+def cells_of(plan: Plan, language: str) -> dict[str, Cell]:
     own = [e for e in plan.encoders if isinstance(e, Levels) and e.part.paired_with is None]
     levels = {e.part.column: e.slots for e in own if e.part.view == "level"}
     columns = [given.column for given in plan.inputs]
     cells = {column.name: Cell(column, levels.get(column.name, ())) for column in columns}
     for name, cell in cells.items():
         for kind in (cell.column.type, cell.type):
-            if kind not in readable:
+            if kind not in _READABLE:
                 reason = f"is of type '{kind}', which {language} cannot read as Lineal does"
                 raise not_exportable(name, reason)
         if cell.type == "date" and (cell.column.numeric_dates or cell.column.stored_as == "number"):
@@ -75,8 +76,13 @@ def has_one_score(predictor: Predictor) -> bool:
     return predictor.parameters.kind == "linear" and len(predictor.target.classes) <= 2
 
 
-def words_of(column: Column) -> dict[str, Value]:
+def gap_words(cell: Cell) -> list[str]:
+    return [word for word, value in words_of(cell).items() if value is None]
+
+
+def words_of(cell: Cell) -> dict[str, Value]:
     """What the words for gaps and for booleans mean in a column that is not of text."""
+    column = cell.as_written
     read, meanings = value_reader(column), {}
     for word in sorted({*GAP_WORDS, *ANSWERS, *map(level_key, column.gap_words)}):
         with suppress(ValueError):
@@ -162,7 +168,7 @@ def _by_label(
     column = cell.column
     cases: dict[Key, Constant] = {}
     if cell.type == "boolean":
-        words = words_of(column)
+        words = words_of(cell)
         words |= {bit: words[word] for bit, word in _BITS.items()}
         spelled = {word: as_text(value) for word, value in words.items()}
         unseen = NO_ANSWER
@@ -214,8 +220,7 @@ def _calendar(part: Part, cell: Cell, result: Callable[[str], Constant]) -> Expr
 
 
 def _gaps(cell: Cell) -> list[Key]:
-    as_written = cell.column.model_copy(update={"type": cell.type})
-    return [None, *sorted(map(_counted, gap_values(as_written)))]
+    return [None, *sorted(map(_counted, gap_values(cell.as_written)))]
 
 
 def _number(cell: Cell, label: str) -> Key:

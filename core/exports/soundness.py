@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 import numpy as np
+import polars as pl
 
+from core.audit.drift import drift
 from core.evaluation.assessment import assess
 from core.evaluation.outcomes import Errors, Outcome, Verdicts
 from core.features.learning import parts_of
@@ -50,6 +52,12 @@ def _rules(model: Model) -> Iterator[tuple[bool, str]]:
     yield isinstance(record.settings.get("weights"), str | None), "'weights' must name a column"
     for outcome in filter(None, (results.train, results.validation, results.baseline)):
         yield _is_outcome_of(outcome, classes), "the results must be of the model's own classes"
+    for name, histogram in model.audit.histograms.items():
+        is_sound = histogram.edges.ndim == histogram.counts.ndim == 1 and all(histogram.counts >= 0)
+        yield is_sound, f"the histogram of '{name}' must be a list of counts"
+    if scatter := model.audit.scatter:
+        shapes = {scatter.fitted.shape, scatter.residuals.shape, (scatter.fitted.size,)}
+        yield len(shapes) == 1, "the scatter must have one residual for each fitted value"
 
 
 def _plan_rules(plan: Plan, is_bayes: bool) -> Iterator[tuple[bool, str]]:
@@ -118,3 +126,5 @@ def _rehearse(model: Model) -> None:
     assess(model).model_dump_json()
     gaps = {given.column.name: None for given in model.predictor.plan.inputs}
     Scorer(model.predictor).predict([gaps], explain=True)
+    if gaps:
+        drift(model, [pl.DataFrame([gaps])])

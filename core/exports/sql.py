@@ -19,9 +19,7 @@ from core.exports.sql_cells import read_cell
 from core.features.target import Target
 from core.models.predictor import Predictor
 from core.settings import Label
-from core.tables.columns import ColumnType
 
-_READABLE: tuple[ColumnType, ...] = ("number", "boolean", "category", "id", "date", "time")
 _FUNCTIONS = {
     "Sub": "({0} - {1})",
     "Mul": "({0} * {1})",
@@ -37,7 +35,7 @@ _GROUP = 40  # Terms, arguments or cases. SQLite limits the depth of a sum and t
 def to_sql(predictor: Predictor, dialect_name: str, keep: Sequence[str] = ()) -> str:
     """`keep` names columns of `input` to pass through."""
     dialect, target = DIALECTS[dialect_name], predictor.target
-    cells = cells_of(predictor.plan, _READABLE, "SQL")
+    cells = cells_of(predictor.plan, "SQL")
     answers = ["value", *(f"probability_{name}" for name in target.names)]
     _check_names([*cells], dialect)
     _check_names(answers, dialect, target.column.name)

@@ -7,10 +7,15 @@ from itertools import product
 from core.exports.dialects import Dialect
 from core.exports.expressions import Cell, not_exportable
 from core.exports.folding import replacements
-from core.exports.scores import words_of
+from core.exports.scores import gap_words, words_of
 from core.tables.columns import DateOrder
 
 _MOST_NESTED = 8  # Calls, for SQLite's parser has a stack of 100 entries.
+_CLOCKS = (
+    ("[0-9][0-9]:*", "t"),
+    ("[0-9]:*", "'0' || t"),
+    ("[0-9][0-9][.][0-9][0-9][.][0-9][0-9]", "replace(t, '.', ':')"),
+)
 
 
 def read_cell(cell: Cell, keys: Collection[str], dialect: Dialect) -> str:
@@ -21,15 +26,13 @@ def read_cell(cell: Cell, keys: Collection[str], dialect: Dialect) -> str:
     raw = f"input.{dialect.name(name)}"
     if cell.is_text:
         return _folded(dialect.lowered(raw), replacements(keys), dialect)
-    words = words_of(cell.column.model_copy(update={"type": cell.type}))
-    gaps = (word for word, value in words.items() if value is None)
-    is_gap = f"{dialect.lowered(raw)} IN ({', '.join(map(dialect.text, gaps))})"
+    is_gap = f"{dialect.lowered(raw)} IN ({', '.join(map(dialect.text, gap_words(cell)))})"
     if cell.type != "number":
         return f"CASE WHEN {is_gap} THEN {dialect.gap} ELSE {_moment(cell, raw, dialect)} END"
     cases = [dialect.plain_number(raw, cell.column.decimal), (is_gap, dialect.gap)]
     cases += [
         (f"{dialect.lowered(raw)} = {dialect.text(word)}", dialect.number(value))
-        for word, value in words.items()
+        for word, value in words_of(cell).items()
         if isinstance(value, float) and word.isalpha()
     ]
     if cell.column.type != "number":  # Among numeric levels, a word is one more unseen level.
@@ -56,8 +59,8 @@ def _folded(text: str, pieces: dict[str, str], dialect: Dialect) -> str:
 def _moment(cell: Cell, raw: str, dialect: Dialect) -> str:
     """A date or a time, first rewritten as an ISO 8601 date and time."""
     if cell.type == "time":
-        clocks = ["[0-9][0-9]:[0-9][0-9]", "[0-9][0-9]:[0-9][0-9]:[0-9][0-9]*"]
-        iso = f"CASE WHEN {dialect.matches('t', clocks)} THEN '1970-01-01 ' || t END"
+        cases = (f"WHEN {dialect.matches('t', [glob])} THEN {clock}" for glob, clock in _CLOCKS)
+        iso = f"'1970-01-01 ' || CASE {' '.join(cases)} END"
     elif order := cell.column.date_order:
         iso = f"CASE {' '.join(_reorderings(order, dialect))} ELSE t END"
     else:

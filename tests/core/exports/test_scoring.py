@@ -154,10 +154,8 @@ def test_the_amount_in_a_new_level_is_right_or_withheld(engine):
     np.testing.assert_allclose(*np.transpose(answered), atol=1e-12)
 
 
-@pytest.mark.parametrize(
-    "layout", [None, "%Y-%m-%dT%H:%M:%S.%f+02:00", "%-d/%m/%Y", "%m-%-d-%Y %H:%M"]
-)
-def test_dates_and_times(dialect, layout):
+@pytest.mark.parametrize("layout", [None, "%Y-%m-%dT%H:%M:%S.%fZ", "%-d/%m/%Y", "%m-%-d-%Y %H:%M"])
+def test_dates_and_times(engine, layout):
     random = np.random.default_rng(0)
     steps = random.integers(-(10**15), 10**15, size=200).tolist()
     moments = [datetime(1990, 1, 1) + timedelta(microseconds=step) for step in steps]
@@ -167,7 +165,23 @@ def test_dates_and_times(dialect, layout):
     seen = {"day": days[:150] * 2 + [None], "clock": times[:150] * 2 + [None]}
     model = ridge_on(**{name: [v and str(v) for v in values] for name, values in seen.items()})
     assert {"month", "weekday", "hour", "level"} <= {p.view for p in model.predictor.plan.parts}
-    assert_same_answers(dialect, model, records({"day": days, "clock": times}))
+    assert_same_answers(engine, model, records({"day": days, "clock": times}))
+
+
+def test_other_spellings_of_dates_and_times(engine):
+    model = ridge_on(day=["25/03/2024", "04/03/2024"], clock=["18.00.00", "07.30.00"])
+    days = [
+        "4.3.2024",
+        "2024-03-04",
+        " NA",
+        "29-02-2024",
+        "2024-03-04T10:15:00+02:00",
+        "4 Mar 2024",
+    ]
+    rows = records({"day": days, "clock": ["18.00.00", "7:30", "07:30:01.5", "?", "1:00", "1 pm"]})
+    exact = 4 if engine == "onnx" else 5
+    assert_same_answers(engine, model, rows[:exact])
+    assert {one["value"] for one in exported_answers(engine, model, rows[exact:])} == {None}
 
 
 def test_a_decimal_comma(dialect):
@@ -203,7 +217,6 @@ def test_a_type_that_cannot_be_expressed_is_named(engine, kind, values):
 
 
 def test_what_only_some_formats_cannot_express():
-    assert refusal("onnx", ridge_on(day=["2024-03-04", "2024-03-05"])) == "day"
     assert refusal("onnx", by_level(["s" * 5000, "b"])) == "level"
     with_nul = by_level(["a\0b", "a"])
     assert refusal("sqlite", with_nul) == refusal("postgres", with_nul) == "level"

@@ -1,0 +1,1 @@
+"""The web console: one page, and the modules and styles that it loads."""

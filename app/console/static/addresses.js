@@ -1,0 +1,23 @@
+// Where things are. A page's address lies in the fragment, so it survives a reload.
+
+/** A template tag that escapes each value as one step of a path. */
+export const path = (texts, ...values) => String.raw(texts, ...values.map(encodeURIComponent));
+
+export function withQuery(address, query = {}) {
+  const given = Object.entries(query).filter(([, value]) => value != null && value !== "");
+  return given.length ? `${address}?${new URLSearchParams(given)}` : address;
+}
+
+export const addressOf = {
+  home: "#/",
+  profile: (id, query) => withQuery(path`#/datasets/${id}`, query),
+  training: (id, query) => withQuery(path`#/datasets/${id}/train`, query),
+  job: (id) => path`#/jobs/${id}`,
+  model: ({ name, version }, tab = "verdict") => path`#/models/${name}/${version}/${tab}`,
+};
+
+/** A version's path in the API. */
+export const modelPath = ({ name, version }) => path`models/${name}@${version}`;
+
+/** Shows the current address afresh. */
+export const redraw = () => dispatchEvent(new Event("hashchange"));

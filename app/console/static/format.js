@@ -1,0 +1,53 @@
+// Figures as people read them.
+
+const formatter = (options) => new Intl.NumberFormat("en", options).format;
+
+const UNKNOWN = "–";
+// "min2" leaves the comma out of a year.
+const whole = formatter({ maximumFractionDigits: 0, useGrouping: "min2" });
+const fractional = formatter({ maximumSignificantDigits: 4, useGrouping: "min2" });
+const scientific = formatter({ maximumSignificantDigits: 3, notation: "scientific" });
+const share = formatter({ style: "percent", maximumFractionDigits: 1 });
+
+export const count = formatter();
+
+export function number(value) {
+  if (value == null) return UNKNOWN;
+  const size = Math.abs(value);
+  const extreme = size >= 1e15 || (size > 0 && size < 1e-4);
+  return (extreme ? scientific : size >= 1000 ? whole : fractional)(value).replace("-", "−");
+}
+
+export const signed = (value, format = number) =>
+  `${value > 0 ? "+" : value < 0 ? "−" : ""}${format(Math.abs(value))}`;
+
+export const score = (value) => (value == null ? UNKNOWN : value.toFixed(3).replace("-", "−"));
+
+/** Never rounds to none or to all. */
+export function percent(value) {
+  if (value == null) return UNKNOWN;
+  if (value > 0 && value < 0.001) return "<0.1%";
+  if (value < 1 && value > 0.999) return ">99.9%";
+  return share(value);
+}
+
+export const counted = (amount, noun) => `${count(amount)} ${noun}${amount === 1 ? "" : "s"}`;
+
+export const moment = (iso) =>
+  new Date(iso).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
+
+/** A value of a column of this type. Dates, times and durations come in ISO 8601. */
+export function cell(value, type) {
+  if (value == null) return "";
+  if (type === "number") return number(value);
+  if (type === "date") return value.replace("T00:00:00", "").replace("T", " ");
+  if (type === "time") return value.replace(/^(\d\d:\d\d):00$/, "$1");
+  if (type !== "duration") return String(value);
+  return value
+    .replace(/[PT]/g, "")
+    .replace(/[DHMS]/g, "$& ")
+    .toLowerCase()
+    .trim();
+}
+
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);

@@ -1,0 +1,65 @@
+// A form built from the model's inputs, the answer to it, and the same call for curl.
+
+import { modelPath, path } from "../addresses.js";
+import { post } from "../api.js";
+import { el } from "../dom.js";
+import { keyRequired } from "../key.js";
+import { answer } from "../parts/answer.js";
+import { copyButton, curlCommand } from "../parts/curl.js";
+import { slot } from "../parts/feedback.js";
+import { form, submitButton } from "../parts/forms.js";
+import { inputField } from "../parts/inputs.js";
+import { card } from "../parts/layout.js";
+
+export async function predictTab(model) {
+  const fields = model.inputs.map((input) => inputField(input, model.seen[input.name]));
+  const row = () => Object.fromEntries(fields.map(({ name, read }) => [name, read()]));
+  const isLive = model.aliases.includes("live");
+  const address = `${isLive ? path`models/${model.name}` : modelPath(model)}/predict`;
+  const result = slot();
+  const command = el("pre.code", { tabIndex: 0 });
+
+  function predict() {
+    command.textContent = curlCommand(address, { rows: [row()] });
+    return result.show(explained(model, row()));
+  }
+
+  async function submit() {
+    await predict();
+    result.element.scrollIntoView({ block: "nearest" });
+  }
+
+  const inputs = form(
+    submit,
+    el(
+      "div.fields.compact",
+      fields.map(({ element }) => element),
+    ),
+    submitButton("Predict"),
+  );
+  inputs.onchange = () => inputs.checkValidity() && predict();
+  await predict();
+  return [
+    el(
+      "div.halves",
+      card("Inputs", "Filled in with typical values. Empty one if you do not know it.", inputs),
+      el("section.card.answer", { ariaLabel: "Prediction", ariaLive: "polite" }, result.element),
+    ),
+    card("From your own code", commandNote(model, isLive), command, copyButton(command)),
+  ];
+}
+
+async function explained(model, row) {
+  const interval = model.type === "linear" && model.inference ? 0.95 : null;
+  const body = JSON.stringify({ rows: [row] });
+  return answer(
+    model,
+    row,
+    await post(`${modelPath(model)}/predict`, body, { explain: true, interval }),
+  );
+}
+
+function commandNote({ version }, isLive) {
+  const calls = isLive ? "This calls whichever version is live." : `This calls version ${version}.`;
+  return keyRequired ? `${calls} Set LINEAL_KEY in your shell first.` : calls;
+}

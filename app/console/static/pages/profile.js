@@ -1,0 +1,93 @@
+// What a dataset holds, with its alerts first.
+
+import { addressOf, path } from "../addresses.js";
+import { get } from "../api.js";
+import { el } from "../dom.js";
+import { cell, count, counted, number, percent } from "../format.js";
+import { bars } from "../parts/charts.js";
+import { columnCard, targetChooser } from "../parts/columns.js";
+import { later, notices, slot } from "../parts/feedback.js";
+import { field } from "../parts/forms.js";
+import { card, heading, inSteps, table, titled } from "../parts/layout.js";
+
+const MOST_BARS = 8;
+const PREVIEW = { rows: 5, columns: 100 };
+
+export async function profilePage({ id, query }) {
+  const dataset = await get(path`datasets/${id}`);
+  const chooser = targetChooser(dataset, { value: query.get("target") ?? "", onchange: follow });
+  const train = el("a.button.primary", "Train a model");
+  const profile = slot();
+
+  function follow() {
+    const target = chooser.value;
+    history.replaceState(null, "", addressOf.profile(id, { target }));
+    train.href = addressOf.training(id, { target });
+    profile.show(sections(dataset, target), "Profiling the table…");
+  }
+
+  follow();
+  const size = `${counted(dataset.rows, "row")} · ${counted(dataset.columns.length, "column")}`;
+  return [
+    heading(dataset.name, size, field("Column to predict", chooser), train),
+    profile.element,
+    later(firstRows(dataset)),
+  ];
+}
+
+async function sections(dataset, target) {
+  const profile = await get(path`datasets/${dataset.id}/profile`, { target });
+  const { rows, columns, sample } = profile;
+  return [
+    alerts([...dataset.warnings, ...profile.alerts]),
+    profile.target?.relations.length > 0 && relations(profile.target),
+    titled("Columns", sample && `Some figures come from a sample of ${count(sample.rows)} rows.`),
+    inSteps(el("div.tiles"), columns, 48, (column) => columnCard(column, rows)),
+    profile.correlations.length > 0 && correlations(profile.correlations),
+  ];
+}
+
+function alerts(items) {
+  if (items.length === 0) return el("p.note.good", "No alerts: nothing in this table looks wrong.");
+  return [titled(counted(items.length, "alert")), notices(items)];
+}
+
+function relations({ name, share_of: level, relations: all }) {
+  const strengths = all.slice(0, MOST_BARS).map(({ column, explained }) => ({
+    label: column,
+    value: Math.max(explained, 0),
+    text: percent(Math.max(explained, 0)),
+  }));
+  const [{ column, groups }] = all;
+  const format = level == null ? number : percent;
+  const means = groups.map(({ value, mean }) => ({
+    label: value ?? "(missing)",
+    value: mean,
+    text: format(mean),
+  }));
+  const measure = level == null ? `Average ${name}` : `Share of rows where ${name} is ${level}`;
+  return el(
+    "div.halves",
+    card(`What goes with ${name}`, "How much of it each column explains alone", bars(strengths, 1)),
+    card(`${name} by ${column}`, measure, bars(means)),
+  );
+}
+
+function correlations(pairs) {
+  const items = pairs.slice(0, MOST_BARS).map(({ columns, value }) => ({
+    label: columns.join(" and "),
+    value,
+    text: value.toFixed(2).replace("-", "−"),
+  }));
+  const scale = "0 is unrelated and 1 is in lockstep; below 0, one falls as the other rises";
+  return card("Columns that move together", scale, bars(items, 1));
+}
+
+async function firstRows(dataset) {
+  const { items } = await get(path`datasets/${dataset.id}/rows`, { limit: PREVIEW.rows });
+  const columns = dataset.columns.slice(0, PREVIEW.columns);
+  const headers = columns.map(({ name, type }) => (type === "number" ? { figure: name } : name));
+  const unrounded = (value, type) => (type === "number" ? value : cell(value, type));
+  const rows = items.map((row) => columns.map(({ name, type }) => unrounded(row[name], type)));
+  return card("First rows", "As Lineal read them", table("First rows", headers, rows));
+}

@@ -1,0 +1,144 @@
+// The training form. Its controls and its JSON editor are two views of one request.
+
+import { addressOf, path } from "../addresses.js";
+import { get, post } from "../api.js";
+import { el } from "../dom.js";
+import { counted } from "../format.js";
+import { targetChooser } from "../parts/columns.js";
+import { checkbox, field, form, options, submitButton, ticked } from "../parts/forms.js";
+import { folded, heading, link } from "../parts/layout.js";
+import { parsed, requestOf, uses, withColumn, withTarget, withType } from "../request.js";
+import { METHODS } from "../words.js";
+
+const LONGEST_NAME = 64;
+
+export async function trainingPage({ id, query, signal }) {
+  const dataset = await get(path`datasets/${id}`);
+  const start =
+    JSON.parse(sessionStorage.getItem(`job-${query.get("job")}`)) ??
+    (query.has("from") ? await again(query) : afresh(dataset, query));
+  const name = el("input", { value: start.name, required: true, pattern: "[a-z0-9_\\-]{1,64}" });
+  const { controls, editor } = views(dataset, { ...start.request, dataset: id });
+  const full = folded(
+    "Edit the full request",
+    field("Request", editor, [
+      "Sent as it stands. The ",
+      link("docs", "API"),
+      " lists every setting.",
+    ]),
+  );
+  full.open = query.has("from");
+
+  async function train() {
+    const job = await post(path`models/${name.value}/train`, editor.value);
+    // Should the job fail, its page leads back to this form as it stood.
+    const sent = { name: name.value, request: parsed(editor.value) };
+    sessionStorage.setItem(`job-${job.id}`, JSON.stringify(sent));
+    if (!signal.aborted) location.hash = addressOf.job(job.id);
+  }
+
+  const source = link(addressOf.profile(id), dataset.name);
+  const rule = "Lower-case letters, digits, - and _. A name in use gets a new version.";
+  return [
+    heading("Train a model", ["On ", source, ` · ${counted(dataset.rows, "row")}`]),
+    el(
+      "div.card",
+      form(
+        train,
+        el("div.fields", field("Model name", name, rule)),
+        controls,
+        full,
+        submitButton("Train"),
+      ),
+    ),
+  ];
+}
+
+function afresh(dataset, query) {
+  const stem = dataset.name.replace(/\..*/, "").toLowerCase();
+  const name =
+    stem
+      .match(/[a-z0-9_]+/g)
+      ?.join("-")
+      .slice(0, LONGEST_NAME) ?? "model";
+  return { name, request: { type: "auto", target: query.get("target") ?? "" } };
+}
+
+async function again(query) {
+  const source = path`models/${query.get("from")}`;
+  const model = await get(source);
+  const checks = query.has("advice") ? (await get(`${source}/diagnostics`)).checks : [];
+  const advice = checks.find(({ name }) => name === query.get("advice"))?.settings;
+  return { name: model.name, request: requestOf(model, advice) };
+}
+
+function views(dataset, request) {
+  const target = targetChooser(dataset, { required: true });
+  const type = methodChooser();
+  const promote = checkbox();
+  const boxes = new Map(dataset.columns.map((column) => [column, checkbox()]));
+  const editor = el("textarea.code", { rows: 12, spellcheck: false });
+  const controls = laidOut(target, type, boxes, promote);
+
+  function showInControls() {
+    target.value = request.target;
+    type.value = request.type;
+    promote.checked = request.promote;
+    for (const [column, box] of boxes) {
+      box.checked = uses(request, column);
+      box.disabled = column.name === request.target || column.type === "id";
+    }
+  }
+
+  function change(changed) {
+    request = changed;
+    editor.value = JSON.stringify(request, null, 2);
+    showInControls();
+  }
+
+  target.onchange = () => change(withTarget(request, target.value));
+  type.onchange = () => change(withType(request, type.value));
+  promote.onchange = () => change({ ...request, promote: promote.checked });
+  for (const [{ name }, box] of boxes) {
+    box.onchange = () => change(withColumn(request, name, box.checked));
+  }
+  editor.oninput = () => {
+    const edited = parsed(editor.value);
+    controls.disabled = !edited; // They would write over a half-typed edit.
+    request = edited ?? request;
+    showInControls();
+  };
+  change(request);
+  return { controls, editor };
+}
+
+function methodChooser() {
+  const named = (...types) => options(types.map((type) => [type, METHODS[type]]));
+  return el(
+    "select",
+    named("auto"),
+    el("optgroup", { label: "For a number" }, named("linear", "ridge", "lasso", "elastic_net")),
+    el("optgroup", { label: "For a class" }, named("logistic", "naive_bayes")),
+  );
+}
+
+function laidOut(target, type, boxes, promote) {
+  const ticks = [...boxes].map(([column, box]) =>
+    ticked(box, column.name, " ", el("small.muted", column.type)),
+  );
+  return el(
+    "fieldset.stack",
+    el(
+      "div.fields",
+      field("Column to predict", target),
+      field("Method", type, "Automatic tries several and keeps the best."),
+    ),
+    el(
+      "fieldset",
+      el("legend", "Columns to learn from"),
+      el("small.muted", "Untick any that you will not know when you ask for a prediction."),
+      el("div.ticks", ticks),
+    ),
+    ticked(promote, "Make it live at once ", el("small.muted", "A first version always is.")),
+  );
+}

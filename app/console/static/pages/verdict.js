@@ -1,0 +1,121 @@
+// Whether to trust a model: its fit, its figures against a guess, and its checks.
+
+import { addressOf, modelPath } from "../addresses.js";
+import { get } from "../api.js";
+import { el } from "../dom.js";
+import { count, counted, number, percent } from "../format.js";
+import { bars } from "../parts/charts.js";
+import { notices, prose } from "../parts/feedback.js";
+import { badge, card, folded, link, table } from "../parts/layout.js";
+import { CHECKS, FIGURES, FITS, METHODS } from "../words.js";
+
+const MOST_BARS = 10;
+const GRADES = {
+  fail: ["bad", "Fails"],
+  warn: ["warn", "Look at this"],
+  pass: ["good", "Passes"],
+};
+
+export async function verdictTab(model) {
+  const [metrics, { checks, importance }] = await Promise.all([
+    get(`${modelPath(model)}/metrics`),
+    get(`${modelPath(model)}/diagnostics`),
+  ]);
+  const graded = (verdict) => checks.filter((check) => check.verdict === verdict);
+  const failed = graded("fail");
+  return [
+    verdict(metrics.fit, failed.length),
+    el(
+      "div.tiles.thirds",
+      FIGURES[model.task].map((figure) => tile(figure, metrics)),
+    ),
+    el(
+      "div.halves",
+      checklist(model, [...failed, ...graded("warn")], graded("pass")),
+      reliance(importance),
+    ),
+    model.warnings.length > 0 &&
+      card("Notes from training", null, notices(model.warnings, "neutral")),
+    model.leaderboard?.length > 0 && leaderboard(model.leaderboard),
+  ];
+}
+
+function verdict(fit, failures) {
+  const { tone, label, headline } = FITS[fit.verdict];
+  // A leak gives a fine fit, so a failed check must not hide behind a green banner.
+  const doubted = tone === "good" && failures > 0;
+  return el(
+    `section.verdict.${doubted ? "warn" : tone}`,
+    el(
+      "h2",
+      doubted ? `${label}, but it fails ${counted(failures, "check")}` : `${label}. ${headline}`,
+    ),
+    el("p", prose(fit.reason)),
+  );
+}
+
+function tile({ key, label, meaning, format }, { train, validation, baseline }) {
+  const guess = `a plain guess gets ${format(baseline[key])}`;
+  const context = validation
+    ? `On held-out rows. In training ${format(train[key])}; ${guess}.`
+    : `On the training rows; ${guess}.`;
+  return el(
+    "article.card.tile",
+    el("h3", label, " ", el("small.muted", meaning)),
+    el("p.large", format((validation ?? train)[key])),
+    el("small.muted", context),
+  );
+}
+
+function checklist(model, troubled, passed) {
+  const list = (checks) =>
+    el(
+      "ul.checks",
+      checks.map((check) => checkItem(model, check)),
+    );
+  const total = troubled.length + passed.length;
+  return card(
+    "Checks",
+    total ? `${passed.length} of ${total} pass` : "None applies to this model.",
+    troubled.length > 0 && list(troubled),
+    passed.length > 0 && (troubled.length ? folded("Those that pass", list(passed)) : list(passed)),
+  );
+}
+
+function checkItem(model, { name, verdict: grade, finding, advice, settings }) {
+  const title = el("div.row", el("h3", CHECKS[name]), badge(...GRADES[grade]));
+  if (grade === "pass") return el("li", { title: finding }, title);
+  const from = `${model.name}@${model.version}`;
+  const canFollow = model.dataset && Object.keys(settings).length > 0;
+  return el(
+    "li",
+    title,
+    el("p", prose(finding)),
+    el("p.muted", prose(advice)),
+    canFollow &&
+      link(addressOf.training(model.dataset, { from, advice: name }), "Train with this advice"),
+  );
+}
+
+function reliance(importance) {
+  const shares = Object.entries(importance).sort(([, a], [, b]) => b - a);
+  const items = shares.map(([label, value]) => ({ label, value, text: percent(value) }));
+  const meaning = items.length ? "Each column's share in moving the predictions" : "No column.";
+  return card("What it relies on", meaning, bars(items.slice(0, MOST_BARS)));
+}
+
+function leaderboard(candidates) {
+  const error = candidates[0].metric === "rmse" ? "RMSE" : "Brier score";
+  const rows = candidates.map(({ type, changes, score, terms, winner }) => [
+    [METHODS[type], " ", winner && badge("good", "Chosen")],
+    el("span.wraps", prose(changes.join("; "))),
+    count(terms),
+    number(score),
+  ]);
+  const headers = ["Method", "Change", { figure: "Terms" }, { figure: error }];
+  return card(
+    "How it was chosen",
+    "By cross-validation. Lower is better, and a gain within noise does not count.",
+    folded(counted(rows.length, "candidate"), table("Candidates", headers, rows)),
+  );
+}

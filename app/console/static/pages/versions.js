@@ -1,0 +1,68 @@
+// A model's versions side by side, and the choice of the one that is live.
+
+import { addressOf, modelPath, path, redraw } from "../addresses.js";
+import { all, get, put } from "../api.js";
+import { el } from "../dom.js";
+import { count, moment } from "../format.js";
+import { later } from "../parts/feedback.js";
+import { form } from "../parts/forms.js";
+import { badge, card, inSteps, link } from "../parts/layout.js";
+import { FIGURES, FITS, METHODS } from "../words.js";
+
+export async function versionsTab({ name }) {
+  const versions = (await all(path`models/${name}/versions`)).reverse();
+  const live = versions.find(({ aliases }) => aliases.includes("live"));
+  return card(
+    "Versions",
+    `Figures are on held-out rows. A call to “${name}” is answered by the live version.`,
+    inSteps(el("ul.versions"), versions, 8, (version) => versionItem(version, live)),
+  );
+}
+
+function versionItem(version, live) {
+  const aliases = version.aliases.filter((alias) => alias !== "live");
+  return el(
+    "li",
+    el(
+      "div",
+      el(
+        "h3",
+        link(addressOf.model(version), `Version ${version.version}`),
+        " ",
+        aliases.map((alias) => badge("neutral", alias)),
+      ),
+      el("small.muted", `${METHODS[version.type]} · ${moment(version.created)}`),
+      el("small.warn", difference(version, live)),
+    ),
+    later(figures(version), "Loading…"),
+    version === live ? badge("good", "Live") : promoter(version, live),
+  );
+}
+
+/** Why this version's figures cannot be set against the live one's. */
+function difference({ target, dataset }, live) {
+  if (target !== live.target) return `Predicts ${target}; the live version predicts ${live.target}`;
+  return dataset !== live.dataset && "Trained on another dataset than the live version";
+}
+
+async function figures(version) {
+  const { fit, train, validation } = await get(`${modelPath(version)}/metrics`);
+  const { tone, label } = FITS[fit.verdict];
+  const pair = (term, value) => el("div", el("dt", term), el("dd", value));
+  return el(
+    "dl.figures",
+    pair("Fit", badge(tone, label)),
+    FIGURES[version.task].map((each) => pair(each.label, each.format(validation?.[each.key]))),
+    pair("Rows", count(train.rows)),
+  );
+}
+
+function promoter({ name, version }, live) {
+  async function promote() {
+    if (!confirm(`Answer calls to “${name}” with version ${version} from now on?`)) return;
+    await put(path`models/${name}/aliases/live`, JSON.stringify({ version }));
+    redraw();
+  }
+  const verb = version < live.version ? "Roll back" : "Promote";
+  return form(promote, el("button", { ariaLabel: `${verb}: version ${version}` }, verb));
+}

@@ -1,0 +1,34 @@
+// What the service has to say: waiting, warnings and refusals.
+
+import { el, fill } from "../dom.js";
+import { inSteps } from "./layout.js";
+
+/** The service sets names of settings between backticks. */
+export const prose = (text) =>
+  text.split(/`([^`]+)`/).map((piece, place) => (place % 2 ? el("code", piece) : piece));
+
+export const failure = (error) => el("p.note.bad", { role: "alert" }, prose(error.message));
+
+export const waiting = (text) => el("p.waiting", { role: "status" }, text);
+
+export const notices = (items, tone = "warn") =>
+  inSteps(el("ul.notes"), items, 6, ({ message }) => el(`li.note.${tone}`, prose(message)));
+
+/** A place for what is still to come. `show` fills it, and only the last call counts. */
+export function slot() {
+  const element = el("div.stack");
+  let latest;
+  async function show(coming, meanwhile) {
+    latest = coming;
+    if (meanwhile) fill(element, waiting(meanwhile));
+    const content = await coming.catch(failure);
+    if (latest === coming) fill(element, content);
+  }
+  return { element, show };
+}
+
+export function later(coming, meanwhile) {
+  const place = slot();
+  place.show(coming, meanwhile);
+  return place.element;
+}

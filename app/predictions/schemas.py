@@ -1,9 +1,11 @@
-from typing import Annotated, Any, Literal
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from core.data import Notice
 from core.settings import Label, Options
+from core.tables.options import ReadOptions
 
 
 class PredictOptions(Options):
@@ -13,11 +15,37 @@ class PredictOptions(Options):
     """Add each column's contribution to the score."""
     interval: Annotated[float, Field(gt=0, lt=1)] | None = None
     """For `linear`: add a prediction interval at this level, such as 0.95."""
+    keep: list[str] = Field(default_factory=list, max_length=10_000)
+    """Columns to pass through to the answer, such as an id."""
+    delimiter: str | None = None
+    """For a file: one character, or "tab"."""
+    encoding: str | None = None
+    """For a file: such as "utf-8" or "shift_jis"."""
+    header_row: Annotated[int, Field(ge=0, lt=2**31)] | None = None
+    """For a file: the row that holds the column names, from 1. 0 means that there is none."""
+    sheet: str | None = None
+    """For a file: a sheet's name, or its position from 1."""
+
+    @property
+    def reading(self) -> ReadOptions:
+        return ReadOptions(**self.model_dump(include=set(ReadOptions.model_fields)))
+
+    @cached_property
+    def needs_a_file(self) -> bool:
+        return self.reading != ReadOptions()
 
 
 class PredictRequest(Options):
-    rows: list[dict[str, Any]]
+    rows: list[dict[str, Any]] | None = None
     """Records with raw values, as they stood in the training file."""
+    dataset: str | None = None
+    """A dataset's id, in place of `rows`."""
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if (self.dataset is None) == (self.rows is None):
+            raise ValueError("Give either 'rows' or 'dataset'.")
+        return self
 
 
 class Explanation(BaseModel):
@@ -35,7 +63,9 @@ class Explanation(BaseModel):
 
 
 class Prediction(BaseModel):
-    """Parts that do not apply, or are empty, are left out."""
+    """Parts that do not apply, or are empty, are left out. Kept columns stand beside these."""
+
+    model_config = ConfigDict(extra="allow")
 
     value: Label
     probabilities: dict[str, float] | None = None
@@ -50,3 +80,4 @@ class Predictions(BaseModel):
     positive: Label | None = Field(None, description="With two classes.")
     threshold: float | None = Field(None, description="With two classes.")
     predictions: list[Prediction]
+    warnings: list[Notice] | None = Field(None, description="About how a file was read.")

@@ -1,59 +1,80 @@
 """The one handler behind POST /models/{ref}/predict, by either way in."""
 
 import orjson
+from anyio import to_thread
 from fastapi import Request, Response
+from starlette.exceptions import HTTPException
 
-from app.predictions.schemas import PredictOptions, PredictRequest
+from app.datasets.routes import find_dataset
+from app.datasets.schemas import Dataset
+from app.errors import ForbiddenError
+from app.predictions import formats
+from app.predictions.bulk.answering import answer_file, answer_in_bulk
+from app.predictions.records import DatasetId, rows_or_dataset
+from app.predictions.schemas import PredictOptions
 from app.predictions.scorers import Served
 from app.service import Service
 from app.settings import Config
-from app.web.bodies import as_shape, json_response, parse_json, read_json
-from core.errors import InputError, LimitError
+from app.web.bodies import json_response, read_json
+from app.web.security import FULL_ACCESS
+from core.errors import InputError
 
 
 async def predict(
     service: Service, request: Request, ref: str, options: PredictOptions
 ) -> Response:
     served = await service.scorers.get(ref)
+    headers = dict(request.scope["headers"])
+    wanted = formats.answer_type(headers.get(b"accept", b""))
+    if formats.is_file(headers.get(b"content-type", b"")):
+        return await answer_file(service, request, served, options, _required(wanted))
+    if options.needs_a_file:
+        raise InputError(
+            "invalid_setting",
+            "'delimiter', 'encoding', 'header_row' and 'sheet' apply only to a file. "
+            "Leave them out, or give the file's Content-Type, such as text/csv.",
+        )
     body = await read_json(request, service.config)
-    answer, rows, warning_codes = await service.for_body(
-        body, _score, served, body, options, service.config
-    )
-    service.meters.count_predictions(served.version.model, rows, warning_codes)
-    return json_response(answer)
+    as_they_are = wanted in (formats.JSON, None) and not options.keep
+    match await service.for_body(body, _score, served, body, options, as_they_are, service.config):
+        case answer, rows, warning_codes:
+            service.meters.count_predictions(served.version.model, rows, warning_codes)
+            return json_response(answer)
+        case DatasetId() as dataset_id:
+            dataset = await _dataset(service, request, dataset_id)
+            return await answer_in_bulk(service, dataset, served, options, _required(wanted))
+        case _:
+            return await answer_in_bulk(service, body, served, options, wanted or formats.JSON)
 
 
 def _score(
-    served: Served, body: bytes, options: PredictOptions, config: Config
-) -> tuple[bytes, int, list[str]]:
+    served: Served, body: bytes, options: PredictOptions, as_they_are: bool, config: Config
+) -> tuple[bytes, int, list[str]] | DatasetId | None:
+    """The answer, if the body holds rows whose predictions can be sent as they are."""
+    rows = rows_or_dataset(body, config)
+    if isinstance(rows, DatasetId):
+        return rows
+    if not as_they_are:
+        return None
     predictions = served.scorer.predict(
-        _rows(body, config),
-        strict=options.strict,
-        explain=options.explain,
-        interval=options.interval,
+        rows, strict=options.strict, explain=options.explain, interval=options.interval
     )
-    answer = {
-        "model": served.version.model,
-        "version": served.version.number,
-        **served.scorer.header,
-        "predictions": predictions,
-    }
     codes = [warning["code"] for each in predictions for warning in each.get("warnings", ())]
-    return orjson.dumps(answer), len(predictions), codes
+    return orjson.dumps({**served.heading, "predictions": predictions}), len(predictions), codes
 
 
-def _rows(body: bytes, config: Config) -> list[object]:
-    asked = parse_json(body, config)
-    if type(asked) is not dict or "rows" not in asked:
-        raise InputError("invalid_request", 'Send the records as {"rows": [{...}, {...}]}.')
-    # The scorer checks every record itself, so the schema is needed only to word a refusal.
-    if len(asked) > 1 or type(asked["rows"]) is not list:
-        as_shape(PredictRequest, asked)
-    rows: list[object] = asked["rows"]
-    if len(rows) > config.max_predict_rows:
-        raise LimitError(
-            "too_many_rows",
-            f"{len(rows):,} rows are over the limit of {config.max_predict_rows:,} for one "
-            "request. Send them in parts, or raise LINEAL_MAX_PREDICT_ROWS.",
+async def _dataset(service: Service, request: Request, dataset_id: str) -> Dataset:
+    # Kept columns, explanations and even refusals would show what the dataset holds.
+    if not request.scope[FULL_ACCESS]:
+        raise ForbiddenError(
+            "forbidden",
+            "This key may score only the rows that it sends. "
+            "For a stored dataset, use one of LINEAL_API_KEYS.",
         )
-    return rows
+    return await to_thread.run_sync(find_dataset, service, dataset_id)
+
+
+def _required(answer_type: str | None) -> str:
+    if answer_type is None:
+        raise HTTPException(406, f"Accept must allow one of: {', '.join(formats.ANSWER_TYPES)}")
+    return answer_type

@@ -15,8 +15,9 @@ def match(method: str, path: str, query: bytes) -> tuple[str, PredictOptions] | 
     """The ref and the options. None leaves a request to FastAPI, which words any mistake."""
     match method, path.split("/"):
         case "POST", ["", "models", ref, "predict"] if ref:
+            given = QueryParams(query)
             try:
-                return ref, PredictOptions.model_validate(dict(QueryParams(query)))
+                return ref, PredictOptions.model_validate({**given, "keep": given.getlist("keep")})
             except ValidationError:
                 return None
     return None

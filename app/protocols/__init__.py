@@ -1,0 +1,1 @@
+"""Other model servers' protocols, as thin adapters over the one scorer."""

@@ -2,12 +2,16 @@
 
 import codecs
 import re
+import zlib
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import anyio
 import pydantic_core
 from fastapi import Request, Response
+from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, ValidationError
 from starlette.requests import ClientDisconnect
 
@@ -17,6 +21,8 @@ from core.errors import InputError, LimitError
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
+_BLOCK_BYTES = 2 << 20  # Enough to be worth the hand-over to a thread.
+_GZIP_OR_DEFLATE = 32 + zlib.MAX_WBITS
 _AS_SQUARE_BRACKETS = bytes.maketrans(b"{}", b"[]")
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 
@@ -32,11 +38,7 @@ async def read_json(request: Request, config: Config) -> bytes:
         size += len(chunks[-1])
         more = message.get("more_body", False)
         if (max(size, _declared_size(request)) if more else size) > config.max_json_bytes:
-            raise LimitError(
-                "too_large",
-                f"The body is over the limit of {config.max_json_bytes:,} bytes for JSON. Send "
-                "fewer rows, upload them to /datasets, or raise LINEAL_MAX_JSON_BYTES.",
-            )
+            raise _too_large_for_json(config)
         if not more:
             return b"".join(chunks)
 
@@ -50,13 +52,40 @@ async def save_upload(request: Request, path: Path, config: Config) -> None:
     )
     if _declared_size(request) > config.max_upload_bytes:
         raise too_large
-    size = 0
+    size, written, waiting = 0, 0, []
     async with await anyio.open_file(path, "wb") as file:
         async for chunk in request.stream():
             size += len(chunk)
             if size > config.max_upload_bytes:
                 raise too_large
-            await file.write(chunk)
+            waiting.append(chunk)
+            if size - written >= _BLOCK_BYTES:
+                await file.writelines(waiting)
+                written, waiting = size, []
+        await file.writelines(waiting)
+
+
+async def read_packed(request: Request, config: Config) -> bytes:
+    """`read_json` for a body that may have a Content-Encoding. The limit holds once unpacked."""
+    body = await read_json(request, config)
+    encoding = request.headers.get("content-encoding", "identity")
+    if encoding == "identity":
+        return body
+    return await anyio.to_thread.run_sync(_unpacked, body, encoding, config)
+
+
+def _unpacked(body: bytes, encoding: str, config: Config) -> bytes:
+    unpacker = zlib.decompressobj(wbits=_GZIP_OR_DEFLATE)
+    try:
+        plain = unpacker.decompress(body, config.max_json_bytes + 1)
+    except zlib.error:
+        plain = b""
+    if len(plain) > config.max_json_bytes:
+        raise _too_large_for_json(config)
+    if not unpacker.eof or unpacker.unused_data:
+        detail = f"The body cannot be unpacked as '{encoding[:40]}'. Use gzip or deflate, or none."
+        raise InputError("invalid_encoding", detail)
+    return plain
 
 
 def parse_json(body: bytes, config: Config) -> Any:
@@ -91,6 +120,25 @@ def as_shape(shape: type[Shape], value: object) -> Shape:
 def json_response(content: bytes | str) -> Response:
     """For JSON that is already written."""
     return Response(content, media_type="application/json")
+
+
+def file_response(path: Path, media_type: str, headers: dict[str, str]) -> Response:
+    """The file is opened at once, so its folder may be removed before it is sent."""
+    file, size = path.open("rb"), path.stat().st_size
+
+    def blocks() -> Iterator[bytes]:
+        with file:
+            yield from iter(partial(file.read, _BLOCK_BYTES), b"")
+
+    return StreamingResponse(blocks(), 200, headers | {"Content-Length": str(size)}, media_type)
+
+
+def _too_large_for_json(config: Config) -> LimitError:
+    return LimitError(
+        "too_large",
+        f"The body is over the limit of {config.max_json_bytes:,} bytes for JSON. Send "
+        "fewer rows, upload them to /datasets, or raise LINEAL_MAX_JSON_BYTES.",
+    )
 
 
 def _declared_size(request: Request) -> int:

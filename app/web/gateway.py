@@ -18,7 +18,7 @@ from app.logs import fields, log
 from app.predictions import scoring, shortcut
 from app.service import Service
 from app.web.problems import response_to
-from app.web.security import Guard
+from app.web.security import FULL_ACCESS, Guard
 
 _CALLERS_ID = re.compile(rb"[\w.:=-]{1,128}")
 
@@ -50,7 +50,7 @@ class Gateway:
             await send(message)
 
         try:
-            self._guard.check(method, path, headers)
+            scope[FULL_ACCESS] = self._guard.check(method, path, headers)
             if call := shortcut.match(method, path, scope["query_string"]):
                 route = shortcut.ROUTE
                 response = await scoring.predict(self._service, Request(scope, receive), *call)
@@ -58,7 +58,7 @@ class Gateway:
             else:
                 await self._api(scope, receive, send_with_id)
         except Exception as error:
-            response = response_to(error)
+            response = response_to(error, path)
             if response.status_code >= 500:
                 log.error(
                     "request failed", exc_info=True, extra=fields(request_id=request_id.decode())

@@ -1,4 +1,4 @@
-"""Every error as an RFC 9457 problem."""
+"""Every error as an RFC 9457 problem, or as the protocol of its route would have it."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -12,6 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from app import errors
+from app.protocols.errors import error_shape, protocol_status
 from core.errors import Fault, InputError, LimitError, LinealError, TrainingError
 
 MEDIA_TYPE = "application/problem+json"
@@ -73,14 +74,15 @@ def problem_of(error: Exception) -> Problem:
             return _problem(500, "internal_error", detail)
 
 
-def response_to(error: Exception) -> Response:
+def response_to(error: Exception, path: str) -> Response:
     problem = problem_of(error)
-    return Response(
-        problem.model_dump_json(exclude=None if problem.errors else {"errors"}),
-        problem.status,
-        error.headers if isinstance(error, HTTPException) else _HEADERS.get(problem.status),
-        MEDIA_TYPE,
-    )
+    headers = error.headers if isinstance(error, HTTPException) else _HEADERS.get(problem.status)
+    if shape := error_shape(path):
+        status = protocol_status(problem.status)
+        body = shape.of(status, problem.detail).model_dump_json()
+        return Response(body, status, headers, "application/json")
+    body = problem.model_dump_json(exclude=None if problem.errors else {"errors"})
+    return Response(body, problem.status, headers, MEDIA_TYPE)
 
 
 def invalid_request(mistakes: Iterable[Mapping[str, Any]]) -> InputError:

@@ -8,8 +8,9 @@ from ipaddress import ip_address
 from app.errors import ForbiddenError, UnauthorizedError
 from app.settings import Config
 
-PUBLIC_PATHS = re.compile(r"/|/health/(live|ready)|/docs|/openapi\.json|/static/.*")
-PREDICTION_PATHS = re.compile(r"/models/[^/]+/predict")
+PUBLIC_PATHS = re.compile(r"/|(/v2)?/health/(live|ready)|/docs|/openapi\.json|/static/.*")
+PREDICTION_PATHS = re.compile(r"/models/[^/]+/(predict|invocations)|/v2(/.*)?")
+FULL_ACCESS = "lineal.full_access"  # The key in a request's scope of what `Guard.check` said.
 
 _HOST_HEADER = re.compile(rb"(?:\[([0-9a-fA-F:.]+)\]|([\w.-]+))(?::\d+)?")
 
@@ -29,20 +30,21 @@ class Guard:
             for key in (*config.predict_keys, *config.api_keys)
         }
 
-    def check(self, method: str, path: str, headers: dict[bytes, bytes]) -> None:
+    def check(self, method: str, path: str, headers: dict[bytes, bytes]) -> bool:
+        """Refuses the request, or says whether its caller has full access."""
         if self._has_full_access:
-            self._check_key(path, headers.get(b"authorization", b""))
-        else:
-            _check_local(method, headers)
+            return self._check_key(path, headers.get(b"authorization", b""))
+        _check_local(method, headers)
+        return True
 
-    def _check_key(self, path: str, authorization: bytes) -> None:
+    def _check_key(self, path: str, authorization: bytes) -> bool:
         scheme, _, key = authorization.partition(b" ")
         digest = sha256(key.strip()).digest() if scheme.lower() == b"bearer" else b""
         full_access = self._has_full_access.get(digest)
         if full_access or (full_access is not None and PREDICTION_PATHS.fullmatch(path)):
-            return
+            return full_access
         if PUBLIC_PATHS.fullmatch(path):
-            return
+            return False
         if full_access is None:
             detail = "The key is missing or unknown. Send the header 'Authorization: Bearer KEY'."
             raise UnauthorizedError("unauthorized", detail)

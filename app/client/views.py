@@ -1,0 +1,109 @@
+"""The service's answers, laid out for a person."""
+
+import csv
+import io
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import IO, Any, TypeAlias
+
+from app.client.terminal import figure, note, say, show_table, warn
+
+Answer: TypeAlias = dict[str, Any]
+
+_MOST_TERMS = 15
+_MOST_ROWS = 20
+_METRICS = {
+    "regression": ("r2", "rmse", "mae"),
+    "classification": ("accuracy", "precision", "recall", "f1", "roc_auc", "log_loss"),
+}
+_VERDICT_STYLES = {"good": "bold green", "unknown": "bold"}
+
+
+def profile(dataset: Answer, found: Answer) -> None:
+    size = f"{found['rows']:,} rows, {len(found['columns']):,} columns"
+    say(f"{dataset['name']}: {size}, {found['duplicate_rows']:,} duplicate rows\n", "bold")
+    keys = ("name", "type", "missing", "distinct", "mean")
+    rows = [[*(column[key] for key in keys), _values(column)] for column in found["columns"]]
+    show_table(["column", *keys[1:], "values"], rows)
+    if target := found["target"]:
+        say(f"\nWhat each column alone explains of {target['name']}\n", "bold")
+        relations = target["relations"][:_MOST_TERMS]
+        show_table(["column", "explained"], [[r["column"], r["explained"]] for r in relations])
+    warn(dataset["warnings"] + found["alerts"])
+
+
+def _values(column: Answer) -> str:
+    if column["min"] is not None:
+        ends = (column["min"], column["max"])
+        return " to ".join(end if isinstance(end, str) else figure(end) for end in ends)
+    levels = [level["value"][:20] for level in (column["top"] or [])[:3]]
+    return ", ".join(levels + ["..."] * (0 < len(levels) < column["distinct"]))
+
+
+def trained(model: Answer, metrics: Answer, checks: Sequence[Answer]) -> None:
+    name, version = model["name"], model["version"]
+    say(f"{name}@{version}: {model['type']} model of {model['target']}\n", "bold")
+    sets = [key for key in ("train", "validation", "baseline") if metrics[key]]
+    rows = [[name, *(metrics[key][name] for key in sets)] for name in _METRICS[model["task"]]]
+    show_table(["metric", *sets], rows)
+    _coefficients(model["coefficients"])
+    fit = metrics["fit"]
+    say(f"\nFit: {fit['verdict']}", _VERDICT_STYLES.get(fit["verdict"], "bold yellow"))
+    say(fit["reason"])
+    for check in checks:
+        if check["verdict"] in ("warn", "fail"):
+            say(f"\nCheck of {check['name']}: {check['verdict']}", "bold yellow")
+            say(f"{check['finding']} {check['advice']}")
+    warn(model["warnings"])
+    if "live" in model["aliases"]:
+        say("\nThis version is live.")
+    else:
+        say(f"\nTo make this version live: lineal promote {name} {version}")
+
+
+def _coefficients(terms: Sequence[Answer]) -> None:
+    if not terms:
+        return
+    shown = terms
+    if len(terms) > _MOST_TERMS:
+        shown = sorted(terms, key=lambda term: -abs(term["standardized"] or 0))[:_MOST_TERMS]
+    keys = ("term", "class", "estimate", "std_error", "p_value")
+    filled = [key for key in keys if any(term.get(key) is not None for term in shown)]
+    say()
+    show_table(filled, [[term[key] for key in filled] for term in shown])
+    if len(shown) < len(terms):
+        say(f"The {len(shown)} strongest of {len(terms):,} terms.", "dim")
+
+
+def versions(items: Sequence[Answer]) -> None:
+    if not items:
+        note("There are no models yet. Make one with: lineal train FILE --target COLUMN")
+        return
+    keys = [key for key in ("name", "version", "latest", "type", "target") if key in items[0]]
+    rows = [
+        [*(item[key] for key in keys), ", ".join(item["aliases"]), _minute(item["created"])]
+        for item in items
+    ]
+    show_table([*keys, "aliases", "created (UTC)"], rows)
+
+
+def _minute(moment: str) -> str:
+    return moment[:16].replace("T", " ")
+
+
+def predictions(answer: IO[bytes], count: int, kept: int) -> None:
+    """`answer` is CSV, whose first `kept` columns are shown as they were written."""
+    reader = csv.reader(io.TextIOWrapper(answer, "utf-8", newline=""))
+    headers, *rows = islice(reader, _MOST_ROWS + 1)
+    if not any(row[-1] for row in rows):  # No warnings.
+        headers, rows = headers[:-1], [row[:-1] for row in rows]
+    show_table(headers, [[*row[:kept], *map(_rounded, row[kept:])] for row in rows])
+    if count > len(rows):
+        say(f"The first {len(rows)} of {count:,} rows. For all of them, add --output FILE.", "dim")
+
+
+def _rounded(cell: str) -> float | str:
+    with suppress(ValueError):
+        return float(cell) if "." in cell else cell
+    return cell

@@ -1,0 +1,68 @@
+"""A bulk answer is written to a file first, so that a bad row can still make it an error."""
+
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+
+from fastapi import Request, Response
+
+from app.datasets.schemas import Dataset
+from app.predictions import formats
+from app.predictions.schemas import PredictOptions
+from app.predictions.scorers import Served
+from app.predictions.tally import Tally, as_header
+from app.service import Service
+from app.settings import Config
+from app.storage import Storage
+from app.web.bodies import file_response, save_upload
+from core.data import Notice
+
+MLFLOW = "mlflow"  # An answer type beside the media types: JSON, in MLflow's shape.
+
+
+class Upload(NamedTuple):
+    body: Path
+    content_type: str
+
+
+Source: TypeAlias = Upload | Dataset | bytes  # The bytes of a JSON body with rows.
+
+
+class Order(NamedTuple):
+    source: Source
+    served: Served
+    options: PredictOptions
+    answer_type: str
+    destination: Path
+    storage: Storage
+    config: Config
+
+
+async def answer_file(
+    service: Service, request: Request, served: Served, options: PredictOptions, answer_type: str
+) -> Response:
+    with service.storage.scratch() as folder:
+        upload = Upload(folder / "body", request.headers["content-type"])
+        await save_upload(request, upload.body, service.config)
+        return await answer_in_bulk(service, upload, served, options, answer_type)
+
+
+async def answer_in_bulk(
+    service: Service, source: Source, served: Served, options: PredictOptions, answer_type: str
+) -> Response:
+    with service.storage.scratch() as folder:
+        path = folder / "answer"
+        order = Order(source, served, options, answer_type, path, service.storage, service.config)
+        tally, notices = await service.in_child(_fulfil, order)
+        service.meters.count_predictions(served.version.model, tally.rows, tally.codes)
+        headers = {
+            "Lineal-Model": f"{served.version.model}@{served.version.number}",
+            "Lineal-Rows": str(tally.rows),
+            "Lineal-Warnings": as_header(notices + tally.summary),
+        }
+        return file_response(path, formats.JSON if answer_type == MLFLOW else answer_type, headers)
+
+
+def _fulfil(order: Order) -> tuple[Tally, list[Notice]]:
+    from app.predictions.bulk.run import run
+
+    return run(order)

@@ -1,0 +1,105 @@
+"""Batches of predictions, written out in each answer type."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain
+from typing import IO, Any
+
+import orjson
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from app.predictions import formats, schemas
+from app.predictions.bulk import spreadsheet
+from app.predictions.bulk.answering import MLFLOW, Order
+from app.predictions.bulk.batches import Batch
+from app.predictions.bulk.kept import free_names, json_values
+from app.predictions.tally import Tally
+from core.data import Notice
+from core.models.scorer import Prediction
+
+_dumps = partial(orjson.dumps, default=str)  # A kept list may hold durations.
+
+
+def write(
+    batches: Iterator[Batch], file: IO[bytes], order: Order, tally: Tally, notices: list[Notice]
+) -> None:
+    """`tally` and `notices` fill up as the batches are drawn."""
+    match order.answer_type:
+        case formats.JSON:
+            _write_json(file, order.served.heading, map(_records, batches), lambda: notices)
+        case formats.JSON_LINES:
+            for records in map(_records, batches):
+                file.writelines(_dumps(record) + b"\n" for record in records)
+        case formats.CSV:
+            _write_csv(file, batches)
+        case formats.PARQUET:
+            _write_arrow(file, batches, _parquet_writer)
+        case formats.ARROW_STREAM:
+            _write_arrow(file, batches, pa.ipc.new_stream)
+        case formats.ARROW_FILE:
+            _write_arrow(file, batches, pa.ipc.new_file)
+        case _:
+            assert order.answer_type == MLFLOW
+            values = (batch.table()["value"].to_list() for batch in batches)
+            _write_json(file, {}, values, lambda: notices + tally.summary)
+
+
+def _write_json(
+    file: IO[bytes],
+    heading: dict[str, object],
+    parts: Iterable[list[Any]],
+    warnings: Callable[[], list[Notice]],
+) -> None:
+    file.write(_dumps(heading | {"predictions": []}).removesuffix(b"]}"))
+    for at, part in enumerate(filter(None, parts)):
+        file.writelines([b"," if at else b"", _dumps(part)[1:-1]])
+    found = [notice.model_dump() for notice in warnings()]
+    file.write(b'],"warnings":%b}' % _dumps(found) if found else b"]}")
+
+
+def _records(batch: Batch) -> list[Prediction]:
+    records = batch.records()
+    if not batch.kept:
+        return records
+    names = free_names(batch.kept, schemas.Prediction.model_fields)
+    rows = zip(*map(json_values, batch.kept), strict=True)
+    return [
+        dict(zip(names, row, strict=True), **own) for row, own in zip(rows, records, strict=True)
+    ]
+
+
+def _write_csv(file: IO[bytes], batches: Iterable[Batch]) -> None:
+    for at, batch in enumerate(batches):
+        table = batch.table()
+        if not at:
+            names = free_names(batch.kept, table.columns) + table.columns
+            file.write(spreadsheet.header_line(names))
+        # Unnamed, since Polars would take a name such as ^a.*$ for a pattern.
+        kept = [spreadsheet.without_needless_point(series.alias("")) for series in batch.kept]
+        columns = [*kept, *(series.alias("") for series in table)]
+        cells = {str(place): spreadsheet.cells(series) for place, series in enumerate(columns)}
+        file.write(pl.DataFrame(cells).write_csv(include_header=False).encode())
+
+
+def _write_arrow(file: IO[bytes], batches: Iterator[Batch], opened: Callable[..., Any]) -> None:
+    tables = map(_arrow_table, batches)
+    first = next(tables)
+    with opened(file, first.schema) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table)
+
+
+def _arrow_table(batch: Batch) -> pa.Table:
+    table = batch.table()
+    names = free_names(batch.kept, table.columns) + table.columns
+    oldest = pl.CompatLevel.oldest()
+    return pa.table([each.to_arrow(compat_level=oldest) for each in (*batch.kept, *table)], names)
+
+
+def _parquet_writer(file: IO[bytes], schema: pa.Schema) -> pq.ParquetWriter:
+    """Predicted numbers hardly repeat, so trying to pack them would only cost time."""
+    packed = [field.name for field in schema if not pa.types.is_floating(field.type)]
+    compression = {name: "snappy" if name in packed else "none" for name in schema.names}
+    return pq.ParquetWriter(file, schema, use_dictionary=packed, compression=compression)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar, Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,11 +12,13 @@ from numpy.typing import ArrayLike
 from app.audit.wording import number
 from core.data import Floats
 
+Scale: TypeAlias = Literal["plain", "count", "log"]
+
 
 class Series(NamedTuple):
-    """A guide is a dashed line to compare with."""
+    """A guide is a dashed line to compare with. A frame is unseen, and only widens the axes."""
 
-    kind: Literal["line", "dots", "guide", "marked"]
+    kind: Literal["line", "dots", "marked", "guide", "frame"]
     x: ArrayLike
     y: ArrayLike
     label: str = ""
@@ -30,7 +32,7 @@ class Axis:
     high: float
     start: float
     end: float
-    log: bool = False
+    scale: Scale = "plain"
 
     def place(self, values: Floats) -> Floats:
         share = (values - self.low) / (self.high - self.low)
@@ -39,12 +41,13 @@ class Axis:
     @property
     def ticks(self) -> list[tuple[float, str]]:
         """Round numbers, about five of them, each with its pixel."""
-        rough = (self.high - self.low) / 6
+        rough = (self.high - self.low) / 7
         power = 10.0 ** math.floor(math.log10(rough))
         step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
-        step = max(step, 1) if self.log else step
-        values = np.arange(math.ceil(self.low / step), math.floor(self.high / step) + 1) * step
-        labels = (_short(10**value if self.log else value) for value in values.tolist())
+        step = step if self.scale == "plain" else max(step, 1)
+        first, last = math.ceil(self.low / step), math.floor(self.high / step)
+        values = np.array([place * step for place in range(first, last + 1)], np.float64)
+        labels = [number(10**v) for v in values] if self.scale == "log" else _labels(values, step)
         return list(zip(self.place(values).tolist(), labels, strict=True))
 
 
@@ -58,11 +61,11 @@ class Chart:
     x_label: str
     y_label: str
     series: Sequence[Series]
-    log_x: bool = False
+    x_scale: Scale = "plain"
 
     @cached_property
     def x(self) -> Axis:
-        return Axis(*self._range(0), start=62, end=self.width - 14, log=self.log_x)
+        return Axis(*self._range(0), start=62, end=self.width - 14, scale=self.x_scale)
 
     @cached_property
     def y(self) -> Axis:
@@ -73,7 +76,9 @@ class Chart:
         return list(zip(self.x.place(x).tolist(), self.y.place(y).tolist(), strict=True))
 
     def _values(self, series: Series) -> Floats:
-        values = np.array([np.log10(series.x) if self.log_x else series.x, series.y], float)
+        values = np.array(
+            [np.log10(series.x) if self.x_scale == "log" else series.x, series.y], float
+        )
         return np.asarray(values[:, (abs(values) < 1e300).all(axis=0)])
 
     def _range(self, axis: int) -> tuple[float, float]:
@@ -85,8 +90,10 @@ class Chart:
         return low - margin, high + margin
 
 
-def _short(value: float) -> str:
-    for size, letter in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
-        if 10 * size <= abs(value) < 1e12:
-            return number(value / size, 6) + letter
-    return number(value, 6)
+def _labels(values: Floats, step: float) -> list[str]:
+    """In one unit, with just the digits that tell them apart."""
+    largest = abs(values).max(initial=step)
+    units = ((1e9, "B"), (1e6, "M"), (1e3, "k")) if 1e4 <= largest < 1e12 else ()
+    size, letter = next((unit for unit in units if unit[0] <= largest), (1, ""))
+    digits = max(4, 2 + math.ceil(math.log10(largest / step)))
+    return [number(value / size, digits) + letter * bool(value) for value in values.tolist()]

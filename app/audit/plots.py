@@ -5,11 +5,11 @@ from statistics import NormalDist
 
 import numpy as np
 
+from app.audit import wording
 from app.audit.charts import Chart, Series
 from core.audit.shapes import Scatter
 from core.evaluation.figures import Curves, ThresholdRow
 from core.features.target import Target
-from core.models.model import Summary
 from core.models.record import Path
 
 _MOST_LINES = 8
@@ -49,13 +49,15 @@ def of_regression(scatter: Scatter, target: Target) -> Iterator[Chart]:
     )
 
 
-def of_classifier(curves: list[Curves], thresholds: list[ThresholdRow]) -> Iterator[Chart]:
+def of_classifier(
+    curves: list[Curves], thresholds: list[ThresholdRow], threshold: float
+) -> Iterator[Chart]:
     shown = [curve for curve in curves if curve.roc][:_MOST_LINES]
 
     def lines(kind: str) -> Iterator[Series]:
         for curve in shown:
             x, y, *_ = np.transpose(getattr(curve, kind))
-            label = str(curve.label) if len(curves) > 1 else ""
+            label = wording.label(curve.label) if len(curves) > 1 else ""
             yield Series("marked" if kind == "calibration" else "line", x, y, label)
 
     yield Chart(
@@ -77,7 +79,7 @@ def of_classifier(curves: list[Curves], thresholds: list[ThresholdRow]) -> Itera
         "Finding more of a class costs more false alarms. Higher is better.",
         "recall",
         "precision",
-        [*lines("precision_recall"), Series("guide", [0, 1], [0, 0])],
+        [*lines("precision_recall"), Series("frame", [0, 1], [0, 1])],
     )
     if thresholds:
         cuts = [row.threshold for row in thresholds]
@@ -87,31 +89,29 @@ def of_classifier(curves: list[Curves], thresholds: list[ThresholdRow]) -> Itera
         }
         yield Chart(
             "Choosing a threshold",
-            "A lower threshold finds more, and is wrong more often.",
+            "A lower threshold finds more, and is wrong more often. The dashed one is in use.",
             "threshold",
             "score",
-            [Series("line", cuts, values, label) for label, values in figures.items()],
+            [
+                *(Series("line", cuts, values, label) for label, values in figures.items()),
+                Series("guide", [threshold, threshold], [0, 1]),
+            ],
         )
 
 
-def of_fitting(summary: Summary) -> Iterator[Chart]:
-    if len(cost := np.array(summary.convergence.cost)):
-        steps = np.unique(np.linspace(0, len(cost) - 1, _MOST_STEPS).astype(int))
-        settled = cost.min() >= (1 - 1e-9) * cost.max()
-        yield Chart(
-            "Cost curve",
-            "The optimum was solved for directly, so there is no descent to see."
-            if settled
-            else "The objective after each step. It should fall, and then level out.",
-            "iteration",
-            "cost",
-            [Series("marked" if len(steps) < 30 else "line", steps + 1, cost[steps])],
-        )
-    if summary.path:
-        yield from _of_path(summary.path, summary.settings["lambda"])
+def of_cost(cost: list[float]) -> Chart:
+    steps = np.unique(np.linspace(0, len(cost) - 1, _MOST_STEPS).astype(int))
+    return Chart(
+        "Cost curve",
+        "The objective after each step. It should fall, and then level out.",
+        "iteration",
+        "cost",
+        [Series("marked" if len(steps) < 30 else "line", steps + 1, np.take(cost, steps))],
+        x_scale="count",
+    )
 
 
-def _of_path(path: Path, chosen: float) -> Iterator[Chart]:
+def of_path(path: Path, chosen: float) -> Iterator[Chart]:
     strengths, losses = np.transpose([(point.lambda_, point.loss) for point in path.points])
     yield Chart(
         "Choosing the penalty",
@@ -122,7 +122,7 @@ def _of_path(path: Path, chosen: float) -> Iterator[Chart]:
             Series("line", strengths, losses),
             Series("guide", [chosen, chosen], [losses.min(), losses.max()]),
         ],
-        log_x=True,
+        x_scale="log",
     )
     traces = dict([*path.coefficients.items()][:_MOST_LINES])
     if traces:
@@ -134,5 +134,5 @@ def _of_path(path: Path, chosen: float) -> Iterator[Chart]:
             "lambda",
             "standardised coefficient",
             [*lines, Series("guide", [chosen, chosen], reach)],
-            log_x=True,
+            x_scale="log",
         )

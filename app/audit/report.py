@@ -26,17 +26,24 @@ _PAGES = Environment(
     lstrip_blocks=True,
 )
 _PAGES.filters |= {
+    "label": wording.label,
     "number": wording.number,
     "percent": wording.percent,
     "chance": wording.chance,
     "prose": wording.prose,
     "as_json": partial(json.dumps, ensure_ascii=False),
 }
-_PAGES.globals |= {"TYPES": wording.TYPES, "CHECKS": wording.CHECKS, "METRICS": wording.METRICS}
+_PAGES.globals |= {
+    "TYPES": wording.TYPES,
+    "CHECKS": wording.CHECKS,
+    "METRICS": wording.METRICS,
+    "METHODS": wording.METHODS,
+}
 
 _WORST_FIRST: tuple[Verdict, ...] = ("fail", "warn", "pass", "not_applicable")
 _FIT: dict[str, Verdict] = {"good": "pass", "unknown": "warn"}
 _MOST_COEFFICIENTS = 30
+_MOST_EQUATION_TERMS = 20
 
 
 class Equation(NamedTuple):
@@ -95,11 +102,22 @@ class Report:
     def quality_charts(self) -> list[Chart]:
         if scatter := self.model.audit.scatter:
             return [*plots.of_regression(scatter, self.model.predictor.target)]
-        return [*plots.of_classifier(self.assessment.curves, self.assessment.thresholds)]
+        curves, table = self.assessment.curves, self.assessment.thresholds
+        return [*plots.of_classifier(curves, table, self.model.predictor.threshold)]
+
+    @property
+    def descended(self) -> bool:
+        convergence = self.summary.convergence
+        fell = bool(convergence.cost) and convergence.cost[-1] < (1 - 1e-6) * convergence.cost[0]
+        return self.summary.settings.get("solver", "auto") != "auto" or (
+            fell and convergence.method not in ("cholesky", "qr")
+        )
 
     @property
     def fitting_charts(self) -> list[Chart]:
-        return [*plots.of_fitting(self.summary)]
+        summary = self.summary
+        path = plots.of_path(summary.path, summary.settings["lambda"]) if summary.path else ()
+        return [*path, *([plots.of_cost(summary.convergence.cost)] if self.descended else ())]
 
     @cached_property
     def coefficients(self) -> list[Coefficient]:
@@ -122,9 +140,9 @@ class Report:
     def equations(self) -> list[Equation]:
         by_class: dict[str | None, list[Coefficient]] = {}
         for one in self.summary.coefficients:
-            label = None if one.class_ is None else wording.number(one.class_, 15)
+            label = None if one.class_ is None else wording.label(one.class_)
             by_class.setdefault(label, []).append(one)
-        most = max(12 // max(len(by_class), 1), 4)
+        most = max(_MOST_EQUATION_TERMS // max(len(by_class), 1), 4)
         return [_equation(label, terms, most) for label, terms in by_class.items()]
 
     @property

@@ -1,6 +1,10 @@
 """How the report writes numbers, and the plain words that it has for checks and metrics."""
 
+from typing import NamedTuple
+
 from markupsafe import Markup, escape
+
+from core.settings import Label
 
 TYPES = {
     "linear": "Linear regression",
@@ -11,18 +15,34 @@ TYPES = {
     "naive_bayes": "Naive Bayes",
 }
 
-# Each check's question, and the name of its statistic.
+METHODS = {
+    "cholesky": "Cholesky factorisation",
+    "qr": "QR factorisation",
+    "newton": "Newton's",
+    "batch": "batch gradient descent",
+    "stochastic": "stochastic gradient descent",
+    "mini_batch": "mini-batch gradient descent",
+}
+
+
+class Topic(NamedTuple):
+    question: str
+    defect: str
+    statistic: str
+
+
+# In the order in which they matter.
 CHECKS = {
-    "leakage": ("Is the answer kept out of the inputs?", "share explained"),
-    "linearity": ("Does the model have the right shape?", "F"),
-    "calibration": ("Do the probabilities come true?", "χ²"),
-    "influence": ("Is it free of rows that steer it?", "Cook's distance"),
-    "independence": ("Is each piece of evidence counted once?", "Durbin-Watson"),
-    "multicollinearity": ("Does each column say something new?", "VIF"),
-    "homoscedasticity": ("Are the errors equally large throughout?", "LM"),
-    "residual_normality": ("Are the errors bell-shaped?", "Jarque-Bera"),
-    "feature_normality": ("Are the numbers free of long tails?", "Jarque-Bera"),
-    "scale": ("Are the columns' units harmless?", "ratio"),
+    "leakage": Topic("Is the answer kept out of the inputs?", "a likely leak", "share explained"),
+    "linearity": Topic("Does the model have the right shape?", "a missed pattern", "F"),
+    "calibration": Topic("Do the probabilities come true?", "misleading probabilities", "χ²"),
+    "influence": Topic("Is it free of rows that steer it?", "outlying rows", "Cook's distance"),
+    "independence": Topic("Is evidence counted once?", "evidence counted twice", "Durbin-Watson"),
+    "multicollinearity": Topic("Does each column say something new?", "overlapping columns", "VIF"),
+    "homoscedasticity": Topic("Are the errors equally large throughout?", "uneven errors", "LM"),
+    "residual_normality": Topic("Are the errors bell-shaped?", "some large misses", "Jarque-Bera"),
+    "feature_normality": Topic("Are numbers free of long tails?", "extreme values", "Jarque-Bera"),
+    "scale": Topic("Are the columns' units harmless?", "mismatched units", "ratio"),
 }
 
 METRICS = {
@@ -40,14 +60,15 @@ METRICS = {
 }
 
 
-def number(value: object, digits: int = 4) -> str:
-    """Labels stay as they are, and an undefined figure is a dash."""
+def label(value: Label) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def number(value: float | None, digits: int = 4) -> str:
     if value is None:
         return "–"
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        return str(value).lower() if isinstance(value, bool) else str(value)
     whole = 10 ** (digits - 1) <= abs(value) < 1e12
-    return (f"{value:,.0f}" if whole else f"{value + 0:,.{digits}g}").replace("-", "−")
+    return (f"{value:,.0f}" if whole else f"{value:z,.{digits}g}").replace("-", "−")
 
 
 def percent(share: float | None) -> str:

@@ -1,6 +1,7 @@
-"""Variance inflation by column: Fox and Monette's generalised VIF, to the power 1/terms.
+"""Variance inflation by column, against the terms of all other columns.
 
-A column's terms are one block, so its own powers, levels and gap indicator never count against it.
+A number has the usual VIF: its own powers, calendar parts and gap indicator neither raise it nor
+dilute it. Any other column has Fox and Monette's generalised VIF, to the power 1/terms.
 """
 
 from collections import defaultdict
@@ -37,12 +38,14 @@ class Correlations:
     names: list[str]
     sizes: list[int]
     matrix: Floats
+    numbers: dict[str, Floats]
+    """Each number itself, as a unit vector among its column's terms."""
 
     @classmethod
     def of(cls, case: Case) -> Self:
         chosen = _affordable(case)
         if not chosen:
-            return cls([], [], np.empty((0, 0)))
+            return cls([], [], np.empty((0, 0)), {})
         moments, terms = _moments(case, chosen)
         varies, scatter = moments.variance > 0, moments.scatter
         terms = {name: own[varies[own]] for name, own in terms.items() if varies[own].any()}
@@ -53,7 +56,12 @@ class Correlations:
         order = np.concatenate([np.empty(0, np.intp), *terms.values()])
         whiten = linalg.block_diag(np.empty((0, 0)), *blocks)
         matrix = whiten.T @ scatter[np.ix_(order, order)] @ whiten
-        return cls([*terms], [block.shape[1] for block in blocks], matrix)
+        numbers = {
+            name: scatter[own[0], own] @ block / np.sqrt(scatter[own[0], own[0]])
+            for (name, own), block in zip(terms.items(), blocks, strict=True)
+            if name in case.columns.numeric
+        }
+        return cls([*terms], [block.shape[1] for block in blocks], matrix, numbers)
 
     def inflation(self) -> dict[str, Inflation]:
         values, vectors = np.linalg.eigh(self.matrix)
@@ -61,7 +69,7 @@ class Correlations:
         root, null = vectors[:, ~singular] / np.sqrt(values[~singular]), vectors[:, singular]
         ends = np.cumsum(self.sizes)
         return {
-            name: _inflation(root[end - size : end], null[end - size : end])
+            name: _inflation(root[end - size : end], null[end - size : end], self.numbers.get(name))
             for name, size, end in zip(self.names, self.sizes, ends, strict=True)
         }
 
@@ -72,19 +80,23 @@ class Correlations:
             [other for other in self.names if other != name],
             [size for size, kept in zip(self.sizes, stays, strict=True) if kept],
             self.matrix[np.ix_(terms, terms)],
+            self.numbers,
         )
 
 
-def _inflation(root: Floats, null: Floats) -> Inflation:
+def _inflation(root: Floats, null: Floats, number: Floats | None) -> Inflation:
     """From the column's rows of a root of the pseudo-inverse, and of the null space."""
-    shared = 0
+    own = np.eye(len(root))
     if abs(null).max(initial=0) > _INVOLVED:
         squares, directions = np.linalg.eigh(null @ null.T)
-        own = squares <= _INVOLVED**2
-        root, shared = directions[:, own].T @ root, int((~own).sum())
-    if not len(root):
+        own = directions[:, squares <= _INVOLVED**2].T
+    shared, root = len(root) - len(own), own @ root
+    if not len(own):
         return Inflation(np.inf, shared)
-    return Inflation(max(np.exp(np.linalg.slogdet(root @ root.T)[1] / len(root)), 1.0), shared)
+    if number is None:
+        return Inflation(max(np.exp(np.linalg.slogdet(root @ root.T)[1] / len(own)), 1.0), shared)
+    unexplained = float(own @ number @ np.linalg.solve(root @ root.T, own @ number))
+    return Inflation(max(1 / unexplained, 1.0) if unexplained > _SINGULAR else np.inf, 0)
 
 
 def _affordable(case: Case) -> set[str]:

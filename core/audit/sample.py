@@ -13,12 +13,13 @@ from core.features.numeric import Numeric, transformed
 from core.features.parts import Cells, Part
 from core.features.plan import DENSE, Plan
 from core.features.tokens import Tokens
-from core.models.formula import Formula, predictions
+from core.models.formula import Formula, Gaussian, predictions
 from core.models.lesson import Lesson
 from core.models.predictor import Linear, Predictor
 
 _MOST_ROWS, _FEWEST_ROWS = 5_000, 500
 _MOST_CELLS = 1_000_000
+_DECISIVE = 10  # In log-odds.
 
 
 @dataclass(frozen=True)
@@ -145,6 +146,8 @@ def _scores(
         added = sum(rest, first)
         scores += added
         if added.shape[1] > 1:
+            if isinstance(group[0], Gaussian):  # Far out, a class is merely ruled out.
+                added = np.maximum(added - added.max(axis=1, keepdims=True), -_DECISIVE)
             added = added[:, outputs] - added.mean(axis=1, keepdims=True)
         for name in columns:
             effects[places[name]] += added.T / len(columns)

@@ -36,7 +36,7 @@ class Diagnostics(Data):
 
     checks: list[Check]
     vif: dict[str, float | None]
-    """By column. For one of several terms, the generalised VIF to the power 1/terms."""
+    """By column. For a category, the generalised VIF to the power 1/terms."""
     vif_notes: dict[str, str]
     """Why a VIF is null, or covers only a part of its column."""
     importance: dict[str, float]

@@ -38,8 +38,9 @@ class Collinearity:
             text = f"Each column brings something of its own (largest VIF {largest:.1f})."
             return Finding("pass", text, largest)
         size = f"{largest:,.0f}" if largest < math.inf else "infinite: they determine it exactly"
-        text = f"Other columns can stand in for {listed(columns)}. "
-        text += f"The VIF of '{columns[0]}' is {size}. "
+        text = f"Other columns can stand in for {listed(columns)}"
+        text += f". The VIF of '{columns[0]}' is " if columns[1:] else ", whose VIF is "
+        text += f"{size}. "
         if settings.penalised and settings.type in ("ridge", "elastic_net"):
             text += "The penalty shares the effect among them, so read their coefficients together."
             return Finding("pass", text, largest, columns=columns)

@@ -44,7 +44,7 @@ def influence(case: Case, residuals: Residuals) -> Finding:
     by_outliers = OUTLIER_SHARE.grade(outlier_share)
     verdict = worst(by_distance, by_outliers)
     if verdict == "pass":
-        text = "No few rows stand out by their errors or by their pull on the coefficients."
+        text = "No rows stand out, by their errors or by their pull on the coefficients."
         return Finding(verdict, text, distance, p_value)
 
     texts, suspects = [], []

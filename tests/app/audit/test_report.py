@@ -1,0 +1,118 @@
+import re
+from datetime import UTC, datetime
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+
+from app.audit.answers import REPORT_POLICY
+from app.audit.charts import Axis, Chart, Series
+from app.audit.report import Report
+from app.models.catalog import Version
+from app.models.files import ModelFile
+from core.errors import LinealError
+from tests.core.audit import tables
+from tests.core.audit.tables import awkward, clean, clean_classes, table
+from tests.core.helpers import fit
+
+MARKUP = '<script>alert("1")</script>`<img src=x onerror=alert(1)>`'
+
+
+class Page(HTMLParser):
+    def __init__(self, model):
+        super().__init__()
+        self.tags, self.attributes, self.text = [], {}, ""
+        version = Version("sales", 3, ModelFile("key", "0" * 64), "ds_1", {}, datetime.now(UTC))
+        self.feed(Report(model, version, None).html(REPORT_POLICY))
+        self.text = " ".join(self.text.split())
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        for name, value in attributes:
+            self.attributes.setdefault(name, []).append(value)
+
+    def handle_data(self, data):
+        self.text += data * (self.lasttag != "style")
+
+    @property
+    def charts(self):
+        return set(self.attributes.get("aria-label", ()))
+
+
+def test_a_regression_shows_its_equation_intervals_and_plots():
+    # The residuals are 1, −1, −1, 1, so the slope's standard error is √(2/5), and t is 4.303.
+    page = Page(fit({"size": [1, 2, 3, 4], "y": [9, 5, 3, 3]}, "linear"))
+    assert "y = 10 − 2 × size" in page.text and "−4.721 to 0.7212" in page.text
+    assert page.charts == {"Predicted against actual", "Residuals", "Q-Q plot of the residuals"}
+    assert "No rows were held out" in page.text
+
+
+def test_a_classifier_shows_its_curves_threshold_and_fitting():
+    page = Page(fit(table(clean_classes(0)), "logistic", threshold=0.4, exclude=["c"]))
+    assert {"ROC curve", "Calibration", "Cost curve", "Regularisation path"} <= page.charts
+    for words in (
+        "probability is 0.4 or more",
+        "Confusion matrix",
+        "worst held-out",
+        "c (excluded)",
+    ):
+        assert words in page.text
+
+
+@pytest.mark.parametrize(
+    ("make", "headline"),
+    [(clean, "Nothing speaks against this model"), (tables.leaking, "Look into this model")],
+)
+def test_the_verdict_comes_first(make, headline):
+    text = Page(fit(table(make(0)), "linear")).text
+    assert text.index(headline) < text.index("The checks")
+
+
+def test_a_search_shows_its_leaderboard():
+    assert re.search("What auto tried.*winner", Page(fit(table(clean(0, 60)), "auto")).text)
+
+
+@pytest.mark.parametrize("type", ["ridge", "logistic", "naive_bayes"])
+def test_names_and_levels_stay_text_and_nothing_is_fetched(type):
+    columns, target = clean(0), f"y{MARKUP}"
+    y = columns.pop("y")
+    columns |= {MARKUP: y, "group": np.char.add(columns["group"], MARKUP)}
+    columns[target] = y if type == "ridge" else np.char.add(np.sign(y // 3).astype(str), MARKUP)
+    page = Page(fit(table(columns), type, target))
+    assert MARKUP in page.text
+    assert not {"script", "img", "iframe", "object"} & set(page.tags)
+    assert page.attributes["href"] == ["data:,"] and not {"src", "onerror"} & set(page.attributes)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_awkward_models_get_a_whole_page(seed):
+    data, settings = awkward(seed)
+    try:
+        model = fit(data, **settings | ({"validation": {}} if seed % 3 == 0 else {}))
+    except LinealError:
+        return
+    page = Page(model)
+    drawn = " ".join(
+        v for name in ("points", "cx", "cy", "d") for v in page.attributes.get(name, ())
+    )
+    assert not re.search(r"\b(nan|inf|None\b(?! Settings| Columns))\b", f"{page.text} {drawn}")
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "labels"),
+    [
+        (-0.03, 1.03, "0 0.2 0.4 0.6 0.8 1"),
+        (-1e5, 2.1e6, "0 0.5M 1M 1.5M 2M"),
+        (1_000_000.5, 1_000_003.2, "1.000001M 1.000002M 1.000003M"),
+    ],
+)
+def test_ticks_are_round_and_distinct(low, high, labels):
+    ticks = [label for _, label in Axis(low, high, 0, 100).ticks]
+    assert set(labels.split()) <= set(ticks) and len(set(ticks)) == len(ticks) <= 8
+
+
+def test_a_chart_places_points_in_proportion():
+    series = Series("line", [1, 10, 100], [0, 3, 4])
+    (x0, y0), (x1, y1), (x2, y2) = Chart("", "", "", "", [series], "log").points(series)
+    assert x1 == pytest.approx((x0 + x2) / 2, abs=0.1)
+    assert y0 > y2 and y1 == pytest.approx(y0 + 0.75 * (y2 - y0), abs=0.1)

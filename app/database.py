@@ -16,6 +16,7 @@ from sqlalchemy import JSON, URL, DateTime, Dialect, MetaData, create_engine, ev
 from sqlalchemy import text as sql
 from sqlalchemy.engine.interfaces import DBAPIConnection
 from sqlalchemy.orm import DeclarativeBase, MappedAsDataclass, Session
+from sqlalchemy.sql import Executable
 from sqlalchemy.types import TypeDecorator
 
 from app.errors import UnavailableError, disk_full
@@ -23,8 +24,12 @@ from app.logs import fields, log
 from app.settings import Config
 from core.errors import InputError
 
+SQLITE_FILE = "lineal.sqlite"
+
 _WRITE_LOCK = int.from_bytes(b"lineal")
 _START_ATTEMPTS = 10
+_POSTGRESQL_FULL = "53100"
+_SQLITE_FULL = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_SHMSIZE)
 
 
 class Moment(TypeDecorator[datetime]):
@@ -71,11 +76,13 @@ class Database:
             )
             event.listen(self.engine, "connect", _set_up_postgresql)
             self._take_lock = sql(f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})")
+            self._fix_view = sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
         else:
-            url = URL.create("sqlite", database=str(config.data_dir / "lineal.sqlite"))
+            url = URL.create("sqlite", database=str(config.data_dir / SQLITE_FILE))
             self.engine = create_engine(url, hide_parameters=True, connect_args={"timeout": 30})
             event.listen(self.engine, "connect", _set_up_sqlite)
             self._take_lock = sql("BEGIN IMMEDIATE")
+            self._fix_view = sql("BEGIN")
         self.url = url.render_as_string(hide_password=False)
 
     @contextmanager
@@ -91,6 +98,18 @@ class Database:
         with self.session() as session:
             session.execute(self._take_lock)
             yield session
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Session]:
+        """A transaction whose reads all see one moment. It holds up no writer."""
+        with self.session() as session:
+            session.execute(self._fix_view)
+            yield session
+
+    def holds(self, query: Executable) -> bool:
+        """Whether the query finds a row, at half the cost of a session."""
+        with _named_failures(), self.engine.connect() as connection:
+            return connection.execute(query).first() is not None
 
     def migrate(self) -> None:
         """Waits a little for a database that is starting, or that a replica is creating."""
@@ -133,7 +152,9 @@ def _named_failures() -> Iterator[None]:
         raise InputError("invalid_request", detail) from error
     except (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError) as error:
         cause = getattr(error, "orig", error)
-        if getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL:
+        if getattr(cause, "sqlite_errorcode", None) in _SQLITE_FULL:
+            raise disk_full() from cause
+        if getattr(cause, "sqlstate", None) == _POSTGRESQL_FULL:
             raise disk_full() from cause
         detail = "The database cannot be reached. Try again shortly."
         raise UnavailableError("database_unavailable", detail) from cause

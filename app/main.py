@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext
 from functools import partial
@@ -10,18 +11,22 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
+from app import sweeping
 from app.audit import routes as audit
 from app.console import routes as console
 from app.datasets import routes as datasets
+from app.errors import UnavailableError
 from app.evaluation import routes as evaluation
 from app.exports import routes as exports
 from app.jobs import routes as jobs
 from app.jobs.worker import work
 from app.logs import fields, log
 from app.models import routes as models
+from app.models.catalog import Entry, newly_live
 from app.monitoring import routes as monitoring
 from app.predictions import routes as predictions
 from app.processes import children
+from app.processes.chores import repeat
 from app.processes.supervisor import supervised
 from app.protocols import routes as protocols
 from app.service import Service
@@ -31,12 +36,12 @@ from app.web import openapi
 ROUTERS = (
     jobs.router,
     predictions.router,
+    protocols.router,
     evaluation.router,
     audit.router,
     datasets.router,
     models.router,
     exports.router,
-    protocols.router,
     monitoring.router,
     console.router,
 )
@@ -48,6 +53,11 @@ PRELOADED = (
     "core.tables.records",
     "core.tables.profile.profiling",
     "core.evaluation.assessment",
+    "core.audit.drift",
+    "core.exports.document",
+    "core.exports.sql",
+    "app.audit.report",
+    "app.predictions.bulk.run",
 )
 
 _CATALOG_POLL_SECONDS = 0.25
@@ -78,25 +88,43 @@ def create_api(service: Service, *, with_worker: bool) -> FastAPI:
 @asynccontextmanager
 async def _running(service: Service, with_worker: bool, api: FastAPI) -> AsyncIterator[None]:
     children.preload(PRELOADED)
+    stopping = threading.Event()
+    repeat(_CATALOG_POLL_SECONDS, "catalog refresh", service.catalog.refresh, stopping)
+    repeat(sweeping.SECONDS, "sweeping", partial(_sweep, service), stopping)
     follower = asyncio.create_task(_follow_catalog(service))
     gc.freeze()  # A full collection would otherwise walk every imported module, mid-request.
     with supervised(partial(work, service.config)) if with_worker else nullcontext():
         yield
+    stopping.set()
     follower.cancel()
     service.access_log.flush()
 
 
+def _sweep(service: Service) -> None:
+    service.storage.sweep_scratch()
+    sweeping.sign(service.database, service.storage)
+
+
 async def _follow_catalog(service: Service) -> None:
-    """Brings in other processes' promotions and deletions."""
-    seen = service.catalog.revision
+    """Forgets what is deleted and loads what goes live, so that no caller waits for the store."""
+    seen: dict[str, Entry] = {}
     while True:
-        await asyncio.sleep(_CATALOG_POLL_SECONDS)
-        try:
-            # Not in the routes' pool of threads, which a burst of requests can fill.
-            await asyncio.to_thread(service.catalog.refresh)
-        except Exception as error:
-            log.warning("catalog not refreshed", extra=fields(error=type(error).__name__))
-        if seen != service.catalog.revision:
-            seen = service.catalog.revision
+        if (models := service.catalog.models) is not seen:
             service.scorers.drop_deleted()
-            service.meters.keep_models(service.catalog.models)
+            service.meters.keep_models(models)
+            await _warm(service, newly_live(seen, models))
+            seen = models
+        await asyncio.sleep(_CATALOG_POLL_SECONDS)
+
+
+async def _warm(service: Service, names: list[str]) -> None:
+    room: int = service.config.model_cache_bytes // 2
+    for name in names:
+        try:
+            room -= (await service.scorers.get(name)).scorer.size
+        except Exception as error:
+            log.warning("model not loaded", extra=fields(model=name, error=type(error).__name__))
+            if isinstance(error, UnavailableError):
+                return
+        if room <= 0:
+            return

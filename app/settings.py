@@ -1,5 +1,7 @@
 """How the service is set up. Each field is read from the environment as LINEAL_<FIELD>."""
 
+import re
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -20,6 +22,7 @@ class Config(BaseSettings):
     data_dir: Path = Path("lineal-data")
     database_url: str | None = Field(None, repr=False)
     storage_url: str | None = None
+    dask_address: str | None = None
     api_keys: Keys = []
     predict_keys: Keys = []
     log_level: Literal["debug", "info", "warning", "error"] = "info"
@@ -67,6 +70,15 @@ class Config(BaseSettings):
         if url and not url.startswith("s3://"):
             raise ValueError("must start with s3://; leave it unset for a local folder")
         return url
+
+    @field_validator("dask_address")
+    @classmethod
+    def _require_dask(cls, address: str | None) -> str | None:
+        if address and not re.fullmatch(r"((tcp|tls)://)?[^/\s]+:\d{1,5}", address):
+            raise ValueError("must be a scheduler's address, such as tcp://scheduler:8786")
+        if address and not find_spec("distributed"):
+            raise ValueError("needs Dask; install Lineal with its 'dask' extra")
+        return address
 
     @property
     def has_keys(self) -> bool:

@@ -1,15 +1,17 @@
 """The files: a folder, or an S3 prefix. A file is written once and never changed."""
 
 import errno
+import fcntl
 import io
 import os
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import mkdtemp
 from typing import IO, Any
 
 from obstore.exceptions import BaseError
@@ -32,26 +34,42 @@ class Storage:
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
-        """A local folder for work in progress, removed afterwards."""
+        """A local folder for work in progress: locked while in use, and removed afterwards."""
         parent = self.data_dir / "scratch"
-        with (
-            naming_a_full_disk(),
-            TemporaryDirectory(dir=parent, ignore_cleanup_errors=True) as folder,
-        ):
-            yield Path(folder)
+        with naming_a_full_disk(), ExitStack() as stack:
+            with _locked(parent, fcntl.LOCK_SH):  # So that no sweep sees it before it is locked.
+                folder = Path(mkdtemp(dir=parent))
+                stack.enter_context(_locked(folder, fcntl.LOCK_SH))
+            stack.callback(shutil.rmtree, folder, ignore_errors=True)
+            yield folder
+
+    def sweep_scratch(self) -> None:
+        """Removes the folders of processes that were killed, since their locks died with them."""
+        with _locked(self.data_dir / "scratch", fcntl.LOCK_EX):
+            folders = list((self.data_dir / "scratch").iterdir())
+        for folder in folders:
+            with suppress(OSError), _locked(folder, fcntl.LOCK_EX | fcntl.LOCK_NB):
+                shutil.rmtree(folder)
 
     def put(self, key: str, content: Path | bytes) -> None:
         """Returns once the file would survive a power cut."""
-        with _named_failures(key):
+        with _named_failures():
             self._store.put(key, content)
-        if self.url is None:
-            path = self.data_dir / "files" / key
-            for written in (path, path.parent, path.parent.parent):
-                _sync(written)
+            if self.url is None:
+                path = self.data_dir / "files" / key
+                _sync(path, path.parent, path.parent.parent)
+
+    def sync(self) -> None:
+        """Makes the data folder itself, and the names in it, survive a power cut."""
+        _sync(self.data_dir, self.data_dir.parent)
 
     def get(self, key: str) -> bytes:
         with _named_failures(key):
             return bytes(self._store.get(key).bytes())
+
+    def download(self, key: str, path: Path) -> None:
+        with self.open(key) as source, path.open("wb") as target:
+            shutil.copyfileobj(source, target, 16 << 20)
 
     def open(self, key: str) -> IO[bytes]:
         with _named_failures(key):
@@ -59,10 +77,25 @@ class Storage:
                 return (self.data_dir / "files" / key).open("rb")
             return io.BufferedReader(_RemoteFile(_bucket(self.url), key))
 
+    def written(self, folder: str) -> dict[str, datetime]:
+        """Each key in the folder, and when it was written."""
+        if self.url:
+            with _named_failures():
+                files = _bucket(self.url).list(folder).collect()
+            return {file["path"]: file["last_modified"] for file in files}
+        times = {}
+        for path in (self.data_dir / "files" / folder).glob("*"):  # obstore hides partial files.
+            with suppress(FileNotFoundError):
+                times[f"{folder}/{path.name}"] = datetime.fromtimestamp(path.stat().st_mtime, UTC)
+        return times
+
     def discard(self, key: str) -> None:
-        """For a file that no record names. If this fails, only space is lost."""
+        """For a file that no record names. If this fails, a later sweep removes it."""
         with suppress(BaseError, OSError):
-            self._store.delete(key)
+            if self.url:
+                _bucket(self.url).delete(key)
+            else:
+                (self.data_dir / "files" / key).unlink()
 
     @property
     def _store(self) -> LocalStore | S3Store:
@@ -108,12 +141,26 @@ class _RemoteFile(io.RawIOBase):
         return length
 
 
-def _sync(path: Path) -> None:
+@contextmanager
+def _descriptor(path: Path) -> Iterator[int]:
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        yield descriptor
     finally:
         os.close(descriptor)
+
+
+@contextmanager
+def _locked(path: Path, how: int) -> Iterator[None]:
+    with _descriptor(path) as descriptor:
+        fcntl.flock(descriptor, how)
+        yield
+
+
+def _sync(*paths: Path) -> None:
+    for path in paths:
+        with _descriptor(path) as descriptor:
+            os.fsync(descriptor)
 
 
 @contextmanager
@@ -128,13 +175,13 @@ def naming_a_full_disk() -> Iterator[None]:
 
 
 @contextmanager
-def _named_failures(key: str) -> Iterator[None]:
+def _named_failures(reading: str | None = None) -> Iterator[None]:
     try:
         with naming_a_full_disk():
             yield
-    except FileNotFoundError as error:
-        detail = f"The stored file '{key}' is missing. Restore it from a backup."
-        raise DamagedError("missing_file", detail) from error
-    except BaseError as error:
+    except (FileNotFoundError, BaseError) as error:
+        if reading and isinstance(error, FileNotFoundError):  # Else it is the bucket that is gone.
+            detail = f"The stored file '{reading}' is missing. Restore it from a backup."
+            raise DamagedError("missing_file", detail) from error
         detail = "The file store cannot be reached, or refuses Lineal. Try again shortly."
         raise UnavailableError("storage_unavailable", detail) from error

@@ -1,5 +1,6 @@
 """Passes on a Dask cluster. Each worker reads its own parts of the table and keeps its chunks."""
 
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -11,6 +12,8 @@ from core.passes import Chunks
 
 T = TypeVar("T")
 
+_FETCHED_AT_ONCE = 8
+
 
 @dataclass(frozen=True)
 class Cluster:
@@ -19,17 +22,18 @@ class Cluster:
     client: Client
 
     def run(self, work: Callable[[Any], T], items: Sequence[Any]) -> Iterator[T]:
-        futures = self._submit(work, items)[::-1]
+        futures = self._submit(work, items)
         while futures:
-            yield futures.pop().result()
+            yield from self.client.gather(futures[:_FETCHED_AT_ONCE])  # type: ignore[no-untyped-call]
+            del futures[:_FETCHED_AT_ONCE]
 
     def keep(self, chunks: Chunks[T]) -> Chunks[T]:
+        if len(chunks) == 1:  # There is nothing to share out, and each pass would cost a journey.
+            return Chunks(list(chunks))
         return Chunks(self._submit(chunks.load, chunks.items), machines=self)
 
     def _submit(self, work: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
-        # Pickled once here, or Dask would search and pickle it again for every chunk.
-        return list(self.client.map(_call, items, work=cloudpickle.dumps(work), pure=False))
-
-
-def _call(item: Any, work: bytes) -> Any:
-    return cloudpickle.loads(work)(item)
+        # A task of its own, so that it travels once to each worker. As a keyword argument, a large
+        # one would be filed under the keyword's name, where every pass of every job would meet.
+        shared = self.client.submit(cloudpickle.loads, cloudpickle.dumps(work), pure=False)
+        return list(self.client.map(operator.call, [shared] * len(items), items, pure=False))

@@ -40,4 +40,8 @@ class Dataset(TableInfo):
 
     @property
     def file(self) -> str:
-        return f"datasets/{self.id}.parquet"
+        return file_of(self.id)
+
+
+def file_of(dataset_id: str) -> str:
+    return f"datasets/{dataset_id}.parquet"

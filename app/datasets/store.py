@@ -5,7 +5,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from app.database import Record
-from app.datasets.schemas import Dataset
+from app.datasets.schemas import Dataset, file_of
 from app.errors import ConflictError, NotFoundError
 from app.jobs import store as jobs
 
@@ -35,6 +35,10 @@ def newest(session: Session, count: int, before: str | None) -> list[Dataset]:
     if before:
         query = query.where(DatasetRecord.id < before)
     return [record.as_dataset() for record in session.scalars(query)]
+
+
+def files(session: Session) -> set[str]:
+    return set(map(file_of, session.scalars(select(DatasetRecord.id))))
 
 
 def delete(session: Session, dataset_id: str) -> Dataset:

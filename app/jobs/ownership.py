@@ -3,12 +3,12 @@
 import secrets
 from dataclasses import dataclass
 
-from sqlalchemy import update
+from sqlalchemy import Update, select, update
 from sqlalchemy.orm import Session
 
 from app.database import now
 from app.jobs import store
-from app.jobs.schemas import UNFINISHED, JobError, Progress
+from app.jobs.schemas import JobError, Progress
 from app.models import store as models
 from app.models.files import SavedModel
 
@@ -25,9 +25,9 @@ class Claim:
         return cls(job_id, f"{worker_id}/{secrets.token_hex(4)}")
 
     def take(self, session: Session, max_attempts: int) -> store.JobRecord | None:
-        """None if the job has ended."""
+        """None if the job has ended, or is another claim's."""
         job = store.get(session, self.job_id)
-        if job.status not in UNFINISHED:
+        if job.status != "queued" and not self._holds(job):
             return None
         if job.attempts >= max_attempts:
             detail = (
@@ -50,7 +50,7 @@ class Claim:
     def publish(self, session: Session, saved: SavedModel) -> bool:
         """Whether the model is now a version. Safe to repeat after a commit of unknown fate."""
         job = store.get(session, self.job_id)
-        if job.owner == self.owner and job.status == "running":
+        if self._holds(job):
             job.version, job.live = models.add_version(
                 session, job.model, saved, dataset=job.dataset, promote=job.promote
             )
@@ -59,15 +59,29 @@ class Claim:
 
     def fail(self, session: Session, error: JobError) -> None:
         job = store.get(session, self.job_id)
-        if job.owner == self.owner and job.status == "running":
+        if self._holds(job):
             job.end("failed", error)
+
+    def _holds(self, job: store.JobRecord) -> bool:
+        return job.owner == self.owner and job.status == "running"
+
+
+def owners(session: Session) -> set[str]:
+    """The workers that are running a job."""
+    running = select(store.JobRecord.owner).filter_by(status="running")
+    return {owner.partition("/")[0] for owner in session.scalars(running) if owner}
 
 
 def hand_back(session: Session, worker_id: str) -> None:
     """Returns a stopping worker's jobs to the queue, without counting the attempt."""
+    session.execute(_releasing(worker_id).values(attempts=store.JobRecord.attempts - 1))
+
+
+def take_from(session: Session, dead_worker_id: str) -> None:
+    session.execute(_releasing(dead_worker_id))
+
+
+def _releasing(worker_id: str) -> Update:
     job = store.JobRecord
-    session.execute(
-        update(job)
-        .where(job.status == "running", job.owner.startswith(f"{worker_id}/"))
-        .values(status="queued", stage="queued", fraction=0, owner=None, attempts=job.attempts - 1)
-    )
+    held = update(job).where(job.status == "running", job.owner.startswith(f"{worker_id}/"))
+    return held.values(status="queued", stage="queued", fraction=0, owner=None)

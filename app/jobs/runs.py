@@ -58,7 +58,7 @@ class JobRunner:
 
     def _attempt(self, claim: Claim, job: JobRecord) -> None:
         try:
-            saved = self._train_through_outages(claim, job)
+            self._publish(claim, self._train_through_outages(claim, job))
         except (CrashError, _ClaimLostError):
             raise
         except LinealError as error:
@@ -67,8 +67,6 @@ class JobRunner:
             log.exception("job met a fault", extra=fields(job=job.id))
             detail = "Lineal met a fault of its own. The worker's log has it under this job's id."
             self._fail(claim, "internal_error", detail)
-        else:
-            self._publish(claim, saved)
 
     def _publish(self, claim: Claim, saved: SavedModel) -> None:
         if not self._commit(partial(claim.publish, saved=saved)):
@@ -77,32 +75,35 @@ class JobRunner:
         log.info("job succeeded", extra=fields(job=claim.job_id))
 
     def _train_through_outages(self, claim: Claim, job: JobRecord) -> SavedModel:
-        watch = self._watcher(claim)
+        watch, started = self._watcher(claim), time.monotonic()
         while True:
             try:
                 return self._train(job, watch)
-            except UnavailableError:
+            except UnavailableError as error:
+                if time.monotonic() - started > self.config.job_seconds:
+                    raise
                 time.sleep(_OUTAGE_PAUSE_SECONDS)
-                watch(Progress(stage="waiting for storage", fraction=0))
+                watch(Progress(stage=f"waiting: {error.code}", fraction=0))
 
     def _train(self, job: JobRecord, watch: Callable[[Progress | None], None]) -> SavedModel:
         with self.database.session() as session:
             dataset = datasets.get(session, job.dataset)
-        settings, memory = Settings.model_validate(job.settings), self.config.job_memory_bytes
-        work = partial(train_and_save, self.storage, dataset, settings, memory)
-        budget = children.Budget(self.config.job_seconds, memory, "LINEAL_JOB")
+        settings, config = Settings.model_validate(job.settings), self.config
+        work = partial(train_and_save, self.storage, dataset, settings, config)
+        budget = children.Budget(config.job_seconds, config.job_memory_bytes, "LINEAL_JOB")
         return children.run(work, budget, self.storage, watch)
 
     def _watcher(self, claim: Claim) -> Callable[[Progress | None], None]:
-        reported = time.monotonic()
+        reported, latest = time.monotonic(), Progress(stage="starting", fraction=0)
 
         def watch(progress: Progress | None) -> None:
-            nonlocal reported
+            nonlocal reported, latest
+            latest = progress or latest
             if time.monotonic() - reported < _REPORT_SECONDS:
                 return
             # Training needs no database, so it goes on while that is down.
             with suppress(UnavailableError, StorageFullError), self.database.session() as session:
-                if not claim.report(session, progress or Progress(stage="starting", fraction=0)):
+                if not claim.report(session, latest):
                     raise _ClaimLostError
             reported = time.monotonic()
 

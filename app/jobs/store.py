@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import String, func, select
+from sqlalchemy import Index, String, func, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from app.database import Record, now
@@ -13,6 +13,7 @@ from app.jobs.schemas import UNFINISHED, Job, JobError, Progress, Status
 
 class JobRecord(Record):
     __tablename__ = "jobs"
+    __table_args__ = (Index("jobs_status_index", "status", "id"),)
 
     id: Mapped[str] = mapped_column(primary_key=True)
     model: Mapped[str]
@@ -21,7 +22,7 @@ class JobRecord(Record):
     promote: Mapped[bool]
     idempotency_key: Mapped[str | None] = mapped_column(unique=True)
     fingerprint: Mapped[str | None]
-    status: Mapped[Status] = mapped_column(String, default="queued", index=True)
+    status: Mapped[Status] = mapped_column(String, default="queued")
     stage: Mapped[str] = mapped_column(default="queued")
     fraction: Mapped[float] = mapped_column(default=0.0)
     attempts: Mapped[int] = mapped_column(default=0)
@@ -46,6 +47,9 @@ class JobRecord(Record):
 
     def as_job(self) -> Job:
         return Job.model_validate(self, from_attributes=True)
+
+
+OLDEST_QUEUED = select(JobRecord.id).filter_by(status="queued").order_by(JobRecord.id).limit(1)
 
 
 def get(session: Session, job_id: str) -> JobRecord:
@@ -73,6 +77,11 @@ def with_key(session: Session, idempotency_key: str) -> JobRecord | None:
 
 def count_queued(session: Session) -> int:
     return session.scalar(select(func.count()).where(JobRecord.status == "queued")) or 0
+
+
+def earliest_start(session: Session) -> datetime | None:
+    """Of the running jobs."""
+    return session.scalar(select(func.min(JobRecord.started)).filter_by(status="running"))
 
 
 def unfinished_on(session: Session, dataset_id: str) -> str | None:

@@ -1,24 +1,33 @@
 """What a job's child process does."""
 
 import time
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
 
 from app.datasets.files import table_of
 from app.datasets.schemas import Dataset
+from app.errors import CrashError, UnavailableError
 from app.jobs.schemas import Progress
 from app.models.files import SavedModel, save
 from app.processes import children
+from app.settings import Config
 from app.storage import Storage
+from core.passes import Machines, Runner, ThisMachine
 from core.settings import Settings
 
-PRELOADED = (__name__, "core.training")
-
 _TELL_SECONDS = 0.1
+_CONNECT_SECONDS = 10
+
+
+def modules(config: Config) -> list[str]:
+    """What to import before the first job."""
+    return [__name__, "core.training", *["core.cluster"] * bool(config.dask_address)]
 
 
 def train_and_save(
-    storage: Storage, dataset: Dataset, settings: Settings, memory: int
+    storage: Storage, dataset: Dataset, settings: Settings, config: Config
 ) -> SavedModel:
-    from core.passes import Runner
     from core.training import train
 
     told = 0.0
@@ -29,5 +38,34 @@ def train_and_save(
             told = time.monotonic()
             children.tell(Progress(stage=stage, fraction=fraction))
 
-    model = train(table_of(storage, dataset), settings, Runner(progress=progress, memory=memory))
-    return save(storage, model)
+    with _machines(config.dask_address) as machines:
+        runner = Runner(progress, config.job_memory_bytes, machines)
+        model = train(table_of(storage, dataset), settings, runner)
+    return save(storage, model, dataset_sha256=dataset.sha256)
+
+
+@contextmanager
+def _machines(address: str | None) -> Iterator[Machines]:
+    if address is None:
+        yield ThisMachine()
+        return
+    from distributed import Client, KilledWorker
+
+    from core.cluster import Cluster
+
+    children.tell(Progress(stage="waiting for the cluster", fraction=0))
+    lost = UnavailableError("cluster_unavailable", "The Dask scheduler cannot be reached.")
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+    except OSError as error:
+        raise lost from error
+    with client:
+        try:
+            client.wait_for_workers(1)
+            yield Cluster(client)
+        except KilledWorker as error:
+            raise CrashError("process_lost", "One part kept killing Dask workers.") from error
+        except Exception as error:
+            if isinstance(error, CancelledError) or client.status != "running":
+                raise lost from error
+            raise

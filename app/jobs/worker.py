@@ -5,21 +5,25 @@ import signal
 import threading
 import time
 from contextlib import suppress
+from functools import partial
 from typing import NoReturn
 
 from dbos import DBOS
 
-from app import logs
+from app import logs, sweeping
 from app.database import Database, new_id
-from app.jobs import heartbeats, ownership, queue, training
+from app.jobs import heartbeats, ownership, queue, store, training
 from app.jobs.runs import JobRunner
 from app.logs import fields, log
 from app.processes import children
+from app.processes.chores import repeat
 from app.settings import Config
 from app.storage import Storage
 from core.errors import LinealError
 
-_BEAT_SECONDS = 1
+_BEAT_SECONDS = 0.5
+_LOOK_SECONDS = 0.05
+_TAKEOVER_SECONDS = 1
 
 
 def work(config: Config) -> NoReturn:
@@ -29,9 +33,9 @@ def work(config: Config) -> NoReturn:
     for stop in (signal.SIGTERM, signal.SIGINT):
         signal.signal(stop, lambda *_: worker.stopping.set())
     children.when_parent_ends(worker.stopping.set)
-    children.preload(training.PRELOADED)
+    children.preload(training.modules(config))
     worker.start()
-    worker.keep_watch()
+    worker.stopping.wait()
     worker.leave()
     os._exit(0)  # The jobs' threads must not finish, and their processes end with this one.
 
@@ -43,46 +47,25 @@ class Worker:
         self._config = config
         self._database = Database(config)
         self._storage = Storage(config.data_dir, config.storage_url)
+        self._queue = queue.JobQueue(self._database)
         self._runner = JobRunner(self.id, config, self._database, self._storage)
+        self._last_beat = time.monotonic()
+        self._judge_from = 0.0
 
     def start(self) -> None:
         self._storage.prepare()
         self._database.migrate()
-        queue.JobQueue(self._database).register(self._config.worker_jobs)
+        self._queue.register(self._config.worker_jobs)
+        self._last_beat = time.monotonic()
         self._beat()
-        DBOS(
-            config={
-                "name": queue.APPLICATION,
-                "application_version": queue.APPLICATION_VERSION,
-                "executor_id": self.id,
-                "system_database_url": self._database.url,
-                "run_migrations": False,
-                "log_level": "WARNING",
-            }
-        )
-
-        # Attempts are counted in the job's record, which can then say why it failed.
-        @DBOS.workflow(name=queue.WORKFLOW, max_recovery_attempts=None)
-        def train(job_id: str) -> None:
-            self._runner.run(job_id)
-            if self.stopping.is_set():
-                # The job may have been handed back, and to return would take it off the queue.
-                threading.Event().wait()
-
-        DBOS.launch()
+        every = partial(repeat, until=self.stopping)
+        every(_BEAT_SECONDS, "heartbeat", self._beat)
+        self._take_tickets()
+        every(_LOOK_SECONDS, "looking for jobs", self._look_for_jobs)
+        every(_TAKEOVER_SECONDS, "takeover", self._take_over_from_the_dead)
+        every(_TAKEOVER_SECONDS, "checking tickets", self._replace_a_lost_ticket)
+        every(sweeping.SECONDS, "sweeping", self._sweep)
         log.info("worker started", extra=fields(worker=self.id, pid=os.getpid()))
-
-    def keep_watch(self) -> None:
-        judge_from = 0.0
-        while not self.stopping.wait(_BEAT_SECONDS):
-            try:
-                self._beat()
-                if time.monotonic() >= judge_from:
-                    self._requeue_jobs_of_the_dead()
-            except Exception as error:
-                log.warning("heartbeat failed", extra=fields(error=type(error).__name__))
-                # After an outage every worker looks dead, until it has had time to beat again.
-                judge_from = time.monotonic() + self._config.worker_timeout_seconds
 
     def leave(self) -> None:
         # If this fails, the silence of its heartbeat says the same a little later.
@@ -91,15 +74,66 @@ class Worker:
             heartbeats.leave(session, self.id)
         log.info("worker stopped", extra=fields(worker=self.id))
 
+    def _take_tickets(self) -> None:
+        DBOS(
+            config={
+                "name": queue.APPLICATION,
+                "application_version": queue.APPLICATION_VERSION,
+                "executor_id": self.id,
+                "system_database_url": self._database.url,
+                "sys_db_pool_size": 4,
+                "run_migrations": False,
+                "log_level": "WARNING",
+            }
+        )
+
+        # Attempts are counted in the job's record, which can then say why it failed.
+        @DBOS.workflow(name=queue.WORKFLOW, max_recovery_attempts=None)
+        def train(job_id: str) -> None:
+            if self.stopping.is_set():
+                threading.Event().wait()  # Left unspent, the ticket passes to another worker.
+            self._runner.run(job_id)
+
+        DBOS.launch()
+
+    def _look_for_jobs(self) -> None:
+        """Far cheaper than a poll by DBOS, which is left at once a second."""
+        if self._database.holds(store.OLDEST_QUEUED):
+            DBOS.wake_queue(queue.QUEUE)
+
     def _beat(self) -> None:
         with self._database.session() as session:
             heartbeats.beat(session, self.id, self._config)
+        if self._was_silent():
+            self._judge_from = time.monotonic() + self._config.worker_timeout_seconds
+        self._last_beat = time.monotonic()
 
-    def _requeue_jobs_of_the_dead(self) -> None:
-        taken = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
-        holders = {workflow.executor_id for workflow in taken if workflow.executor_id}
+    def _was_silent(self) -> bool:
+        return time.monotonic() - self._last_beat > self._config.worker_timeout_seconds / 2
+
+    def _take_over_from_the_dead(self) -> None:
+        # After an outage every worker looks dead, until it has had time to beat again.
+        if self._was_silent() or time.monotonic() < self._judge_from:
+            return
         with self._database.session() as session:
-            dead = sorted(holders - heartbeats.living(session, self._config) - {self.id})
-        if dead:
-            log.warning("taking over jobs", extra=fields(workers=dead))
-            DBOS.recover_workflows(dead)
+            busy = self._queue.holders() | ownership.owners(session)
+            dead = busy - heartbeats.living(session, self._config) - {self.id}
+        if not dead or self._was_silent():
+            return
+        log.warning("taking over jobs", extra=fields(workers=sorted(dead)))
+        with self._database.exclusive() as session:
+            for worker_id in dead:
+                ownership.take_from(session, worker_id)
+        DBOS.recover_workflows(sorted(dead))
+
+    def _replace_a_lost_ticket(self) -> None:
+        """A job whose ticket is lost stays while the others go, so it ends up the oldest."""
+        with self._database.session() as session:
+            job_id = session.scalar(store.OLDEST_QUEUED)
+            if job_id and not self._queue.awaits(job_id):
+                self._queue.add(session, job_id)
+
+    def _sweep(self) -> None:
+        self._storage.sweep_scratch()
+        self._queue.sweep()
+        sweeping.sweep_orphans(self._database, self._storage)

@@ -97,6 +97,16 @@ class Catalog:
                 self.revision = revision
 
 
+def newly_live(before: dict[str, Entry], after: dict[str, Entry]) -> list[str]:
+    """The models whose live version has changed, newest first."""
+    live = [
+        entry.by_tag[LIVE]
+        for name, entry in after.items()
+        if name not in before or before[name].aliases[LIVE] != entry.aliases[LIVE]
+    ]
+    return [version.model for version in sorted(live, key=lambda v: v.created, reverse=True)]
+
+
 def _version(record: VersionRecord) -> Version:
     file = ModelFile(record.file, record.sha256)
     return Version(

@@ -16,6 +16,9 @@ class ModelFile:
     sha256: str
 
     def load(self, storage: Storage) -> Model:
+        return stored.load(self.read(storage))
+
+    def read(self, storage: Storage) -> bytes:
         content = storage.get(self.key)
         if sha256(content).hexdigest() != self.sha256:
             raise DamagedError(
@@ -23,7 +26,7 @@ class ModelFile:
                 f"The stored file '{self.key}' has changed since it was written. "
                 "Restore it from a backup, or train the model again.",
             )
-        return stored.load(content)
+        return content
 
 
 @dataclass(frozen=True)
@@ -34,8 +37,11 @@ class SavedModel:
     headline: dict[str, str]
 
 
-def save(storage: Storage, model: Model) -> SavedModel:
+def save(storage: Storage, model: Model, **facts: str) -> SavedModel:
     content = stored.dump(model)
     file = ModelFile(f"models/{new_id('model')}.joblib", sha256(content).hexdigest())
     storage.put(file.key, content)
-    return SavedModel(file, model.summary.model_dump(include={"type", "task", "target"}))
+    target = model.predictor.target
+    task = "classification" if target.classes else "regression"
+    headline = {"type": model.record.type, "task": task, "target": target.column.name}
+    return SavedModel(file, headline | facts)

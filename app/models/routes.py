@@ -87,6 +87,8 @@ def set_alias(
     target: Annotated[AliasTarget, Depends(_alias_target)],
 ) -> Alias:
     """Points an alias at a version. Moving `live` promotes a version, or rolls back to one."""
+    # Else a damaged file, or a store that is down, would take a serving model out of service.
+    service.catalog.resolve(f"{name}@{target.version}").file.read(service.storage)
     with changing_models(service) as session:
         store.set_alias(session, name, alias, target.version)
     return Alias(model=name, alias=alias, version=target.version)

@@ -76,6 +76,10 @@ def delete_model(session: Session, name: str) -> list[str]:
     return list(session.scalars(versions))
 
 
+def files(session: Session) -> set[str]:
+    return set(session.scalars(select(VersionRecord.file)))
+
+
 def _version(session: Session, name: str, number: int) -> VersionRecord:
     if version := session.get(VersionRecord, (name, number)):
         return version

@@ -19,6 +19,7 @@ import psycopg
 from sqlalchemy import make_url
 
 from app.settings import Config
+from app.storage import Storage
 
 LINEAL = Path(sys.executable).with_name("lineal")
 PATIENCE = 120
@@ -56,11 +57,10 @@ def is_running(process):
     return False
 
 
-def environment(settings):
+def environment(settings, services=None):
     """The caller's own LINEAL_ settings must not reach a test's processes."""
-    inherited = {
-        name: value for name, value in os.environ.items() if not name.startswith("LINEAL_")
-    }
+    given = os.environ | (services or {})
+    inherited = {name: value for name, value in given.items() if not name.startswith("LINEAL_")}
     return inherited | {f"LINEAL_{name.upper()}": str(value) for name, value in settings.items()}
 
 
@@ -97,11 +97,11 @@ class Api(httpx.Client):
 class Process:
     """One `lineal` command. A server also has `url` and `api`."""
 
-    def __init__(self, command, settings, log_path):
+    def __init__(self, command, variables, log_path):
         self.log_path = log_path
         with log_path.open("wb") as log:
             self.popen = subprocess.Popen(
-                command, env=environment(settings), cwd=log_path.parent, stdout=log, stderr=log
+                command, env=variables, cwd=log_path.parent, stdout=log, stderr=log
             )
         self.url = self.api = None
 
@@ -141,16 +141,18 @@ class Process:
 class Deployment:
     """Processes that share a database and a store. Settings are named as in `Config`."""
 
-    def __init__(self, folder, program=LINEAL):
+    def __init__(self, folder, program=LINEAL, services=os.environ):
+        """`services` holds the two variables, and the AWS_ ones, if not the environment's own."""
         self.folder = folder
         self.program = program
+        self.services = dict(services)
         self.processes = []
         self.name = f"lineal_test_{secrets.token_hex(6)}"
         self.settings = {"data_dir": folder / "data"}
-        if bucket := os.environ.get("LINEAL_TEST_STORAGE_URL"):
+        if bucket := services.get("LINEAL_TEST_STORAGE_URL"):
             self.settings["storage_url"] = f"{bucket}/{self.name}"
-        if server := os.environ.get("LINEAL_TEST_DATABASE_URL"):
-            _administer(f"CREATE DATABASE {self.name}")
+        if server := services.get("LINEAL_TEST_DATABASE_URL"):
+            self._administer(f"CREATE DATABASE {self.name}")
             url = make_url(server).set(database=self.name)
             self.settings["database_url"] = url.render_as_string(hide_password=False)
 
@@ -158,13 +160,21 @@ class Deployment:
     def config(self):
         return Config(**self.settings)
 
+    @property
+    def storage(self):
+        return Storage(self.config.data_dir, self.config.storage_url)
+
     def start(self, *arguments, **settings):
         """Without waiting for it."""
         log_path = self.folder / f"{arguments[0]}-{len(self.processes)}.log"
-        self.processes.append(
-            Process([self.program, *arguments], self.settings | settings, log_path)
-        )
+        variables = environment(self.settings | settings, self.services)
+        self.processes.append(Process([self.program, *arguments], variables, log_path))
         return self.processes[-1]
+
+    def run(self, *arguments, **settings):
+        """A command that ends by itself: its exit code, and what it wrote."""
+        process = self.start(*map(str, arguments), **settings)
+        return process.popen.wait(PATIENCE), process.log_path.read_text()
 
     def serve(self, *flags, **settings):
         return self.connect(self.start("serve", "--port", "0", *flags, **settings))
@@ -188,9 +198,9 @@ class Deployment:
             if process.api:
                 process.api.close()
         if "database_url" in self.settings:
-            _administer(f"DROP DATABASE {self.name} WITH (FORCE)")
+            self._administer(f"DROP DATABASE {self.name} WITH (FORCE)")
 
-
-def _administer(statement):
-    with psycopg.connect(os.environ["LINEAL_TEST_DATABASE_URL"], autocommit=True) as connection:
-        connection.execute(statement)
+    def _administer(self, statement):
+        server = self.services["LINEAL_TEST_DATABASE_URL"]
+        with psycopg.connect(server, autocommit=True) as connection:
+            connection.execute(statement)

@@ -1,12 +1,13 @@
 import signal
+import socket
 
 import psutil
+from dbos import DBOSClient
 from pytest import approx
 
 from app.database import Database
 from app.models.catalog import Catalog
-from app.storage import Storage
-from tests.e2e.harness import PATIENCE, eventually, is_running, ok, problem
+from tests.e2e.harness import HOUSES, PATIENCE, eventually, is_running, ok, problem
 from tests.e2e.tables import endless_training, noisy_line
 
 ROW = {"x0": 0.5, "x1": -1, "x2": 2}
@@ -98,16 +99,57 @@ def test_replicas_start_together_and_follow_each_other(deployment):
     eventually(lambda: first.post("/models/houses/predict", json={"rows": []}).status_code == 404)
 
 
-def test_a_damaged_file_harms_only_models_that_are_not_loaded(deployment):
-    api = deployment.serve().api
-    for name in ("loaded", "unloaded"):
-        api.train_houses(name)
-    before = api.predict("loaded", {"size": 600})
-    config = deployment.config
-    catalog = Catalog(Database(config))
-    for name in ("loaded", "unloaded"):
-        Storage(config.data_dir, config.storage_url).put(catalog.resolve(name).file.key, b"junk")
+def test_a_damaged_file_harms_only_its_own_version(deployment):
+    server = deployment.serve()
+    for name in ("sound", "sound", "damaged"):
+        server.api.train_houses(name)
+    before = server.api.predict("damaged", {"size": 600})
+    catalog = Catalog(Database(deployment.config))
+    deployment.storage.put(catalog.resolve("damaged").file.key, b"junk")
+    deployment.storage.discard(catalog.resolve("sound@2").file.key)
+    assert server.api.predict("damaged", {"size": 600}) == before
 
-    assert api.predict("loaded", {"size": 600}) == before
-    problem(api.post("/models/unloaded/predict", json={"rows": []}), 500, "damaged_model")
-    ok(api.delete("/models/unloaded"), 204)
+    server.stop()
+    api = deployment.serve("--no-worker").api
+    problem(api.post("/models/damaged/predict", json={"rows": []}), 500, "damaged_model")
+    problem(api.put("/models/sound/aliases/live", json={"version": 2}), 500, "missing_file")
+    assert api.value("sound", {"size": 600}) == approx(105.1747, abs=1e-4)
+    ok(api.delete("/models/damaged"), 204)
+
+
+def test_a_job_whose_ticket_is_lost_still_runs(deployment):
+    api = deployment.serve("--no-worker").api
+    job = api.submit("houses", type="linear", target="price", rows=HOUSES)
+    tickets = DBOSClient(system_database_engine=Database(deployment.config).engine)
+    (ticket,) = tickets.list_workflows()
+    tickets.delete_workflow(ticket.workflow_id)
+    deployment.worker()
+    assert api.job(job, wait=PATIENCE)["version"] == 1
+
+
+def test_an_upload_cut_short_by_kill_9_leaves_no_scratch(deployment):
+    server = deployment.serve("--no-worker")
+    scratch = deployment.config.data_dir / "scratch"
+    with socket.create_connection(("127.0.0.1", server.api.base_url.port)) as connection:
+        head = b"POST /datasets HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99\r\n\r\n"
+        connection.sendall(head + b"a,b\n")
+        (left,) = eventually(lambda: list(scratch.glob("*/body")))
+        server.kill()
+    assert left.exists()
+    deployment.serve("--no-worker")
+    eventually(lambda: not any(scratch.iterdir()))
+
+
+def test_sigterm_lets_a_request_finish(deployment):
+    server = deployment.serve("--no-worker")
+
+    def body():
+        yield b"a,b\n1,2\n"
+        eventually(lambda: list(deployment.config.data_dir.glob("scratch/*/body")))
+        server.popen.terminate()
+        eventually(lambda: not any(c.status == "LISTEN" for c in process.net_connections()))
+        yield b"3,4\n"
+
+    process = server.family()[0]
+    assert server.api.upload(body())["rows"] == 2
+    server.popen.wait(PATIENCE)

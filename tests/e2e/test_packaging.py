@@ -46,3 +46,4 @@ def test_an_installed_copy_trains_and_predicts(tmp_path, source):
         api.train_houses("houses")
         assert api.value("houses", {"size": 600}) == approx(105.1747, abs=1e-4)
         assert api.get("/static/swagger/swagger-ui.css").status_code == 200
+        assert api.get("/").status_code == api.get("/static/console/main.js").status_code == 200

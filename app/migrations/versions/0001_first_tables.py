@@ -1,4 +1,6 @@
-"""Datasets, jobs, workers, models, versions and aliases."""
+"""Datasets, jobs, workers, models, versions, aliases, and the database's identity."""
+
+import secrets
 
 import sqlalchemy as sa
 from alembic import op
@@ -11,6 +13,10 @@ def upgrade() -> None:
     _create_datasets()
     _create_jobs()
     _create_models()
+    identity = op.create_table(
+        "identity", sa.Column("id", sa.String), sa.PrimaryKeyConstraint("id", name="identity_pk")
+    )
+    op.bulk_insert(identity, [{"id": secrets.token_hex(12)}])
 
 
 def _create_datasets() -> None:
@@ -46,7 +52,7 @@ def _create_jobs() -> None:
         sa.Column("finished", sa.DateTime),
         sa.PrimaryKeyConstraint("id", name="jobs_pk"),
         sa.UniqueConstraint("idempotency_key", name="jobs_idempotency_key_unique"),
-        sa.Index("jobs_status_index", "status"),
+        sa.Index("jobs_status_index", "status", "id"),
     )
     op.create_table(
         "workers",

@@ -1,7 +1,7 @@
 import pytest
 
 from app.jobs import store
-from app.jobs.ownership import Claim, hand_back
+from app.jobs.ownership import Claim, hand_back, take_from
 from app.jobs.schemas import JobError, Progress
 from app.models.catalog import Catalog
 from app.models.files import ModelFile, SavedModel
@@ -26,7 +26,10 @@ def claimed(session, worker):
 
 
 def test_only_the_last_claim_can_end_a_job_and_only_once(database, session):
-    stale, current = claimed(session, "a"), claimed(session, "b")
+    stale = claimed(session, "a")
+    take_from(session, "a")
+    current = claimed(session, "b")
+    assert stale.take(session, max_attempts=9) is None
     assert not stale.report(session, Progress(stage="fitting", fraction=0.5))
     stale.fail(session, JobError(code="late", detail="late"))
     assert not stale.publish(session, saved("stale"))
@@ -34,6 +37,12 @@ def test_only_the_last_claim_can_end_a_job_and_only_once(database, session):
     assert current.publish(session, saved("current"))
     session.commit()
     assert [version.file.key for version in Catalog(database).entry("m").versions] == ["current"]
+
+
+def test_a_second_ticket_does_not_take_a_running_job(session):
+    claim = claimed(session, "a")
+    assert Claim.new("job", "b").take(session, max_attempts=2) is None
+    assert claim.publish(session, saved("only"))
 
 
 def test_a_cancelled_job_is_neither_published_nor_revived(session):
@@ -48,6 +57,8 @@ def test_deaths_count_as_attempts_and_handing_back_does_not(session):
     for _ in range(3):
         claimed(session, "polite")
         hand_back(session, "polite")
-    claimed(session, "a"), claimed(session, "b")
+    for worker in ("a", "b"):
+        claimed(session, worker)
+        take_from(session, worker)
     assert Claim.new("job", "c").take(session, max_attempts=2) is None
     assert store.get(session, "job").as_job().error.code == "worker_lost"

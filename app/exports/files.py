@@ -2,11 +2,14 @@
 
 from pathlib import Path
 
+from app.database import now
 from app.exports.schemas import ExportOptions
+from app.models.catalog import Version
 from app.models.files import ModelFile, SavedModel, save
 from app.settings import Config
 from app.storage import Storage
 from app.web.bodies import parse_json
+from core.models.model import Model
 
 
 def exported(storage: Storage, file: ModelFile, options: ExportOptions) -> bytes:
@@ -27,4 +30,11 @@ def exported(storage: Storage, file: ModelFile, options: ExportOptions) -> bytes
 def imported(storage: Storage, upload: Path, config: Config) -> SavedModel:
     from core.exports.document import from_document
 
-    return save(storage, from_document(parse_json(upload.read_bytes(), config)))
+    return save(storage, from_document(parse_json(upload.read_bytes(), config), try_report))
+
+
+def try_report(model: Model) -> None:
+    from app.audit.report import Report
+
+    unsaved = Version("import", 1, ModelFile("", ""), None, {}, now())
+    Report(model, unsaved, None).html(policy="")

@@ -3,7 +3,7 @@ from typing import Annotated
 from anyio import to_thread
 from fastapi import APIRouter, Query, Request, Response
 
-from app.exports import files
+from app.exports.files import exported, imported
 from app.exports.schemas import ExportOptions, Imported
 from app.models import store
 from app.models.files import SavedModel
@@ -11,16 +11,14 @@ from app.models.routes import NamedVersion, changing_models
 from app.models.schemas import ModelName
 from app.service import CurrentService, Service
 from app.web.bodies import save_upload
-from app.web.openapi import json_body, problems
+from app.web.openapi import files, json_body, problems
 from core.exports.envelope import Export
 
 router = APIRouter(tags=["exports"])
 
 _MEDIA_TYPES = {"json": "application/json", "onnx": "application/octet-stream", "sql": "text/plain"}
-_FILES = {
-    "application/json": {"schema": {"$ref": "#/components/schemas/Export"}},
-    "application/octet-stream": {"schema": {"type": "string", "format": "binary"}},
-    "text/plain": {"schema": {"type": "string"}},
+_FILES = files(_MEDIA_TYPES.values()) | {
+    "application/json": {"schema": {"$ref": "#/components/schemas/Export"}}
 }
 
 
@@ -33,7 +31,7 @@ async def export_model(
     service: CurrentService, version: NamedVersion, options: Annotated[ExportOptions, Query()]
 ) -> Response:
     """The model with its preprocessing. A column that the format cannot express is a 422."""
-    content = await service.in_child(files.exported, service.storage, version.file, options)
+    content = await service.in_child(exported, service.storage, version.file, options)
     file_name = f"{version.model}-{version.number}.{options.format}"
     headers = {"Content-Disposition": f'attachment; filename="{file_name}"'}
     return Response(content, headers=headers, media_type=_MEDIA_TYPES[options.format])
@@ -56,7 +54,7 @@ async def import_model(
     with service.storage.scratch() as folder:
         upload = folder / "export.json"
         await save_upload(request, upload, service.config)
-        saved = await service.in_child(files.imported, service.storage, upload, service.config)
+        saved = await service.in_child(imported, service.storage, upload, service.config)
     added = await to_thread.run_sync(_add_version, service, name, saved, promote)
     response.headers["Location"] = f"/models/{name}@{added.version}"
     return added

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Callable
 from hashlib import sha256
 
 from pydantic import ValidationError
@@ -18,8 +19,8 @@ def to_document(model: Model) -> bytes:
     return json.dumps(export, ensure_ascii=False, separators=(",", ":")).encode()
 
 
-def from_document(document: object) -> Model:
-    """From parsed JSON that may come from anywhere."""
+def from_document(document: object, *uses: Callable[[Model], object]) -> Model:
+    """From parsed JSON that may come from anywhere. Each of `uses` is tried on the model."""
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise _refusal(f'it has no "format": "{FORMAT}"')
     try:
@@ -32,7 +33,7 @@ def from_document(document: object) -> Model:
         if export.sha256 != checksum(export.model):
             raise ValueError("it has changed since it was exported, for 'sha256' does not match")
         model = Model.model_validate(export.model)
-        check_soundness(model)
+        check_soundness(model, *uses)
     except ValidationError as error:
         mistake = error.errors()[0]
         place = ".".join(map(str, mistake["loc"]))[:200]

@@ -68,7 +68,9 @@ class Cell(Expression):
 
     @property
     def as_written(self) -> Column:
-        return self.column.model_copy(update={"type": self.type})
+        if self.type == self.column.type:
+            return self.column
+        return self.column.model_copy(update={"type": self.type, "stored_as": None})
 
     @property
     def is_text(self) -> bool:

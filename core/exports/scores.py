@@ -36,6 +36,11 @@ _READABLE = ("number", "boolean", "category", "id", "date", "time")
 _HOUR = 3_600e6
 _DAY = 24 * _HOUR
 _EPOCH = datetime(1970, 1, 1)
+_PARSERS: dict[str, Callable[[str], Value]] = {
+    "number": float,
+    "date": datetime.fromisoformat,
+    "time": time.fromisoformat,
+}
 _BITS = {"1": "true", "1.0": "true", "0": "false", "0.0": "false"}  # As databases hold booleans.
 
 _WORDS_FOR_ZERO = ("none", "zero", "nonstop", "non-stop", "non stop", "no children")
@@ -227,9 +232,10 @@ def _number(cell: Cell, label: str) -> Key:
     """What a cell holds when it has this level."""
     if label == GAP:
         return None
-    if cell.type == "number":
-        return float(label)
-    return _counted((datetime if cell.type == "date" else time).fromisoformat(label.upper()))
+    try:
+        return _counted(_PARSERS[cell.type](label.upper()))
+    except (TypeError, ValueError):
+        raise not_exportable(cell.column.name, f"has a level that is no {cell.type}") from None
 
 
 def _counted(value: Any) -> float:

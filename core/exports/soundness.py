@@ -1,6 +1,6 @@
 """Whether the parts of a model from outside agree, so that it cannot fail once it is served."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import polars as pl
@@ -26,14 +26,15 @@ _VIEWS = {
 }
 
 
-def check_soundness(model: Model) -> None:
-    """Raises ValueError, with the reason."""
+def check_soundness(model: Model, *uses: Callable[[Model], object]) -> None:
+    """Raises ValueError, with the reason, if a rule is broken or one of the uses fails."""
     for holds, rule in _rules(model):
         if not holds:
             raise ValueError(rule)
     try:
         with np.errstate(all="ignore"):
-            _rehearse(model)
+            for use in (_rehearse, *uses):
+                use(model)
     except MemoryError:
         raise
     except Exception as error:

@@ -184,6 +184,13 @@ def test_other_spellings_of_dates_and_times(engine):
     assert {one["value"] for one in exported_answers(engine, model, rows[exact:])} == {None}
 
 
+def test_a_date_crossed_with_a_category(engine):
+    columns = {"day": ["2024-03-04", "2024-03-05 10:00", None] * 8, "shop": [*"ab"] * 12}
+    model = fit(columns | {"y": range(24)}, "ridge", interactions=[["day", "shop"]], **QUICK)
+    novel = [{"day": "2025-01-01", "shop": "a"}, {"day": "2024-03-04", "shop": "c"}]
+    assert_same_answers(engine, model, records(columns) + novel)
+
+
 def test_a_decimal_comma(dialect):
     model = ridge_on(x=["1,5", "2,25", "-3,125", "4"])
     assert_same_answers(dialect, model, records({"x": ["1,234", "7", "", "-0,5"]}))

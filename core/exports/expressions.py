@@ -63,8 +63,8 @@ class Cell(Expression):
     @property
     def type(self) -> ColumnType:
         """How it is written. Numbers used as categories are still numbers, since 2.0 is 2."""
-        column = self.column
-        return column.stored_as or column.type if column.type in TEXT_TYPES else column.type
+        used, stored = self.column.type, self.column.stored_as
+        return stored if used in TEXT_TYPES and stored and stored not in TEXT_TYPES else used
 
     @property
     def as_written(self) -> Column:

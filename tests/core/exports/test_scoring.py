@@ -191,6 +191,21 @@ def test_a_date_crossed_with_a_category(engine):
     assert_same_answers(engine, model, records(columns) + novel)
 
 
+def test_the_deepest_query_can_still_be_a_subquery():
+    columns = {
+        "day": [f"{n % 28 + 1}/{n % 12 + 1}/2024 10:30" for n in range(1800)],
+        "shop": [f"kiss fin fl é {n}" for n in range(1800)],
+        "town": ["Москва", "Владивосток"] * 900,
+        "x": ["1,5", "2,25", "0,125"] * 600,
+    }
+    settings = {"columns": {"shop": {"as": "category"}, "x": {"transform": "log1p", "knots": 1}}}
+    settings |= {"interactions": [["day", "town"]], **QUICK}
+    model = fit(columns | {"y": [*"abc"] * 600}, "logistic", **settings)
+    query, rows = to_sql(model.predictor, "sqlite"), records(columns)[:5]
+    answers = run_sqlite(f"SELECT value FROM ({query})", rows)
+    assert answers == [{"value": one["value"]} for one in predict(model, *rows)]
+
+
 def test_a_decimal_comma(dialect):
     model = ridge_on(x=["1,5", "2,25", "-3,125", "4"])
     assert_same_answers(dialect, model, records({"x": ["1,234", "7", "", "-0,5"]}))

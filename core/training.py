@@ -5,15 +5,18 @@ from typing import Any
 from threadpoolctl import ThreadpoolController
 
 from core.audit.auditing import audit
+from core.auto.sample import Sample
+from core.auto.search import Found, as_request, search
+from core.auto.start import plain_request
 from core.data import Bools, Notice
 from core.evaluation.metrics import best_threshold
 from core.evaluation.outcomes import Results, Verdicts
 from core.evaluation.splits import FEWEST_ROWS
-from core.evaluation.validation import scheme_for, split_for, validate
+from core.evaluation.validation import Fit, scheme_for, split_for, validate
 from core.examples import Examples
-from core.models.bayes import BayesFit, fit_bayes
+from core.models.bayes import fit_bayes
 from core.models.lesson import Lesson
-from core.models.linear.fit import LinearFit, fit_linear
+from core.models.linear.fit import fit_linear
 from core.models.model import Model
 from core.models.predictor import Predictor
 from core.models.record import Record, Rows
@@ -26,27 +29,37 @@ one_thread_each = ThreadpoolController().wrap(limits=1, user_api="blas")
 
 
 @one_thread_each  # type: ignore[untyped-decorator]
-def train(table: Table, settings: Settings, runner: Runner) -> Model:
-    settings = settings.with_defaults()
+def train(table: Table, asked: Settings, runner: Runner) -> Model:
     runner.progress("reading", 0)
-    examples = Examples.of(table, settings, runner.machines)
+    request = plain_request(table, asked) if asked.type == "auto" else asked
+    examples = Examples.of(table, request.with_defaults(), runner.machines)
     rows = int(examples.usable.sum())
-    scheme = scheme_for(settings.validation, rows)
+    scheme = scheme_for(asked.validation, rows)
     split = split_for(examples, scheme)
     fitted_at = 0.1 + 0.8 / (1 + len(split.folds))
 
-    served = fit(examples, examples.usable, runner.between(0.1, fitted_at))
+    def learn(among: Bools, step: Runner, share: float) -> tuple[Fit, Found | None]:
+        """A search chooses by the rows that it sees, so every twin must run its own."""
+        if asked.type != "auto":
+            return fit(examples, among, step), None
+        sample = Sample.of(table, request, examples, among)
+        found = search(sample, share, step.between(0, 0.8))
+        reread = Examples.of(table, found.winner.with_defaults(), step.machines)
+        return fit(reread, among, step.between(0.8, 1)), found
+
+    served, found = learn(examples.usable, runner.between(0.1, fitted_at), share=1)
+    settings = served.lesson.examples.settings
     predictor, findings = served.describe()
     results, fold_notices = validate(
-        examples,
+        served.lesson.examples,
         predictor,
         split,
-        fit_twin=lambda among, step: fit(examples, among, step).predictor,
+        fit_twin=lambda among, step: learn(among, step, share=1 / len(split.folds))[0],
         runner=runner.between(fitted_at, 0.9, stage="validating"),
     )
     predictor = predictor.model_copy(update={"threshold": _threshold(settings, results)})
 
-    notices = examples.notices + served.lesson.notices + served.notices + fold_notices
+    notices = served.lesson.examples.notices + served.lesson.notices + served.notices + fold_notices
     record = Record.model_validate(
         {
             "type": settings.type,
@@ -55,6 +68,7 @@ def train(table: Table, settings: Settings, runner: Runner) -> Model:
             "findings": findings,
             "warnings": notices + ([] if split.folds else _why_unvalidated(settings, rows)),
         }
+        | (_searched(found, predictor) if found else {})
     )
     runner.progress("auditing", 0.9)
     return Model(
@@ -62,7 +76,7 @@ def train(table: Table, settings: Settings, runner: Runner) -> Model:
     )
 
 
-def fit(examples: Examples, among: Bools, runner: Runner) -> LinearFit | BayesFit:
+def fit(examples: Examples, among: Bools, runner: Runner) -> Fit:
     """Learns everything, the plan and λ included, from these rows alone."""
     runner.progress("fitting", 0)
     lesson = Lesson.of(examples, among)
@@ -87,6 +101,13 @@ def _resolved(settings: Settings, scheme: Validation, predictor: Predictor) -> d
         "lambda_rule": None,  # It stays with the path, since `lambda` is now a number.
     } | ({"positive": classes[1], "threshold": predictor.threshold} if len(classes) == 2 else {})
     return settings.model_copy(update=decided).model_dump(mode="json", exclude_none=True)
+
+
+def _searched(found: Found, predictor: Predictor) -> dict[str, Any]:
+    request = as_request(found.winner)
+    if "threshold" in request:
+        request["threshold"] = predictor.threshold  # Other twins would choose another one.
+    return {"leaderboard": found.leaderboard, "request": request}
 
 
 def _why_unvalidated(settings: Settings, rows: int) -> list[Notice]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -13,11 +13,15 @@ from core.evaluation.metrics import regression_metrics
 from core.evaluation.outcomes import Errors, Outcome, Results, outcome_of, surprise
 from core.evaluation.splits import FEWEST_ROWS, FOLDS, Split
 from core.examples import Batch, Examples
+from core.models.bayes import BayesFit
 from core.models.formula import Formula, chosen_classes, predictions
 from core.models.lesson import class_totals
+from core.models.linear.fit import LinearFit
 from core.models.predictor import Predictor
 from core.passes import Runner, add_each
 from core.settings import Validation
+
+Fit: TypeAlias = LinearFit | BayesFit
 
 _MOST_ROWS_FOR_FOLDS = 5_000
 _WORST_ROWS = 10
@@ -58,7 +62,7 @@ def validate(
     examples: Examples,
     served: Predictor,
     split: Split,
-    fit_twin: Callable[[Bools, Runner], Predictor],
+    fit_twin: Callable[[Bools, Runner], Fit],
     runner: Runner,
 ) -> tuple[Results, list[Notice]]:
     guess, folds, notices = _guess(examples), [], []
@@ -73,7 +77,9 @@ def validate(
                 Notice(code="validation_incomplete", column=error.column, message=message)
             )
         else:
-            folds.append(score(examples, twin, split.held_out_rows(fold), guess))
+            its_examples = twin.lesson.examples  # A search may have read columns differently.
+            folds.append(score(its_examples, twin.predictor, split.held_out_rows(fold), guess))
+            del twin, its_examples  # Their chunks must not stay in memory beside the next twin's.
     train = score(examples, served, examples.usable, guess)
     held_out = sum(folds[1:], folds[0]) if folds else None
     results = Results(

@@ -12,6 +12,7 @@ from core.features.plan import columns_of
 from core.features.terms import INTERCEPT
 from core.models.predictor import Bayes, Linear, Predictor
 from core.models.record import (
+    Candidate,
     Coefficient,
     Convergence,
     Inference,
@@ -21,10 +22,9 @@ from core.models.record import (
     Rows,
     Selection,
 )
+from core.models.seen import Seen, seen_in_training
 from core.settings import Label, ModelType, Task
 from core.tables.columns import ColumnType
-
-__all__ = ["Model", "Predictor", "Summary"]
 
 
 class InputSummary(Data):
@@ -38,6 +38,7 @@ class Summary(Data):
     target: str
     classes: list[Label]
     inputs: list[InputSummary]
+    seen: dict[str, Seen]
     rows: Rows
     settings: dict[str, Any]
     coefficients: list[Coefficient]
@@ -48,6 +49,10 @@ class Summary(Data):
     inference: Inference | None
     path: Path | None
     selection: Selection | None
+    leaderboard: list[Candidate] | None
+    """Type "auto": what it tried, best first."""
+    request: dict[str, Any] | None
+    """Type "auto": the winner. With `dataset` added, it trains this model again."""
     warnings: list[Notice]
 
 
@@ -69,6 +74,7 @@ class Model(Data):
             target=target.column.name,
             classes=list(target.classes),
             inputs=[InputSummary(name=i.column.name, type=i.column.type) for i in plan.inputs],
+            seen=seen_in_training(plan),
             rows=record.rows,
             settings=record.settings,
             coefficients=findings.coefficients or ([*self._coefficients(linear)] if linear else []),
@@ -78,6 +84,8 @@ class Model(Data):
             inference=findings.inference,
             path=findings.path,
             selection=self._selection(linear) if linear else None,
+            leaderboard=record.leaderboard,
+            request=record.request,
             warnings=record.warnings,
         )
 

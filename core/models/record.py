@@ -111,9 +111,26 @@ class Findings(Data):
     path: Path | None = None
 
 
+class Candidate(Data):
+    """A request that "auto" tried."""
+
+    type: ModelType
+    changes: list[str]
+    """What it changed in the best request until then."""
+    metric: Literal["rmse", "brier"]
+    score: float
+    """By cross-validation; lower is better. The search chose by it, so it flatters the winner."""
+    terms: int
+    winner: bool = False
+    """A candidate with a lower score loses if its gain was within noise."""
+    request: dict[str, Any]
+
+
 class Record(Data):
     type: ModelType
     settings: dict[str, Any]
     rows: Rows
     findings: Findings
     warnings: list[Notice]
+    leaderboard: list[Candidate] | None = None
+    request: dict[str, Any] | None = None

@@ -1,0 +1,1 @@
+"""Type "auto": a bounded search over model types and readable features."""

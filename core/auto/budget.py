@@ -1,0 +1,79 @@
+"""Counted work, which bounds a search where a clock would make it end differently each time.
+
+The unit is about a microsecond of one core.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from core.design import Chunk
+from core.models.lesson import Lesson
+from core.passes import Chunks
+from core.solvers.losses import loss_for
+from core.solvers.objective import FromMoments
+from core.solvers.problem import Problem
+
+T = TypeVar("T")
+
+_LARGEST_WORKING_SET = 300
+
+
+class OutOfWorkError(Exception):
+    """The candidate in hand is dropped."""
+
+
+@dataclass
+class Budget:
+    total: float
+    spent: float = 0.0
+    is_binding: bool = False
+    """Not until there is a first candidate to fall back on."""
+
+    @property
+    def used(self) -> float:
+        return self.spent / self.total
+
+    def spend(self, work: float) -> None:
+        self.spent += work
+        if self.is_binding and self.spent > self.total:
+            raise OutOfWorkError
+
+
+@dataclass(frozen=True)
+class Metered:
+    """Machines that charge for each pass, since a solver cannot say how many it will need."""
+
+    budget: Budget
+    price: float
+
+    def run(self, work: Callable[[Any], T], items: Sequence[Any]) -> Iterator[T]:
+        self.budget.spend(self.price)
+        return map(work, items)
+
+    def keep(self, chunks: Chunks[T]) -> Chunks[T]:
+        return Chunks([*chunks], machines=self)
+
+
+def work_to_encode(lesson: Lesson) -> float:
+    plan = lesson.plan
+    cells = lesson.rows * (len(plan.encoders) + plan.dense_width)
+    return 5_000 + 100 * len(lesson.examples.parts) + 8 * plan.width + 0.1 * cells
+
+
+def work_to_pass(lesson: Lesson, chunk: Chunk) -> float:
+    design, classes = chunk.design, len(lesson.examples.target.classes)
+    products = 0.002 * design.sparse.nnz + 0.0007 * design.dense.size + 0.007 * lesson.plan.width
+    losses = (0.025 if classes else 0.003) * design.rows
+    return float(60 + (products + losses) * loss_for(classes).outputs)
+
+
+def work_to_solve(problem: Problem) -> float:
+    """For one λ on one fold, beside its passes: the Hessian, and what is done with it."""
+    shape = problem.shape
+    if shape.is_wide and not problem.l1_ratio:
+        return 500
+    unknowns = min(shape.terms * shape.outputs, _LARGEST_WORKING_SET if shape.is_wide else math.inf)
+    forming = 0 if isinstance(problem.fit, FromMoments) else 1e-4 * shape.rows
+    return 500 + unknowns**2 * (forming + (0.06 if problem.l1_ratio else 0.02))

@@ -1,0 +1,202 @@
+"""Guesses cheaply which changes will help, so that only those are cross-validated.
+
+A change's terms are fitted to what the best model so far got wrong on held-out rows, by one
+Newton step. Leaving out each row in turn has a closed form, and gives that row's gain.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from core.auto import proposals
+from core.auto.budget import Budget
+from core.auto.proposals import Change
+from core.auto.sample import Sample
+from core.auto.trials import SMALLEST_GAIN, Trial, mean_and_error, usual_extent
+from core.data import Floats, Ints
+from core.features.learning import parts_of
+from core.features.levels import Levels
+from core.features.numeric import Numeric
+from core.features.parts import Cells, Keys, Part
+from core.models.formula import Formula
+from core.models.lesson import Lesson
+from core.solvers.losses import loss_for
+
+_MOST_RESHAPED, _MOST_PAIRED = 40, 16  # Columns.
+_MOST_SLOPES = 30
+_KNOT_COST = 0.01  # Of a gain, so that the plainer of two like curves goes first.
+_SURE = 2  # Standard errors. The best of hundreds of useless changes often passes one.
+
+
+class Terms(NamedTuple):
+    """Numbers of shape (rows, terms), or each row's level, or both: a slope for each level."""
+
+    numbers: Floats | None = None
+    levels: Ints | None = None
+
+
+@dataclass(frozen=True)
+class Residuals:
+    """Weighted derivatives of each row's loss by its scores."""
+
+    slope: Floats
+    curvature: Floats
+    penalty: float
+
+    def without(self, effect: Floats) -> Self:
+        """As they would be if this were taken from the scores."""
+        return replace(self, slope=self.slope - self.curvature[:, None] * self._centred(effect))
+
+    def gains(self, terms: Terms) -> Floats:
+        """How far each row's loss falls, when the terms are fitted to the other rows."""
+        slope, curvature = self.slope, self.curvature[:, None]
+        step, reach = self._step(terms) if terms.levels is None else self._step_by_level(terms)
+        step = (step - reach[:, None] * slope) / np.maximum(1 - reach[:, None] * curvature, 1e-9)
+        return np.asarray(np.einsum("ik,ik->i", step, slope - curvature * step / 2))
+
+    def _step(self, terms: Terms) -> tuple[Floats, Floats]:
+        """The change in each row's scores, and how much of it each unit of its own slope makes."""
+        assert terms.numbers is not None
+        x = _unit_sized(self._centred(terms.numbers))
+        gram = x.T @ (x * self.curvature[:, None])
+        solved = x @ np.linalg.inv(gram + (self.penalty + 1e-10) * np.eye(len(gram)))
+        return solved @ (x.T @ self.slope), np.einsum("ij,ij->i", solved, x)
+
+    def _step_by_level(self, terms: Terms) -> tuple[Floats, Floats]:
+        levels, x = terms.levels, np.ones(len(self.slope))
+        assert levels is not None
+        if terms.numbers is not None:
+            x = _unit_sized(terms.numbers)[:, 0]
+            x = x - np.bincount(levels, x)[levels] / np.bincount(levels)[levels]
+        ease = x / (np.bincount(levels, self.curvature * x * x)[levels] + self.penalty + 1e-10)
+        pull = np.column_stack([np.bincount(levels, one * x) for one in self.slope.T])
+        return pull[levels] * ease[:, None], ease * x
+
+    def _centred(self, values: Floats) -> Floats:
+        return np.asarray(values - self.curvature @ values / self.curvature.sum())
+
+
+class Screen:
+    def __init__(self, sample: Sample, budget: Budget) -> None:
+        self.sample, self.budget = sample, budget
+        self._shapes: dict[str, list[tuple[Change, Lesson]]] = {}
+        self._last: tuple[Trial | None, list[Change]] = None, []
+
+    def promising(self, best: Trial) -> list[Change]:
+        """The changes whose gain stands out from its noise, the clearest first."""
+        if self._last[0] is not best:
+            ranked = sorted(self._margins(best), key=lambda pair: -pair[0])
+            # A small gain may be only the shadow of a great one, so it waits for the next round.
+            self._last = best, [change for margin, change in ranked if margin > ranked[0][0] / 20]
+        return self._last[1]
+
+    def _margins(self, best: Trial) -> Iterator[tuple[float, Change]]:
+        assert best.fitted
+        scores, loss = best.fitted.scores, loss_for(len(best.lesson.examples.target.classes))
+        losses, slopes = loss.measure(scores, best.fitted.y)
+        if not best.settings.classifies:
+            extent = usual_extent(abs(slopes[:, 0]), best.weight)
+            slopes = slopes.clip(-extent, extent)
+        curvature = loss.curvature(scores).mean(axis=1) * best.weight
+        if not curvature.any():
+            return
+        penalty = curvature.mean() if best.settings.l1_share else 2 * best.fitted.strength
+        residuals = Residuals(slopes * best.weight[:, None], curvature, penalty)
+        effects, rows = _effects(best), len(scores)
+        for screen in (self._reshaped, self._paired):
+            for change, gains in screen(best, residuals, effects):
+                gain, noise = mean_and_error(gains * rows, np.full(rows, 1 / rows))
+                self.budget.spent += 300 + 0.1 * scores.size
+                if gain > max(_SURE * noise, SMALLEST_GAIN * float(best.weight @ losses)):
+                    yield (gain - noise) * (1 - _KNOT_COST * change.knots), change
+
+    def _reshaped(
+        self, best: Trial, residuals: Residuals, effects: dict[str, Floats]
+    ) -> Iterator[tuple[Change, Floats]]:
+        mains = _mains(best.lesson)
+        for name in [name for name in effects if name in self.sample.lowest][:_MOST_RESHAPED]:
+            rest = residuals.without(effects[name])
+            now = rest.gains(_terms(mains[name], _cells(best.lesson)))
+            for change, lesson in self._shapes_of(name):
+                main = _mains(lesson).get(name)
+                if main and change.columns[name] != best.settings.of(name):
+                    yield change, rest.gains(_terms(main, _cells(lesson))) - now
+
+    def _shapes_of(self, name: str) -> list[tuple[Change, Lesson]]:
+        """Each way to enter a column, with its encoders learned once."""
+        if name not in self._shapes:
+            sample, plain = self.sample, self.sample.plain
+            column = next(column for column in plain.features if column.name == name)
+            alone = sample.request.model_copy(update={"features": [name]})
+            changes = proposals.shapes(sample, column)
+            self._shapes[name] = [(c, sample.lesson(c.applied_to(alone))) for c in changes]
+        return self._shapes[name]
+
+    def _paired(
+        self, best: Trial, residuals: Residuals, effects: dict[str, Floats]
+    ) -> Iterator[tuple[Change, Floats]]:
+        mains, cells = _mains(best.lesson), _cells(best.lesson)
+        terms = {name: _terms(mains[name], cells) for name in [*effects][:_MOST_PAIRED]}
+        for change in proposals.interactions(best.settings, [*terms]):
+            assert change.pair
+            left, right = sorted(change.pair, key=lambda name: terms[name].numbers is None)
+            exact = cells.parts.get(Part(column=left, view="level"))
+            for gains in _gains_of_pair(residuals, terms[left].numbers, exact, terms[right]):
+                yield change, gains
+
+
+def _gains_of_pair(
+    residuals: Residuals, numbers: Floats | None, exact: Keys | None, other: Terms
+) -> Iterator[Floats]:
+    """One column has numbers, exact values or, like a date, both. Numbers come first in a pair."""
+    if other.levels is None:
+        assert numbers is not None and other.numbers is not None
+        lines = _unit_sized(np.column_stack([numbers[:, 0], other.numbers[:, 0]]))
+        with_product = np.column_stack([lines, lines.prod(axis=1)])
+        yield residuals.gains(Terms(with_product)) - residuals.gains(Terms(lines))
+        return
+    count = int(other.levels.max()) + 1
+    if numbers is not None:
+        if count > _MOST_SLOPES:
+            return
+        yield residuals.gains(Terms(numbers[:, :1], other.levels))
+    if exact:
+        pairs = exact.codes.astype(np.int64) * count + other.levels
+        yield residuals.gains(Terms(levels=np.unique(pairs, return_inverse=True)[1]))
+
+
+def _mains(lesson: Lesson) -> dict[str, Numeric | Levels]:
+    """The encoder that stands for each column. Text and lists have none."""
+    parts = {parts_of(column)[0] for column in lesson.examples.features}
+    encoders = (one for one in lesson.plan.encoders if isinstance(one, Numeric | Levels))
+    return {encoder.part.column: encoder for encoder in encoders if encoder.part in parts}
+
+
+def _effects(trial: Trial) -> dict[str, Floats]:
+    """What each column adds to the scores, the most important first."""
+    assert trial.fitted
+    formula, cells, effects = Formula.of(trial.fitted.predictor), _cells(trial.lesson), {}
+    for name, main in _mains(trial.lesson).items():
+        own = formula.effects[name,]
+        first, *gap = (e for e in own if e.encoder == main or e.encoder.parts[0].view == "gap")
+        effects[name] = sum((effect.frame(cells) for effect in gap), first.frame(cells))
+    return dict(sorted(effects.items(), key=lambda item: -item[1].var(axis=0).sum()))
+
+
+def _terms(main: Numeric | Levels, cells: Cells) -> Terms:
+    if isinstance(main, Levels):
+        return Terms(levels=main.slots_of(cells))
+    gaps = np.isnan(cells.parts[main.part])
+    return Terms(np.column_stack(main.encode(cells) + [gaps] * bool(gaps.any())))
+
+
+def _cells(lesson: Lesson) -> Cells:
+    (batch,) = lesson.examples.batches
+    return batch.cells
+
+
+def _unit_sized(x: Floats) -> Floats:
+    size = np.sqrt(np.einsum("ij,ij->j", x, x) / len(x))
+    return np.asarray(x / np.where(size > 0, size, 1))

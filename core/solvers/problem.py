@@ -136,6 +136,9 @@ class Problem:
     def penalty(self, strength: float) -> Penalty:
         return Penalty(strength, self.l1_ratio, self.units)
 
+    def stated_penalty(self, strength: float) -> Penalty:
+        return Penalty(strength, self.l1_ratio, np.append(0.0, np.ones(self.shape.terms)))
+
     def solver(self, folds: Sequence[int] | None = None) -> Newton:
         fit = self.fit if folds is None else self.fit.on(folds)
         return Newton(fit, self.start, self.unit, self.shape)

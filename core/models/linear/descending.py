@@ -14,8 +14,7 @@ from core.solvers.descent import Descent, Goal
 def descend(exact: Optimum, runner: Runner) -> Optimum:
     problem, settings = exact.problem, exact.problem.settings
     stated = problem.stated
-    units = np.append(0.0, np.ones(problem.shape.terms))
-    penalty = replace(problem.penalty(exact.strength), units=units)
+    penalty = problem.stated_penalty(exact.strength)
     descent = Descent(problem.on_rows(stated), penalty, settings, problem.shape.rows)
     rate = settings.learning_rate or descent.safe_rate()
     best = stated.theta(exact.coefficients)

@@ -1,6 +1,7 @@
 """Recognising a file by its content, and handing it to its reader."""
 
 import gzip
+import os
 import re
 import zlib
 from collections.abc import Iterator
@@ -13,7 +14,7 @@ from typing import IO
 from core.tables.formats.columnar import read_arrow, read_parquet
 from core.tables.formats.delimited import read_delimited
 from core.tables.formats.json_records import read_json
-from core.tables.formats.raw import RawTable, check_size, no_rows, unreadable
+from core.tables.formats.raw import RawTable, check_size, check_unpacked, no_rows, unreadable
 from core.tables.formats.sheets import read_sheet
 from core.tables.formats.text import as_utf8
 from core.tables.options import ReadLimits, ReadOptions
@@ -79,10 +80,11 @@ def _start(file: IO[bytes]) -> bytes:
 
 
 def _unpacked(file: IO[bytes], copy: IO[bytes], limits: ReadLimits) -> IO[bytes]:
+    size = os.fstat(file.fileno()).st_size
     try:
         with gzip.open(file) as packed:
             while chunk := packed.read(1 << 20):
-                check_size(copy.tell() + len(chunk), limits)
+                check_unpacked(copy.tell() + len(chunk), size, limits)
                 copy.write(chunk)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise unreadable(f"The gzip file is damaged or cut short ({error}).") from error

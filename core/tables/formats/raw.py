@@ -14,6 +14,7 @@ from core.tables.options import ReadAs, ReadLimits
 _PART_ROWS = 65_536
 _PART_CELLS = 2_000_000
 _PART_BYTES = 64 << 20
+_FREELY_UNPACKED, _MOST_EXPANSION = 256 << 20, 200
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,17 @@ def check_size(size: int, limits: ReadLimits) -> None:
             "too_large",
             f"Unpacked, the table is over the limit of {limits.max_bytes:,} bytes. "
             "Send fewer rows or columns.",
+        )
+
+
+def check_unpacked(size: int, packed: int, limits: ReadLimits) -> None:
+    """Real tables pack to a tenth or so. What packs far better is refused while it is cheap."""
+    check_size(size, limits)
+    if size > max(_FREELY_UNPACKED, _MOST_EXPANSION * packed):
+        raise LimitError(
+            "too_large",
+            f"The file unpacks to over {_FREELY_UNPACKED >> 20} MiB and over {_MOST_EXPANSION} "
+            "times its size. If it is a real table, send it as plain text or Parquet.",
         )
 
 

@@ -1,5 +1,6 @@
 """Measuring a workbook before it is loaded, since a small one can ask for any amount of memory."""
 
+import os
 import re
 import zipfile
 from collections import Counter
@@ -9,7 +10,7 @@ from typing import IO
 import numpy as np
 
 from core.errors import LimitError
-from core.tables.formats.raw import check_size
+from core.tables.formats.raw import check_unpacked
 from core.tables.options import ReadLimits
 
 _FILLED_CELL = re.compile(rb"""c\s[^<>]*?\br=["']([A-Za-z]{1,7})(\d{1,12})[^<>]*+(?<!/)>""")
@@ -19,11 +20,11 @@ _USE_OF_SHARED_TEXT = re.compile(rb"""t=["']s["'][^<>]*+>\s*<(?:\w+:)?v>(\d{1,12
 
 def check_workbook_size(file: IO[bytes], limits: ReadLimits) -> None:
     """Its bytes unzipped, each sheet's extent, and its shared texts once every use has a copy."""
-    size = 0
+    size, packed = 0, file.seek(0, os.SEEK_END)
     uses: Counter[bytes] = Counter()
     text_lengths: list[int] = []
     with zipfile.ZipFile(file) as archive:
-        check_size(sum(member.file_size for member in archive.infolist()), limits)
+        check_unpacked(sum(member.file_size for member in archive.infolist()), packed, limits)
         for member in archive.infolist():
             rows, columns, text_starts = 0, 0, []
             for chunk in _chunks(archive, member, limits):
@@ -35,10 +36,10 @@ def check_workbook_size(file: IO[bytes], limits: ReadLimits) -> None:
                     columns = max(columns, *map(_column_number, set(letters)))
                     _check_extent(rows, columns, limits)
                     uses.update(_USE_OF_SHARED_TEXT.findall(chunk))
-                check_size(size := size + len(chunk), limits)
+                check_unpacked(size := size + len(chunk), packed, limits)
             text_lengths += np.diff([*text_starts, size]).tolist()
     known = ((int(at), count) for at, count in uses.items() if int(at) < len(text_lengths))
-    check_size(sum(text_lengths[at] * count for at, count in known), limits)
+    check_unpacked(sum(text_lengths[at] * count for at, count in known), packed, limits)
 
 
 def _chunks(

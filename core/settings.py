@@ -15,6 +15,7 @@ Label: TypeAlias = StrictBool | StrictInt | StrictFloat | str
 
 REGRESSORS = ("linear", "ridge", "lasso", "elastic_net")
 CLASSIFIERS = ("logistic", "naive_bayes")
+FOR_CLASSES = ("positive", "threshold", "class_weight")
 _PENALISED = ("ridge", "lasso", "elastic_net", "logistic")
 _LINEAR = (*REGRESSORS, "logistic")
 _DESCENTS = ("batch", "stochastic", "mini_batch")
@@ -28,9 +29,7 @@ _TYPES_THAT_TAKE = {
     "intercept": _LINEAR,
     "solver": _LINEAR,
     "smoothing": ("naive_bayes",),
-    "positive": (*CLASSIFIERS, "auto"),
-    "threshold": (*CLASSIFIERS, "auto"),
-    "class_weight": (*CLASSIFIERS, "auto"),
+    **dict.fromkeys(FOR_CLASSES, (*CLASSIFIERS, "auto")),
     "task": ("auto",),
 }
 _SOLVERS_THAT_TAKE = {
@@ -167,6 +166,9 @@ class Settings(Options):
                     f"'{name}' applies only when 'solver' is {' or '.join(solvers)}. "
                     "Leave it out, or choose that solver."
                 )
+        for name in FOR_CLASSES if self.task == "regression" else ():
+            if getattr(self, name) is not None:
+                raise ValueError(f"'{name}' does not apply to task 'regression'. Leave it out.")
         if self.lambda_rule is not None and self.lambda_ not in (None, "auto"):
             raise ValueError("'lambda_rule' applies only when 'lambda' is \"auto\".")
         return self

@@ -11,6 +11,7 @@ from core.solvers.objective import FromMoments
 from core.solvers.problem import Problem
 
 _CLEARLY_WORSE = 1.01
+_NO_L1 = 1e-3  # An L1 share below this hardly ever zeroes a term, so the path is a ridge's.
 
 
 def strengths(problem: Problem) -> Floats:
@@ -20,7 +21,7 @@ def strengths(problem: Problem) -> Floats:
     if not len(units):
         return np.ones(1)
     # Unstandardised terms feel a given λ differently, so the path must span them all.
-    if problem.l1_ratio < 1e-3:
+    if problem.l1_ratio < _NO_L1:
         top = float(100 / units.min() ** 2)
         bottom = float(min(1e-8 / np.quantile(units, 0.1) ** 2, 1e-3 / units.max() ** 2))
         return np.geomspace(top, bottom, round(np.log10(top / bottom) * (8 if fine else 3)) + 1)
@@ -36,35 +37,54 @@ def cross_validate(
     problem: Problem, folds: Sequence[Fold], progress: Callable[[float], None]
 ) -> list[PathPoint]:
     """The held-out loss at each λ, until it is plain that weaker ones will do no better."""
-    fine = isinstance(problem.fit, FromMoments)
-    solvers = [problem.solver(fold.training) for fold in folds]
-    held_out = [problem.fit.on([fold.held_out]) for fold in folds]
-    weights = [fit.weight for fit in held_out]
     grid, curve = strengths(problem), []
-    for strength in grid.tolist():
-        penalty = problem.penalty(strength)
-        thetas = (solver.minimise(penalty, rough=True).theta for solver in solvers)
-        losses = np.array([fit.value(theta) for fit, theta in zip(held_out, thetas, strict=True)])
-        mean = np.average(losses, weights=weights)
-        variance = np.average((losses - mean) ** 2, weights=weights) / max(len(folds) - 1, 1)
-        curve.append(PathPoint(lambda_=strength, loss=mean, std_error=np.sqrt(variance)))
+    in_play = _where_every_number_is_in_play(problem, grid[0])
+    for point in held_out_losses(problem, folds, grid.tolist()):
+        curve.append(point)
         progress(len(curve) / len(grid))
-        if _is_past_the_best(curve) or (not fine and _has_levelled_off(curve)):
+        if point.lambda_ < in_play and _is_past_the_best(curve, problem):
             break
     return curve
 
 
-def _is_past_the_best(curve: list[PathPoint]) -> bool:
+def held_out_losses(
+    problem: Problem, folds: Sequence[Fold], path: Sequence[float]
+) -> Iterator[PathPoint]:
+    solvers = [problem.solver(fold.training) for fold in folds]
+    held_out = [problem.fit.on([fold.held_out]) for fold in folds]
+    shares = np.array([fit.weight for fit in held_out]) / sum(fit.weight for fit in held_out)
+    for strength in path:
+        penalty = problem.penalty(strength)
+        thetas = [solver.minimise(penalty, rough=True).theta for solver in solvers]
+        losses = np.array([fit.value(theta) for fit, theta in zip(held_out, thetas, strict=True)])
+        variance = shares @ (losses - shares @ losses) ** 2 / max(len(folds) - 1, 1)
+        yield PathPoint(
+            lambda_=strength,
+            loss=shares @ losses,
+            std_error=np.sqrt(variance),
+            terms=np.count_nonzero(thetas[0][1:].any(axis=1)),
+        )
+
+
+def _where_every_number_is_in_play(problem: Problem, top: float) -> float:
+    """Unstandardised, a column of small numbers has no say until λ is small too."""
+    numeric = problem.units[1 : 1 + problem.shape.dense_terms].max(initial=0) or 1.0
+    spread = numeric / problem.units[problem.units > 0].min(initial=numeric)
+    return float(top / (1_000 * spread**2 if problem.l1_ratio < _NO_L1 else 10 * spread))
+
+
+def _is_past_the_best(curve: list[PathPoint], problem: Problem) -> bool:
     best, last = min(curve, key=lambda point: point.loss), curve[-1]
-    # At the very top, the loss may rise a little before the useful terms come in.
-    span = 30 if best is curve[0] else 4
-    return last.loss > _CLEARLY_WORSE * best.loss and last.lambda_ * span < best.lambda_
-
-
-def _has_levelled_off(curve: list[PathPoint]) -> bool:
-    losses = [point.loss for point in curve]
-    has_fallen = min(losses) * _CLEARLY_WORSE < losses[0]
-    return has_fallen and len(losses) > 5 and min(losses[:-5]) < min(losses[-5:]) * (1 + 1e-5)
+    if last.loss > _CLEARLY_WORSE * best.loss:
+        # At the very top, the loss may rise a little before the useful terms come in.
+        return last.lambda_ * (30 if best is curve[0] else 4) < best.lambda_
+    # A flat stretch says nothing while the penalty still holds most terms back.
+    if problem.l1_ratio < _NO_L1:
+        is_loose = last.lambda_ * problem.units.max() ** 2 < 1
+    else:
+        is_loose = 2 * (last.terms or 0) > problem.shape.terms
+    earlier = [point.loss for point in curve if point.lambda_ > 8 * last.lambda_]
+    return bool(is_loose and min(earlier, default=np.inf) < best.loss * (1 + 1e-5))
 
 
 def choose(curve: list[PathPoint], rule: str | None) -> float:

@@ -156,7 +156,7 @@ class _Planner:
         labels = [label for label in spellings if label != GAP]
         numbers = self.census[part]
         return (
-            numbers.weight >= 0.9 * sum(spellings[label] for label in labels)
+            numbers.weight >= 0.98 * sum(spellings[label] for label in labels)
             and not all(label.isdigit() for label in labels)
             and len({*map(leading_quantity, labels)} - {None}) >= 3
         )

@@ -12,7 +12,7 @@ from core.evaluation.validation import scheme_for, split_for
 from core.examples import Examples
 from core.passes import Runner, ThisMachine
 from core.settings import Settings
-from tests.core.helpers import codes, fit, table_of
+from tests.core.helpers import codes, estimates, fit, table_of
 from tests.core.samples import mixed
 
 COLUMNS = mixed(seed=2, rows=200)
@@ -78,6 +78,14 @@ def test_the_curve_is_the_held_out_loss_and_lambda_its_lowest_point(type, target
         peer = Ridge(320 * best.lambda_) if type == "ridge" else Lasso(best.lambda_, tol=1e-12)
         loss = np.mean((cross_val_predict(peer, NUMBERS, y, cv=folds) - y) ** 2) / 2
     assert best.loss == approx(loss, rel=1e-5)
+
+
+@pytest.mark.parametrize("type", ["ridge", "lasso"])
+def test_the_path_reaches_a_small_column_beside_large_useless_ones(type):
+    noise = np.random.default_rng(0).normal(0, 1e7, (8, 200))
+    columns = {f"n{n}": one for n, one in enumerate(noise)} | {"a": COLUMNS["a"], "y": COLUMNS["y"]}
+    exact = estimates(fit(columns, "linear"))["a"]
+    assert estimates(fit(columns, type, standardize=False))["a"] == approx(exact, rel=0.1)
 
 
 def test_few_rows_choose_lambda_leaving_one_out_and_skip_validation():

@@ -59,7 +59,7 @@ def logarithms(sample: Sample) -> Iterator[list[Change]]:
     logged = {
         column.name: asked.of(column.name).model_copy(update={"transform": "log1p"})
         for column in sample.plain.features
-        if _is_open(sample, column) and _wants_log(sample, column.name, sample.numbers(column))
+        if _is_open(sample, column) and _wants_log(sample, column)
     }
     if logged:
         columns = Change(f"log1p of {_listed([*logged])}", logged)
@@ -93,9 +93,10 @@ def shapes(sample: Sample, column: Column) -> Iterator[Change]:
         return Change(f"'{name}' {words}", {name: asked.model_copy(update=settings)})
 
     lines: dict[str, dict[str, Any]] = {"as a number": {}}
-    if _wants_log(sample, name, numbers):
+    if _wants_log(sample, column):
         lines["as log1p"] = {"transform": "log1p"}
-    if column.type == "number" and (found := sentinel(numbers)):
+    may_be_reread = column.type == "number" and name != sample.request.validation.time
+    if may_be_reread and (found := sentinel(numbers)):
         gap = to_json(found[0])
         lines[f"with {gap} as a gap"] = {"missing": [*(asked.missing or ()), gap]}
     yield from (change(words, **line) for words, line in lines.items())
@@ -103,7 +104,7 @@ def shapes(sample: Sample, column: Column) -> Iterator[Change]:
     for knots in _KNOTS:
         if knots < len(distinct) and knots * _ROWS_PER_KNOT <= sample.rows:
             yield change(f"{words}, with {knots} knot{'s' * (knots > 1)}", **line, knots=knots)
-    if column.type == "number" and _may_be_codes(name, numbers):
+    if may_be_reread and _may_be_codes(name, numbers):
         yield change("as a category", as_type="category")
 
 
@@ -158,13 +159,15 @@ def _is_open(sample: Sample, column: Column) -> bool:
     """Whether it is measured, and the caller left its shape to us."""
     asked = sample.request.of(column.name)
     is_shaped = asked.as_type or asked.transform or asked.degree or asked.knots
-    return column.name in sample.lowest and not is_shaped
+    return column.name in sample.lowest and column.name != sample.request.weights and not is_shaped
 
 
-def _wants_log(sample: Sample, name: str, numbers: Quantities) -> bool:
+def _wants_log(sample: Sample, column: Column) -> bool:
     """Always log1p for a feature: log would refuse a new row's 0."""
-    is_amount = sample.lowest[name] >= 0 and len(numbers.tally[0]) >= _FEWEST_FOR_LOG
-    return is_amount and _skewness(numbers) > _SKEWED
+    if column.type not in ("number", "duration") or sample.lowest[column.name] < 0:
+        return False
+    numbers = sample.numbers(column)
+    return len(numbers.tally[0]) >= _FEWEST_FOR_LOG and _skewness(numbers) > _SKEWED
 
 
 def _may_be_codes(name: str, numbers: Quantities) -> bool:

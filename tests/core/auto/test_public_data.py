@@ -1,0 +1,25 @@
+"""An analyst's own features set these marks, with scikit-learn, tested on every fifth row."""
+
+import pytest
+
+from tests.core.helpers import NO_VALIDATION, every_fifth_held_out, fit, metrics_on, read
+
+LEAKS = {"exclude": ["Rating color", "Rating text"]}
+
+
+@pytest.mark.parametrize(
+    ("file", "reading", "target", "settings", "metric", "mark"),
+    [
+        ("Data_Train.xlsx", {}, "Price", {}, "r2", 0.89),
+        ("blackfriday.csv", {}, "Purchase", {}, "rmse", 2_700),
+        ("zomato.csv", {}, "Aggregate rating", LEAKS, "r2", 0.8),
+        ("Telco-Customer-Churn.csv", {}, "Churn", {}, "roc_auc", 0.84),
+        ("ames_train.csv", {}, "SalePrice", {}, "r2", 0.92),
+        ("SMSSpamCollection", {"header_row": 0}, "column_1", {}, "f1", 0.945),
+    ],
+)
+def test_matches_an_analyst(shared_data, file, reading, target, settings, metric, mark):
+    training, test = every_fifth_held_out(read(shared_data / file, **reading))
+    model = fit(training, "auto", target, **settings, **NO_VALIDATION)
+    reached = getattr(metrics_on(model, test), metric)
+    assert reached <= mark if metric == "rmse" else reached >= mark

@@ -4,11 +4,11 @@ ENV UV_PROJECT_ENVIRONMENT=/opt/lineal UV_COMPILE_BYTECODE=1 UV_PYTHON_DOWNLOADS
 WORKDIR /source
 # Dependencies first, so that a change to the code does not install them again.
 COPY pyproject.toml uv.lock ./
-RUN uv sync --frozen --no-dev --no-install-project
+RUN uv sync --frozen --no-dev --extra dask --no-install-project
 COPY README.md LICENSE ./
 COPY app app
 COPY core core
-RUN uv sync --frozen --no-dev --no-editable
+RUN uv sync --frozen --no-dev --extra dask --no-editable
 
 FROM python:3.11-slim
 RUN useradd --uid 10001 --create-home lineal && install -d -o lineal -m 700 /data

@@ -3,15 +3,17 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 SYNC := $(UV) sync --frozen --inexact --compile-bytecode
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+SCALE := LINEAL_TEST_SCALE=1
 
-.PHONY: run test lint install
+.PHONY: run test lint install clients services test-postgres test-scale faults soak
 
 run: $(UV)
 	$(SYNC) --no-dev
 	$(BIN)/lineal serve $(ARGS)
 
 test: install
-	$(BIN)/pytest $(ARGS)
+	$(PYTEST) $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .
@@ -21,6 +23,30 @@ lint: install
 
 install: $(UV)
 	$(SYNC) --all-extras
+
+# Playwright and other projects' clients, without which their tests skip. Needs npm.
+clients: $(UV)
+	$(SYNC) --all-extras --group browser
+	$(UV) sync --frozen --project tests/clients
+	npm ci --prefix tests/clients
+
+# SeaweedFS and Compose, for those who have neither on PATH. Needs micromamba.
+services:
+	micromamba create --yes --quiet --prefix $(CURDIR)/.tools/services \
+		--override-channels --channel conda-forge seaweedfs docker-compose
+
+# The targets below start PostgreSQL and SeaweedFS on loopback, and stop them afterwards.
+test-postgres: install
+	$(BIN)/python -m tests.scale.services $(PYTEST) tests/e2e tests/core/exports $(ARGS)
+
+test-scale: install
+	$(SCALE) $(PYTEST) tests/scale $(ARGS)
+
+faults: install
+	$(SCALE) LINEAL_TEST_FAULTS=200 $(BIN)/pytest -s tests/scale/test_fault_run.py
+
+soak: install
+	$(SCALE) LINEAL_TEST_SOAK_SECONDS=600 $(BIN)/pytest -s tests/scale/test_soak.py
 
 $(UV):
 	$(PYTHON) -m pip install --quiet --target .tools 'uv>=0.14,<0.15'

@@ -122,6 +122,7 @@ async def _warm(service: Service, names: list[str]) -> None:
     for name in names:
         try:
             room -= (await service.scorers.get(name)).scorer.size
+            log.debug("model loaded", extra=fields(model=name))
         except Exception as error:
             log.warning("model not loaded", extra=fields(model=name, error=type(error).__name__))
             if isinstance(error, UnavailableError):

@@ -2,6 +2,7 @@ import pytest
 
 from app.database import Database
 from app.settings import Config
+from app.storage import Storage
 
 
 @pytest.fixture
@@ -10,3 +11,10 @@ def database(tmp_path):
     database.migrate()
     yield database
     database.engine.dispose()
+
+
+@pytest.fixture
+def storage(tmp_path):
+    storage = Storage(tmp_path)
+    storage.prepare()
+    return storage

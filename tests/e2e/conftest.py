@@ -2,7 +2,7 @@ import secrets
 
 import pytest
 
-pytest.register_assert_rewrite("tests.e2e.harness")
+pytest.register_assert_rewrite("tests.e2e.harness", "tests.e2e.traffic")
 
 from tests.e2e.harness import Deployment  # noqa: E402
 

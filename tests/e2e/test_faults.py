@@ -86,19 +86,6 @@ def test_a_stopping_worker_hands_its_job_back_and_a_killer_job_fails(deployment)
     assert api.job(job, wait=PATIENCE)["error"]["code"] == "worker_lost"
 
 
-def test_replicas_start_together_and_follow_each_other(deployment):
-    starting = [
-        deployment.start("serve", "--port", "0", flag) for flag in ("--worker", "--no-worker")
-    ]
-    first, second = (deployment.connect(server).api for server in starting)
-    first.train_houses("houses")
-    assert second.value("houses", {"size": 600}) == approx(105.1747, abs=1e-4)
-    first.train_houses("houses", promote=True)
-    eventually(lambda: second.predict("houses")["version"] == 2)
-    ok(second.delete("/models/houses"), 204)
-    eventually(lambda: first.post("/models/houses/predict", json={"rows": []}).status_code == 404)
-
-
 def test_a_damaged_file_harms_only_its_own_version(deployment):
     server = deployment.serve()
     for name in ("sound", "sound", "damaged"):

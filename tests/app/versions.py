@@ -1,0 +1,14 @@
+from hashlib import sha256
+
+from app.database import new_id
+from app.models import store
+from app.models.files import ModelFile, SavedModel
+
+
+def add_version(database, storage, name):
+    """One whose file holds the model's name. Gives the file's key."""
+    file = ModelFile(f"models/{new_id('model')}.joblib", sha256(name.encode()).hexdigest())
+    storage.put(file.key, name.encode())
+    with database.exclusive() as session:
+        store.add_version(session, name, SavedModel(file, {}), dataset=None, promote=False)
+    return file.key

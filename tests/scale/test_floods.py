@@ -1,0 +1,101 @@
+"""Input far past the default limits, sent to a service that is killed if it outgrows a cap."""
+
+import gzip
+import io
+import time
+import zipfile
+from contextlib import suppress
+
+import psutil
+import pytest
+import xlsxwriter
+from pytest import approx
+
+from tests.e2e.harness import Deployment, problem
+from tests.e2e.traffic import running
+
+GROWTH_CAP = 512 << 20
+MEGABYTE_OF_RECORDS = b'{"size": 600},' * (10**6 // 14)
+PREDICT = "/models/houses/predict"
+
+
+def records_in_chunks():
+    yield b'{"rows": ['
+    yield from [MEGABYTE_OF_RECORDS] * 200
+    yield b'{"size": 600}]}'
+
+
+def gzip_of_3_gigabytes():
+    return gzip.compress(b"a,b\n") + gzip.compress(b"1,2\n" * 2_500_000) * 300
+
+
+def xlsx_of_2_gigabytes():
+    plain, packed = io.BytesIO(), io.BytesIO()
+    with xlsxwriter.Workbook(plain) as workbook:
+        workbook.add_worksheet().write_column(0, 0, ["a", 1, 2])
+    with zipfile.ZipFile(plain) as parts, zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as out:
+        for name in parts.namelist():
+            before, tag, after = parts.read(name).partition(b"</sheetData>")
+            with out.open(name, "w") as part:
+                part.write(before)
+                for _ in range(2000 if tag else 0):
+                    part.write(b"<row><c><v>1</v></c></row>" * (10**6 // 26))
+                part.write(tag + after)
+    return packed.getvalue()
+
+
+def a_million_columns():
+    return b",".join(b"c%d" % n for n in range(10**6)) + b"\n" + b"1," * (10**6 - 1) + b"1\n"
+
+
+FLOODS = {
+    "200 MB": (PREDICT, lambda: b"".join(records_in_chunks()), "too_large"),
+    "200 MB, undeclared": (PREDICT, records_in_chunks, "too_large"),
+    "deep JSON": (PREDICT, lambda: b'{"rows": ' + b"[" * 10**7 + b"]" * 10**7 + b"}", "too_deep"),
+    "deep JSON file": ("/datasets", lambda: b'[{"a": ' + b"[" * 10**7 + b"]" * 10**7, "too_deep"),
+    "gzip": ("/datasets", gzip_of_3_gigabytes, "too_large"),
+    "xlsx": ("/datasets", xlsx_of_2_gigabytes, "too_large"),
+    "columns": ("/datasets", a_million_columns, "too_many_columns"),
+}
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with Deployment(tmp_path_factory.mktemp("flooded")) as deployment:
+        server = deployment.serve()
+        server.api.train_houses("houses")
+        yield server
+
+
+def memory(server):
+    """Of the whole family, with shared pages counted once."""
+    total = 0
+    for process in server.family():
+        with suppress(psutil.NoSuchProcess):
+            total += process.memory_full_info().pss
+    return total
+
+
+@pytest.mark.parametrize("flood", FLOODS)
+def test_it_is_refused_while_predictions_go_on(server, flood):
+    path, make, code = FLOODS[flood]
+    body, at_rest = make(), memory(server)
+    growth, waits = [0], []
+
+    def cap():
+        growth.append(memory(server) - at_rest)
+        if growth[-1] > GROWTH_CAP:
+            server.kill()
+
+    def predict():
+        asked = time.monotonic()
+        assert server.api.value("houses", {"size": 600}) == approx(105.1747, abs=1e-4)
+        waits.append(time.monotonic() - asked)
+
+    with running(cap, predict):
+        started = time.monotonic()
+        problem(server.api.post(path, content=body), 413, code)
+        seconds = time.monotonic() - started
+        predict()
+    print(f"\n{flood}: {seconds:.2f} s, +{max(growth) >> 20} MiB, worst wait {max(waits):.3f} s")
+    assert max(growth) <= GROWTH_CAP

@@ -1,0 +1,46 @@
+import errno
+import subprocess
+
+import pytest
+from pytest import approx
+
+from tests.e2e.harness import HOUSES, Deployment, eventually, ok, problem
+from tests.e2e.tables import noisy_line
+
+
+@pytest.fixture
+def disk(tmp_path):
+    folder = tmp_path / "data"
+    folder.mkdir()
+    mount = ["mount", "-t", "tmpfs", "-o", "size=16m", "tmpfs", folder]
+    if subprocess.run(mount, capture_output=True).returncode:
+        pytest.skip("mounting a small disk needs root")
+    yield folder
+    subprocess.run(["umount", "--lazy", folder], check=True)
+
+
+def test_a_full_disk_is_named_and_harms_nothing(disk):
+    with Deployment(disk.parent, services={}) as deployment:
+        api = deployment.serve().api
+        dataset = api.train_houses("houses")["dataset"]
+        request = {"type": "linear", "target": "price"}
+        # Too large to receive; to convert once received; and to store once converted.
+        for rows in (700_000, 400_000, 200_000):
+            problem(api.post("/datasets", content=noisy_line(rows)), 507, "storage_full")
+        assert len(list((disk / "files" / "datasets").iterdir())) == 1
+
+        with pytest.raises(OSError) as raised:
+            (disk / "filler").write_bytes(bytes(16 << 20))
+        assert raised.value.errno == errno.ENOSPC
+        inline = request | {"rows": HOUSES}
+        problem(api.post("/models/houses/train", json=inline), 507, "storage_full")
+        # SQLite goes on for as long as its log has room left over.
+        alias, first = "/models/houses/aliases/staging", {"version": 1}
+        refusals = (r for _ in range(2000) if (r := api.put(alias, json=first)).is_error)
+        problem(next(refusals), 507, "storage_full")
+        assert api.value("houses", {"size": 600}) == approx(105.1747, abs=1e-4)
+        assert len(ok(api.get(f"/datasets/{dataset}/rows"))["items"]) == 3
+
+        (disk / "filler").unlink()
+        eventually(lambda: ok(api.get("/health/ready"))["workers"])
+        assert api.train("houses", **request, dataset=dataset)["version"] == 2

@@ -3,11 +3,10 @@
 const formatter = (options) => new Intl.NumberFormat("en", options).format;
 
 const UNKNOWN = "–";
-// "min2" leaves the comma out of a year.
-const whole = formatter({ maximumFractionDigits: 0, useGrouping: "min2" });
-const fractional = formatter({ maximumSignificantDigits: 4, useGrouping: "min2" });
+const whole = formatter({ maximumFractionDigits: 0 });
+const fractional = formatter({ maximumSignificantDigits: 4 });
 const scientific = formatter({ maximumSignificantDigits: 3, notation: "scientific" });
-const share = formatter({ style: "percent", maximumFractionDigits: 1 });
+const share = formatter({ style: "percent", minimumFractionDigits: 1 });
 
 export const count = formatter();
 
@@ -18,10 +17,22 @@ export function number(value) {
   return (extreme ? scientific : size >= 1000 ? whole : fractional)(value).replace("-", "−");
 }
 
-export const signed = (value, format = number) =>
-  `${value > 0 ? "+" : value < 0 ? "−" : ""}${format(Math.abs(value))}`;
+export function fixed(digits, signDisplay = "negative") {
+  const format = formatter({
+    minimumFractionDigits: digits,
+    maximumFractionDigits: digits,
+    signDisplay,
+  });
+  return (value) => (value == null ? UNKNOWN : format(value).replace("-", "−"));
+}
 
-export const score = (value) => (value == null ? UNKNOWN : value.toFixed(3).replace("-", "−"));
+export const score = fixed(3);
+
+/** For amounts that stand in a column: as many decimals as give the largest three digits. */
+export function signedLike(largest) {
+  const digits = 2 - Math.floor(Math.log10(Math.abs(largest) || 1));
+  return fixed(Math.min(Math.max(digits, 0), 20), "exceptZero");
+}
 
 /** Never rounds to none or to all. */
 export function percent(value) {
@@ -39,7 +50,8 @@ export const moment = (iso) =>
 /** A value of a column of this type. Dates, times and durations come in ISO 8601. */
 export function cell(value, type) {
   if (value == null) return "";
-  if (type === "number") return number(value);
+  // A year takes no comma.
+  if (type === "number") return number(value).replace(/^([12]),(\d{3})$/, "$1$2");
   if (type === "date") return value.replace("T00:00:00", "").replace("T", " ");
   if (type === "time") return value.replace(/^(\d\d:\d\d):00$/, "$1");
   if (type !== "duration") return String(value);

@@ -1,6 +1,6 @@
 // Plain words for the API's names.
 
-import { number, percent, score } from "./format.js";
+import { counted, number, percent, score } from "./format.js";
 
 export const METHODS = {
   auto: "Automatic",
@@ -12,35 +12,50 @@ export const METHODS = {
   naive_bayes: "Naive Bayes",
 };
 
-export const FITS = {
-  good: { tone: "good", label: "Good fit", headline: "It holds up on rows it has not seen" },
-  overfit: { tone: "bad", label: "Overfit", headline: "It does worse on rows it has not seen" },
-  underfit: { tone: "warn", label: "Underfit", headline: "It explains too little" },
-  unknown: { tone: "neutral", label: "Not judged", headline: "There is no telling how good it is" },
+const FITS = {
+  good: { tone: "good", label: "Good fit" },
+  overfit: { tone: "bad", label: "Overfit" },
+  underfit: { tone: "warn", label: "Underfit" },
+  unknown: { tone: "neutral", label: "Fit not judged" },
 };
 
+/** The fit and the checks together. A leak gives a fine fit, so the fit alone would mislead. */
+export function standing(fit, checks) {
+  const { tone, label } = FITS[fit.verdict];
+  const tally = (grade) => checks.filter(({ verdict }) => verdict === grade).length;
+  const [failures, cautions] = [tally("fail"), tally("warn")];
+  if (failures)
+    return { tone: "bad", label: `${label}, with ${counted(failures, "failed check")}` };
+  if (!cautions) return { tone, label };
+  return {
+    tone: tone === "bad" ? tone : "warn",
+    label: `${label}, with ${counted(cautions, "caution")}`,
+  };
+}
+
+// As the report asks them, and in its order.
 export const CHECKS = {
-  linearity: "Straight-line fit",
-  homoscedasticity: "Even errors",
-  multicollinearity: "Overlapping columns",
-  residual_normality: "Bell-shaped errors",
-  feature_normality: "Bell-shaped columns",
-  scale: "Scale of the columns",
-  independence: "Independent rows",
-  influence: "Rows with too much pull",
-  leakage: "Columns that give the answer away",
-  calibration: "Honest probabilities",
+  leakage: "Is the answer kept out of the inputs?",
+  linearity: "Does the model have the right shape?",
+  calibration: "Do the probabilities come true?",
+  influence: "Is it free of rows that steer it?",
+  independence: "Is evidence counted once?",
+  multicollinearity: "Does each column say something new?",
+  homoscedasticity: "Are the errors equally large throughout?",
+  residual_normality: "Are the errors bell-shaped?",
+  feature_normality: "Are numbers free of long tails?",
+  scale: "Are the columns' units harmless?",
 };
 
 export const FIGURES = {
   regression: [
-    { key: "r2", label: "R²", meaning: "1 is perfect", format: score },
-    { key: "mae", label: "Average error", meaning: "MAE", format: number },
+    { key: "r2", label: "R²", meaning: "share of the variation explained", format: score },
+    { key: "mae", label: "Average error", meaning: "in the target's units", format: number },
     { key: "rmse", label: "RMSE", meaning: "large errors count more", format: number },
   ],
   classification: [
     { key: "accuracy", label: "Accuracy", meaning: "rows it got right", format: percent },
-    { key: "roc_auc", label: "AUC", meaning: "1 ranks perfectly", format: score },
-    { key: "f1", label: "F1", meaning: "precision and recall", format: score },
+    { key: "roc_auc", label: "AUC", meaning: "how well it ranks; 1 is perfect", format: score },
+    { key: "f1", label: "F1", meaning: "precision and recall in one", format: score },
   ],
 };

@@ -3,14 +3,14 @@
 import { addressOf, path } from "../addresses.js";
 import { get } from "../api.js";
 import { el } from "../dom.js";
-import { cell, count, counted, number, percent } from "../format.js";
+import { cell, count, counted, fixed, number, percent } from "../format.js";
 import { bars } from "../parts/charts.js";
 import { columnCard, targetChooser } from "../parts/columns.js";
 import { later, notices, slot } from "../parts/feedback.js";
 import { field } from "../parts/forms.js";
 import { card, heading, inSteps, table, titled } from "../parts/layout.js";
 
-const MOST_BARS = 8;
+const MOST_BARS = 11;
 const PREVIEW = { rows: 5, columns: 100 };
 
 export async function profilePage({ id, query }) {
@@ -60,16 +60,20 @@ function relations({ name, share_of: level, relations: all }) {
   }));
   const [{ column, groups }] = all;
   const format = level == null ? number : percent;
-  const means = groups.map(({ value, mean }) => ({
-    label: value ?? "(missing)",
-    value: mean,
-    text: format(mean),
-  }));
+  const commonest = new Set(groups.toSorted((a, b) => b.rows - a.rows).slice(0, MOST_BARS));
+  const means = groups
+    .filter((group) => commonest.has(group))
+    .map(({ value, mean }) => ({
+      label: value ?? "(missing)",
+      value: mean,
+      text: format(mean),
+    }));
   const measure = level == null ? `Average ${name}` : `Share of rows where ${name} is ${level}`;
+  const part = groups.length > MOST_BARS ? `, in the ${MOST_BARS} largest groups` : "";
   return el(
     "div.halves",
     card(`What goes with ${name}`, "How much of it each column explains alone", bars(strengths, 1)),
-    card(`${name} by ${column}`, measure, bars(means)),
+    card(`${name} by ${column}`, measure + part, bars(means, level == null ? 0 : 1)),
   );
 }
 
@@ -77,7 +81,7 @@ function correlations(pairs) {
   const items = pairs.slice(0, MOST_BARS).map(({ columns, value }) => ({
     label: columns.join(" and "),
     value,
-    text: value.toFixed(2).replace("-", "−"),
+    text: fixed(2)(value),
   }));
   const scale = "0 is unrelated and 1 is in lockstep; below 0, one falls as the other rises";
   return card("Columns that move together", scale, bars(items, 1));

@@ -18,7 +18,7 @@ export async function trainingPage({ id, query, signal }) {
     JSON.parse(sessionStorage.getItem(`job-${query.get("job")}`)) ??
     (query.has("from") ? await again(query) : afresh(dataset, query));
   const name = el("input", { value: start.name, required: true, pattern: "[a-z0-9_\\-]{1,64}" });
-  const { controls, editor } = views(dataset, { ...start.request, dataset: id });
+  const { controls, editor } = views(dataset, name, { ...start.request, dataset: id });
   const full = folded(
     "Edit the full request",
     field("Request", editor, [
@@ -38,19 +38,9 @@ export async function trainingPage({ id, query, signal }) {
   }
 
   const source = link(addressOf.profile(id), dataset.name);
-  const rule = "Lower-case letters, digits, - and _. A name in use gets a new version.";
   return [
     heading("Train a model", ["On ", source, ` · ${counted(dataset.rows, "row")}`]),
-    el(
-      "div.card",
-      form(
-        train,
-        el("div.fields", field("Model name", name, rule)),
-        controls,
-        full,
-        submitButton("Train"),
-      ),
-    ),
+    el("div.card", form(train, controls, full, submitButton("Train"))),
   ];
 }
 
@@ -72,13 +62,13 @@ async function again(query) {
   return { name: model.name, request: requestOf(model, advice) };
 }
 
-function views(dataset, request) {
+function views(dataset, nameInput, request) {
   const target = targetChooser(dataset, { required: true });
   const type = methodChooser();
   const promote = checkbox();
   const boxes = new Map(dataset.columns.map((column) => [column, checkbox()]));
-  const editor = el("textarea.code", { rows: 12, spellcheck: false });
-  const controls = laidOut(target, type, boxes, promote);
+  const editor = el("textarea.code", { rows: 10, spellcheck: false });
+  const controls = laidOut(nameInput, target, type, boxes, promote);
 
   function showInControls() {
     target.value = request.target;
@@ -122,7 +112,7 @@ function methodChooser() {
   );
 }
 
-function laidOut(target, type, boxes, promote) {
+function laidOut(name, target, type, boxes, promote) {
   const ticks = [...boxes].map(([column, box]) =>
     ticked(box, column.name, " ", el("small.muted", column.type)),
   );
@@ -132,6 +122,7 @@ function laidOut(target, type, boxes, promote) {
       "div.fields",
       field("Column to predict", target),
       field("Method", type, "Automatic tries several and keeps the best."),
+      field("Model name", name, "Of a–z, 0–9, - and _. Reuse one to add a version."),
     ),
     el(
       "fieldset",
@@ -139,6 +130,6 @@ function laidOut(target, type, boxes, promote) {
       el("small.muted", "Untick any that you will not know when you ask for a prediction."),
       el("div.ticks", ticks),
     ),
-    ticked(promote, "Make it live at once ", el("small.muted", "A first version always is.")),
+    ticked(promote, "Make it live at once ", el("small.muted", "(a first version always is)")),
   );
 }

@@ -7,12 +7,12 @@ import { count, counted, number, percent } from "../format.js";
 import { bars } from "../parts/charts.js";
 import { notices, prose } from "../parts/feedback.js";
 import { badge, card, folded, link, table } from "../parts/layout.js";
-import { CHECKS, FIGURES, FITS, METHODS } from "../words.js";
+import { CHECKS, FIGURES, METHODS, standing } from "../words.js";
 
-const MOST_BARS = 10;
+const MOST_BARS = 12;
 const GRADES = {
   fail: ["bad", "Fails"],
-  warn: ["warn", "Look at this"],
+  warn: ["warn", "Caution"],
   pass: ["good", "Passes"],
 };
 
@@ -21,17 +21,18 @@ export async function verdictTab(model) {
     get(`${modelPath(model)}/metrics`),
     get(`${modelPath(model)}/diagnostics`),
   ]);
-  const graded = (verdict) => checks.filter((check) => check.verdict === verdict);
-  const failed = graded("fail");
+  const { tone, label } = standing(metrics.fit, checks);
+  const ordered = Object.keys(CHECKS).flatMap((name) => checks.filter((it) => it.name === name));
+  const graded = (grade) => ordered.filter(({ verdict }) => verdict === grade);
   return [
-    verdict(metrics.fit, failed.length),
+    el(`section.verdict.${tone}`, el("h2", label), el("p", prose(metrics.fit.reason))),
     el(
       "div.tiles.thirds",
       FIGURES[model.task].map((figure) => tile(figure, metrics)),
     ),
     el(
       "div.halves",
-      checklist(model, [...failed, ...graded("warn")], graded("pass")),
+      checklist(model, [...graded("fail"), ...graded("warn")], graded("pass")),
       reliance(importance),
     ),
     model.warnings.length > 0 &&
@@ -40,30 +41,21 @@ export async function verdictTab(model) {
   ];
 }
 
-function verdict(fit, failures) {
-  const { tone, label, headline } = FITS[fit.verdict];
-  // A leak gives a fine fit, so a failed check must not hide behind a green banner.
-  const doubted = tone === "good" && failures > 0;
-  return el(
-    `section.verdict.${doubted ? "warn" : tone}`,
-    el(
-      "h2",
-      doubted ? `${label}, but it fails ${counted(failures, "check")}` : `${label}. ${headline}`,
-    ),
-    el("p", prose(fit.reason)),
-  );
-}
-
 function tile({ key, label, meaning, format }, { train, validation, baseline }) {
-  const guess = `a plain guess gets ${format(baseline[key])}`;
-  const context = validation
-    ? `On held-out rows. In training ${format(train[key])}; ${guess}.`
-    : `On the training rows; ${guess}.`;
+  const others = [
+    validation && `Training ${format(train[key])}`,
+    `Guessing ${format(baseline[key])}`,
+  ];
   return el(
-    "article.card.tile",
-    el("h3", label, " ", el("small.muted", meaning)),
-    el("p.large", format((validation ?? train)[key])),
-    el("small.muted", context),
+    "article.card",
+    el("h3", label, " ", el("small.muted", `(${meaning})`)),
+    el(
+      "p",
+      el("span.large", format((validation ?? train)[key])),
+      " ",
+      el("small.muted", validation ? "on held-out rows" : "in training"),
+    ),
+    el("small.muted", others.filter(Boolean).join(" · ")),
   );
 }
 

@@ -3,11 +3,11 @@
 import { addressOf, modelPath, path, redraw } from "../addresses.js";
 import { all, get, put } from "../api.js";
 import { el } from "../dom.js";
-import { count, moment } from "../format.js";
+import { moment } from "../format.js";
 import { later } from "../parts/feedback.js";
 import { form } from "../parts/forms.js";
 import { badge, card, inSteps, link } from "../parts/layout.js";
-import { FIGURES, FITS, METHODS } from "../words.js";
+import { FIGURES, METHODS, standing } from "../words.js";
 
 export async function versionsTab({ name }) {
   const versions = (await all(path`models/${name}/versions`)).reverse();
@@ -46,14 +46,16 @@ function difference({ target, dataset }, live) {
 }
 
 async function figures(version) {
-  const { fit, train, validation } = await get(`${modelPath(version)}/metrics`);
-  const { tone, label } = FITS[fit.verdict];
+  const [{ fit, validation }, { checks }] = await Promise.all([
+    get(`${modelPath(version)}/metrics`),
+    get(`${modelPath(version)}/diagnostics`),
+  ]);
+  const { tone, label } = standing(fit, checks);
   const pair = (term, value) => el("div", el("dt", term), el("dd", value));
   return el(
     "dl.figures",
-    pair("Fit", badge(tone, label)),
+    pair("Verdict", badge(tone, label)),
     FIGURES[version.task].map((each) => pair(each.label, each.format(validation?.[each.key]))),
-    pair("Rows", count(train.rows)),
   );
 }
 

@@ -1,7 +1,7 @@
 // One prediction, with its reasons.
 
 import { el } from "../dom.js";
-import { number, percent, signed } from "../format.js";
+import { fixed, number, percent, signedLike } from "../format.js";
 import { bars } from "./charts.js";
 import { notices } from "./feedback.js";
 import { titled } from "./layout.js";
@@ -18,9 +18,10 @@ export function answer(model, row, { predictions: [prediction], positive, thresh
       interval && el("p.muted", `95% prediction interval: ${interval.map(number).join(" to ")}`),
     ),
     probabilities && chances(probabilities),
-    threshold != null && el("small.muted", `It answers ${positive} from ${percent(threshold)} up.`),
+    threshold != null &&
+      el("small.muted", `It answers “${positive}” at a chance of ${percent(threshold)} or more.`),
     warnings && notices(warnings),
-    reasons(explanation, row, positive),
+    reasons(explanation, row, model),
   ];
 }
 
@@ -30,11 +31,11 @@ function chances(probabilities) {
   return bars(items.slice(0, MOST_BARS), 1);
 }
 
-function reasons(explanation, row, positive) {
-  const { meaning, format } = scaleOf(explanation, positive);
+function reasons(explanation, row, model) {
   const sorted = Object.entries(explanation.contributions).sort(
     ([, a], [, b]) => Math.abs(b) - Math.abs(a),
   );
+  const { meaning, format } = scaleOf(explanation, sorted[0]?.[1], model);
   const items = sorted.slice(0, MOST_BARS).map(([name, value]) => ({
     label: [name, " ", Object.hasOwn(row, name) && el("span.muted", row[name] ?? "not known")],
     value,
@@ -50,19 +51,20 @@ function reasons(explanation, row, positive) {
   ];
 }
 
-function scaleOf({ scale, baseline, class: leader, against }, positive) {
+function scaleOf({ scale, baseline, class: leader, against }, largest, { target, settings }) {
   if (scale === "value") {
-    return {
-      meaning: `An average row gets ${number(baseline)}. Each column adds or takes away:`,
-      format: signed,
-    };
+    const meaning = `An average row gets ${number(baseline)}. Each column adds or takes away:`;
+    return { meaning, format: signedLike(largest) };
   }
+  const shift = settings.columns[target]?.transform === "log1p" ? "1 plus " : "";
   const subject =
     scale === "log"
-      ? "the prediction for an average row"
-      : `the odds of ${leader ?? positive}${against == null ? "" : ` against ${against}`}`;
-  return {
-    meaning: `Each column multiplies ${subject}:`,
-    format: (amount) => `×${number(Number(Math.exp(amount).toPrecision(3)))}`,
-  };
+      ? `${shift}an average row's ${target}`
+      : `the odds of ${leader} against ${against}`;
+  return { meaning: `Each column multiplies ${subject}:`, format: factor };
+}
+
+function factor(logarithm) {
+  const format = Math.abs(logarithm) < 3 ? fixed(2) : number;
+  return `×${format(Math.exp(logarithm))}`;
 }

@@ -1,7 +1,7 @@
 // A dataset's columns: a card with a chart for each, and a choice of one as the target.
 
 import { el } from "../dom.js";
-import { cell, count, counted, number, percent } from "../format.js";
+import { cell, count, counted, percent } from "../format.js";
 import { bars, histogram } from "./charts.js";
 import { options } from "./forms.js";
 import { badge } from "./layout.js";
@@ -20,7 +20,7 @@ export function columnCard(column, rows) {
   const facts = [
     `${count(distinct)} distinct`,
     missing ? `${percent(missing / rows)} missing` : "none missing",
-    type === "number" && mean != null && `mean ${number(mean)}`,
+    type === "number" && mean != null && `mean ${cell(mean, type)}`,
   ];
   return el(
     "article.card.column",
@@ -40,6 +40,7 @@ function chartOf(column, rows) {
       value: level.rows,
       text: percent(level.rows / rows),
     })),
+    rows,
   );
 }
 

@@ -6,11 +6,15 @@ import { keyRequired } from "../key.js";
 // Between single quotes a shell reads nothing but the closing quote.
 const quoted = (text) => `'${text.replaceAll("'", String.raw`'\''`)}'`;
 
+// JSON on one line, with spaces to wrap at.
+const spaced = (body) =>
+  JSON.stringify(body, null, 1).replace(/(,?)\n */g, (_, comma) => comma && ", ");
+
 export function curlCommand(address, body) {
   const lines = [
     `curl -s ${quoted(new URL(address, location).href)}`,
     keyRequired && '-H "Authorization: Bearer $LINEAL_KEY"',
-    `--json ${quoted(JSON.stringify(body))}`,
+    `--json ${quoted(spaced(body))}`,
   ];
   return lines.filter(Boolean).join(" \\\n  ");
 }

@@ -35,5 +35,6 @@ function controlFor(type, { levels, example }) {
 
 function hintFor(type, { low, high }) {
   if (type === "list") return "Items, separated as in the file";
-  return low != null && `${cell(low, type)} to ${cell(high, type)}`;
+  const end = (value) => el("span.unbroken", cell(value, type));
+  return low != null && [end(low), " to ", end(high)];
 }

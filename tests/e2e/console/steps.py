@@ -1,0 +1,52 @@
+"""What a person does in the console."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+HOUSES_CSV = (Path(__file__).parents[3] / "examples" / "houses.csv").read_text()
+
+_DRAGGED_FILE = """([name, text]) => {
+    const transfer = new DataTransfer();
+    transfer.items.add(new File([text], name));
+    return transfer;
+}"""
+
+
+def drop(page, name, text):
+    transfer = page.evaluate_handle(_DRAGGED_FILE, [name, text])
+    page.get_by_text("Drop a table here").dispatch_event("drop", {"dataTransfer": transfer})
+
+
+def press(page, label):
+    page.get_by_role("button", name=label, exact=True).click()
+
+
+def follow(page, label):
+    page.get_by_role("link", name=label, exact=True).click()
+
+
+def labelled(page, label):
+    return page.get_by_label(label, exact=True)
+
+
+def enter_key(page, key):
+    labelled(page, "API key").fill(key)
+    page.keyboard.press("Enter")
+
+
+def copied_command(page):
+    press(page, "Copy the command")
+    page.get_by_text("Copied.").wait_for()
+    return page.evaluate("navigator.clipboard.readText()")
+
+
+def run_in_shell(command, folder, **variables):
+    """The JSON that the command prints."""
+    environment = {"PATH": os.environ["PATH"], **variables}
+    return json.loads(subprocess.check_output(["sh", "-c", command], cwd=folder, env=environment))
+
+
+def fits_the_screen(page):
+    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
+from app.client.commands import commands
 from core.errors import LinealError
 
 if TYPE_CHECKING:
@@ -18,6 +20,7 @@ cli = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+cli.add_typer(commands)
 
 
 @cli.command()
@@ -42,6 +45,28 @@ def worker() -> None:
 
     with _plain_errors():
         work(_config())
+
+
+@cli.command()
+def backup(folder: Annotated[Path, typer.Argument(help="A new or empty folder.")]) -> None:
+    """Copy all datasets, jobs and models as of one moment. The service may be running."""
+    from app import backups
+
+    with _plain_errors():
+        copied = backups.back_up(_config(), folder)
+        typer.echo(f"Backed up to {folder} ({copied}).")
+        copied.require_whole()
+
+
+@cli.command()
+def restore(folder: Annotated[Path, typer.Argument(help="A backup, or a data folder.")]) -> None:
+    """Load a backup into the empty database and store that the LINEAL_* variables name."""
+    from app import backups
+
+    with _plain_errors():
+        copied = backups.restore(folder, _config())
+        typer.echo(f"Restored from {folder} ({copied}).")
+        copied.require_whole()
 
 
 def main() -> None:

@@ -34,7 +34,7 @@ def test_every_route_has_an_id_a_typed_answer_and_its_errors(schema):
     assert len(ids) == len(set(ids))
     assert {"train_model", "predict", "upload_dataset"} <= set(ids)
     for _, path, operation in operations(schema):
-        assert path.startswith("/health") or "401" in operation["responses"]
+        assert "/health/" in path or "401" in operation["responses"]
         for status, response in operation["responses"].items():
             assert status == "204" or all(each["schema"] for each in response["content"].values())
 
@@ -61,7 +61,11 @@ def example_requests(schema):
         for example in content.get("application/json", {}).get("examples", {}).values():
             yield method, url, {"params": query, "json": example["value"]}
         if "example" in content.get("text/csv", {}):
-            yield method, url, {"params": query, "content": content["text/csv"]["example"]}
+            csv = {
+                "content": content["text/csv"]["example"],
+                "headers": {"Content-Type": "text/csv"},
+            }
+            yield method, url, {"params": query, **csv}
         if not content:
             yield method, url, {"params": query}
 

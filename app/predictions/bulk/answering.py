@@ -36,6 +36,11 @@ class Order(NamedTuple):
     storage: Storage
     config: Config
 
+    @property
+    def columns(self) -> list[str]:
+        """Those that have to be read."""
+        return list(dict.fromkeys([*self.served.scorer.inputs.fields, *self.options.keep]))
+
 
 async def answer_file(
     service: Service, request: Request, served: Served, options: PredictOptions, answer_type: str

@@ -25,17 +25,14 @@ def run(order: Order) -> tuple[Tally, list[Notice]]:
 
 def _batches(order: Order, batcher: Batcher, notices: list[Notice]) -> Iterator[Batch]:
     """At least one, even for no rows, since a table's answer needs its columns."""
-    source, inputs = order.source, order.served.scorer.inputs
+    source = order.source
     if isinstance(source, bytes):
         yield batcher.of_records(cast(list[object], rows_or_dataset(source, order.config)))
         return
     if isinstance(source, Dataset):
-        frames = sources.dataset_frames(
-            order.storage, source, [*inputs.fields, *order.options.keep]
-        )
+        frames = sources.dataset_frames(order.storage, source, order.columns)
     else:
-        reading, limits = order.options.reading, order.config.read_limits
-        frames = sources.file_frames(source, reading, limits, inputs, notices)
+        frames = sources.file_frames(order, source, notices)
     with closing(frames):
         for frame in frames:
             yield from batcher.of_frame(frame)

@@ -1,45 +1,52 @@
 """The rows of a file or of a stored dataset, a frame at a time."""
 
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Collection, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from typing import TypeAlias
 
 import polars as pl
 
 from app.datasets.files import table_of
 from app.datasets.multipart import file_field
 from app.datasets.schemas import Dataset
-from app.predictions.bulk.answering import Upload
+from app.predictions.bulk.answering import Order, Upload
 from app.storage import Storage
 from core.data import Notice
 from core.models.inputs import Inputs
 from core.tables.formats.opening import open_table
 from core.tables.formats.raw import column_names
-from core.tables.options import ReadLimits, ReadOptions
+
+Frames: TypeAlias = Generator[pl.DataFrame, None, None]
 
 
-def dataset_frames(
-    storage: Storage, dataset: Dataset, needed: Iterable[str]
-) -> Generator[pl.DataFrame, None, None]:
-    # A name that is spelt another way, or is absent, has to be sought among all columns.
-    names = list(dict.fromkeys(needed))
-    all_there = names and {column.name for column in dataset.columns}.issuperset(names)
-    return _ahead(table_of(storage, dataset).frames(names if all_there else None))
+def dataset_frames(storage: Storage, dataset: Dataset, needed: Collection[str]) -> Frames:
+    names = _to_read([column.name for column in dataset.columns], needed)
+    return _ahead(table_of(storage, dataset).frames(names))
 
 
-def file_frames(
-    upload: Upload, options: ReadOptions, limits: ReadLimits, inputs: Inputs, notices: list[Notice]
-) -> Generator[pl.DataFrame, None, None]:
+def file_frames(order: Order, upload: Upload, notices: list[Notice]) -> Frames:
     """As text or in the file's own types: the model reads them by its training file's rules."""
-    with open_table(file_field(*upload)[0], options, limits) as raw:
-        names = column_names(raw.headers, notices)
+    file, _ = file_field(*upload)
+    with open_table(file, order.options.reading, order.config.read_limits) as raw:
+        places = {name: at for at, name in enumerate(column_names(raw.headers, notices))}
+        names = _to_read(places, order.columns)
+        # Delimited text comes in even blocks already, and regrouping them would cost memory.
+        parts = raw.batches(notices) if raw.read_as.format == "delimited" else raw.parts(notices)
+        chosen = [places[name] for name in names]
         frame = None
-        with closing(_ahead(map(pl.DataFrame, raw.parts(notices)))) as frames:
+        with closing(_ahead(pl.DataFrame(part.select(chosen)) for part in parts)) as frames:
             for frame in frames:
                 frame.columns = names
-                yield _with_real_numbers(frame, inputs) if raw.read_as.format == "xlsx" else frame
+                is_sheet = raw.read_as.format == "xlsx"
+                yield _with_real_numbers(frame, order.served.scorer.inputs) if is_sheet else frame
         if frame is None:
             yield pl.DataFrame(schema=dict.fromkeys(names, pl.String))
+
+
+def _to_read(present: Collection[str], needed: Collection[str]) -> list[str]:
+    """A name that is spelt another way, or is absent, has to be sought among all columns."""
+    return list(needed if needed and set(present).issuperset(needed) else present)
 
 
 def _with_real_numbers(sheet: pl.DataFrame, inputs: Inputs) -> pl.DataFrame:
@@ -55,7 +62,7 @@ def _with_real_numbers(sheet: pl.DataFrame, inputs: Inputs) -> pl.DataFrame:
     return pl.DataFrame(columns)
 
 
-def _ahead(frames: Iterator[pl.DataFrame]) -> Generator[pl.DataFrame, None, None]:
+def _ahead(frames: Iterator[pl.DataFrame]) -> Frames:
     """Reads the next frame while the caller scores this one."""
     with ThreadPoolExecutor(1) as reader:
         coming = reader.submit(next, frames, None)

@@ -1,0 +1,153 @@
+import json
+import os
+import pty
+import re
+import signal
+import socket
+import subprocess
+from contextlib import suppress
+
+import polars as pl
+import pytest
+from pytest import approx
+
+from tests.e2e.harness import HOUSES, LINEAL, PATIENCE, environment, eventually, ok
+from tests.e2e.tables import endless_training
+
+
+@pytest.fixture
+def start(server, tmp_path):
+    pl.DataFrame(HOUSES).write_csv(tmp_path / "houses.csv")
+    (tmp_path / "new.csv").write_text("id,size\n007,600\n008,\n")
+
+    def start(*arguments, stdout=subprocess.PIPE, **settings):
+        return subprocess.Popen(
+            [LINEAL, *arguments],
+            cwd=tmp_path,
+            env=environment({"url": server.url} | settings),
+            stdout=stdout,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+
+    return start
+
+
+@pytest.fixture
+def lineal(start):
+    """What a command printed: its output, and its messages."""
+
+    def lineal(*arguments, status=0, **settings):
+        process = start(*arguments, **settings)
+        output, messages = process.communicate(timeout=PATIENCE)
+        assert process.returncode == status and "Traceback" not in messages, messages
+        return output, messages
+
+    return lineal
+
+
+def on_a_terminal(start, *arguments):
+    """What a command shows there, but for its own colours."""
+    screen, terminal = pty.openpty()
+    process = start(*arguments, stdout=terminal)
+    os.close(terminal)
+    shown = b""
+    with os.fdopen(screen, "rb", buffering=0) as file, suppress(OSError):
+        while block := file.read(4096):
+            shown += block
+    messages = process.communicate(timeout=PATIENCE)[1]
+    assert process.returncode == 0, messages
+    return re.sub(r"\x1b\[[0-9;]*m", "", shown.decode()) + messages
+
+
+def test_a_model_is_trained_used_and_replaced(lineal, api, name, tmp_path):
+    train = ("train", "houses.csv", "--target", "price", "--name", name)
+    output, _ = lineal(*train, "--type", "linear")
+    assert f"{name}@1" in output and "is live" in output
+
+    output, messages = lineal("predict", name, "new.csv", "--keep", "id")
+    header, first, second = (line.split(",") for line in output.splitlines())
+    assert (header, first[0], second[2]) == (
+        ["id", "value", "warnings"],
+        "007",
+        "missing_value: size",
+    )
+    assert float(first[1]) == approx(105.1747, abs=1e-4)
+    assert "Row 1: 'size' is empty" in messages
+    lineal("predict", name, "new.csv", "-o", "out.parquet")
+    assert pl.read_parquet(tmp_path / "out.parquet")["value"][0] == float(first[1])
+
+    model = json.loads(lineal(*train, "--type", "ridge", "--set", "lambda=0.5", "--json")[0])
+    assert (model["version"], model["settings"]["lambda"], model["aliases"]) == (2, 0.5, [])
+    lineal("promote", name)
+    assert json.loads(lineal("predict", name, model["dataset"], "--json")[0])["version"] == 2
+    lineal("promote", name, "1")
+    assert [v["aliases"] for v in json.loads(lineal("models", name, "--json")[0])] == [["live"], []]
+
+
+def test_reports_and_exports_are_saved_as_served(lineal, api, name, tmp_path):
+    api.train_houses(name)
+    lineal("report", name)
+    assert (tmp_path / f"{name}.html").read_text().rstrip().endswith("</html>")
+    output, _ = lineal("export", name, "--format", "sql", "--dialect", "postgres")
+    assert output == api.get(f"/models/{name}/export?format=sql&dialect=postgres").text
+
+
+def test_a_profile_or_a_refusal_leaves_no_dataset(lineal, api, name, tmp_path):
+    (tmp_path / name).write_text("1;2\n3;5\n")
+    profile = json.loads(lineal("profile", name, "--read", "header_row=0", "--json")[0])
+    assert [column["mean"] for column in profile["columns"]] == [2, 3.5]
+    assert "no such column" in lineal("train", name, "--target", "y", status=1)[1]
+    assert name not in [dataset["name"] for dataset in ok(api.get("/datasets"))["items"]]
+
+
+def test_a_failure_is_one_plain_message_and_spares_the_output(lineal, api, name, tmp_path):
+    api.train_houses(name)
+    (tmp_path / "out.csv").write_text("earlier")
+    _, messages = lineal("predict", name, "new.csv", "--strict", "-o", "out.csv", status=1)
+    assert messages.startswith("Error: In row 1")
+    assert (tmp_path / "out.csv").read_text() == "earlier"
+    assert "absent.csv" in lineal("predict", name, "absent.csv", status=1)[1]
+    assert ".parquet" in lineal("predict", name, "new.csv", "-o", "out.doc", status=2)[1]
+    descent = ("--set", "solver=batch", "--set", "learning_rate=1000")
+    train = ("train", "houses.csv", "--target", "price", "--name", name, "--type", "linear")
+    assert "learning_rate" in lineal(*train, *descent, status=1)[1]
+
+
+def test_with_no_service_it_says_how_to_start_one(lineal):
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        url = f"127.0.0.1:{unheard.getsockname()[1]}"
+        assert "lineal serve" in lineal("models", "--url", url, status=3)[1]
+
+
+def test_a_key_is_sent(lineal, deployment):
+    url = deployment.serve("--no-worker", api_keys="secret").url
+    assert "LINEAL_API_KEY" in lineal("models", url=url, status=4)[1]
+    assert json.loads(lineal("models", "--json", url=url, api_key="secret")[0]) == []
+
+
+def test_ctrl_c_cancels_the_job(start, api, name):
+    request = endless_training(api)
+    settings = [f"--set={key}={value}" for key, value in request.items() if key != "dataset"]
+    process = start("train", request["dataset"], "--target", "y", "--name", name, *settings)
+    running = {"model": name, "status": "running"}
+    (job,) = eventually(lambda: ok(api.get("/jobs", params=running))["items"])
+    process.send_signal(signal.SIGINT)
+    process.communicate(timeout=PATIENCE)
+    assert (process.returncode, api.job(job)["status"]) == (130, "cancelled")
+
+
+def test_a_tables_text_cannot_drive_the_terminal(start, name, tmp_path):
+    levels = ["[red]a[/b]", "\x1b]0;t\x07", "\x9b2J"]
+    frame = pl.DataFrame({"[/]\x1b[2J": levels * 3, "y": [1, 5, 9, 2, 6, 8, 1, 4, 9]})
+    frame.write_parquet(tmp_path / "odd")
+    for command in [
+        ("profile", "odd"),
+        ("train", "odd", "--target", "y", "--type", "ridge", "--name", name),
+        ("predict", name, "odd", "--keep", frame.columns[0]),
+        ("export", name, "--format", "sql"),
+    ]:
+        shown = on_a_terminal(start, *command)
+        assert "[/]\\u001b[2J" in shown and "[red]a[/b]" in shown
+        assert not set("\x1b\x07\x9b") & set(shown)

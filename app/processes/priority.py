@@ -2,4 +2,4 @@
 
 import os
 
-os.nice(15)
+os.nice(10)

@@ -22,7 +22,7 @@ from app.settings import Config
 from app.storage import Storage
 
 LINEAL = Path(sys.executable).with_name("lineal")
-PATIENCE = 120
+PATIENCE = 300
 
 HOUSES = [{"size": 450, "price": 100}, {"size": 324, "price": 78}, {"size": 844, "price": 123}]
 

@@ -115,7 +115,7 @@ def _features(settings: Settings, schema: dict[str, Column]) -> tuple[list[Colum
             code="id_column",
             column=column.name,
             message=f"'{column.name}' labels rows, and was left out. "
-            "To learn from it, give it another type with 'as' in 'columns'.",
+            "To learn from it anyway, list it in 'features'.",
         )
         for column in free
         if column.type == "id"

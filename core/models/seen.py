@@ -17,7 +17,7 @@ _MOST_LEVELS = 200
 
 class Seen(Data):
     levels: list[str]
-    """The commonest levels of a category or boolean, or some items of a list."""
+    """The commonest values of a category, boolean or list, or else some of a list's items."""
     low: Label | None
     high: Label | None
     example: Label | None
@@ -32,7 +32,12 @@ def seen_in_training(plan: Plan) -> dict[str, Seen]:
 def _holds_values(encoder: Encoder) -> bool:
     if isinstance(encoder, Numeric | Tokens):
         return encoder.part.view in ("number", "items")
-    return isinstance(encoder, Levels) and encoder.is_own
+    return isinstance(encoder, Levels) and (encoder.is_own or _is_of_whole_lists(encoder))
+
+
+def _is_of_whole_lists(encoder: Levels) -> bool:
+    """These come after a list's items, and make better examples."""
+    return encoder.part.view == "level" and encoder.part.separator is not None
 
 
 def _seen(given: Input, encoder: Encoder | None) -> Seen:

@@ -61,7 +61,7 @@ def linearity(case: Case, residuals: Residuals) -> Finding:
         text += ", though no single column is to blame."
         return Finding(verdict, text, *figures, [*case.importance][:3], Advice(advice))
     columns = [*dict.fromkeys(name for bend in bends for name in bend.columns)]
-    text += f": the effect of {listed(columns)} is not the one that was fitted."
+    text += f": the model misses part of the effect of {listed(columns)}."
     return Finding(verdict, text, *figures, columns, _advice(case, bends))
 
 

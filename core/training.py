@@ -37,6 +37,7 @@ def train(table: Table, asked: Settings, runner: Runner) -> Model:
     scheme = scheme_for(asked.validation, rows)
     split = split_for(examples, scheme)
     fitted_at = 0.1 + 0.8 / (1 + len(split.folds))
+    twin_share = min(1, 1.5 / max(len(split.folds), 1))
 
     def learn(among: Bools, step: Runner, share: float) -> tuple[Fit, Found | None]:
         """A search chooses by the rows that it sees, so every twin must run its own."""
@@ -54,7 +55,7 @@ def train(table: Table, asked: Settings, runner: Runner) -> Model:
         served.lesson.examples,
         predictor,
         split,
-        fit_twin=lambda among, step: learn(among, step, share=1 / len(split.folds))[0],
+        fit_twin=lambda among, step: learn(among, step, share=twin_share)[0],
         runner=runner.between(fitted_at, 0.9, stage="validating"),
     )
     predictor = predictor.model_copy(update={"threshold": _threshold(settings, results)})

@@ -28,8 +28,8 @@ class OutOfWorkError(Exception):
 class Budget:
     total: float
     spent: float = 0.0
-    is_binding: bool = False
-    """Not until there is a first candidate to fall back on."""
+    limit: float = math.inf
+    """Where work is cut off. There is none until there is a first candidate to fall back on."""
 
     @property
     def used(self) -> float:
@@ -37,7 +37,7 @@ class Budget:
 
     def spend(self, work: float) -> None:
         self.spent += work
-        if self.is_binding and self.spent > self.total:
+        if self.spent > self.limit:
             raise OutOfWorkError
 
 

@@ -16,7 +16,7 @@ from core.models.record import Candidate
 from core.passes import Runner
 from core.settings import Settings
 
-_WORK = 10e6
+_WORK, _WORK_WITHOUT_PENALTY = 10e6, 1e6
 _MOST_AT_ONCE = 4
 _ROWS_PER_NUMBER = 20
 
@@ -43,10 +43,11 @@ def search(sample: Sample, share: float, runner: Runner) -> Found:
                 break
         contest.try_each(*proposals.target_scales(sample, contest.best.settings))
         contest.refine(until=0.7)
-        contest.try_each(
-            *proposals.unpenalised(sample, contest.best.lesson),
-            *proposals.penalties(contest.best.settings),
-        )
+        contest.try_each(*proposals.penalties(contest.best.settings))
+    # Naive Bayes is at its best on just the tables where logistic regression uses up the work.
+    contest.budget.limit = contest.budget.spent + _WORK_WITHOUT_PENALTY
+    with suppress(OutOfWorkError):
+        contest.try_each(*proposals.unpenalised(sample, contest.best.lesson))
     return Found(contest.best.settings, contest.leaderboard())
 
 
@@ -57,7 +58,7 @@ class _Contest:
         self.entries: list[Candidate] = []
         self.refused: list[set[str]] = []
         self.best = self._enter(sample.request, ["the columns as they are"], near=None)
-        budget.is_binding = True
+        budget.limit = budget.total
 
     def try_each(self, *options: list[Change]) -> bool:
         """Each option changes the request that is best now. Says whether any did better."""

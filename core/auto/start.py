@@ -2,25 +2,20 @@
 
 import numpy as np
 
-from core.errors import InputError
 from core.request import check_request
-from core.settings import Settings, Task
+from core.settings import FOR_CLASSES, Settings, Task
 from core.tables.columns import Column
 from core.tables.profile.disguises import looks_like_codes
 from core.tables.profile.variables import Quantities
 from core.tables.table import Table
 from core.tables.values import read_series
 
-_FOR_CLASSES = ("positive", "threshold", "class_weight")
 _MOST_CODED_CLASSES = 20
 
 
 def plain_request(table: Table, asked: Settings) -> Settings:
     target = check_request(asked, table.columns, table.rows).target
-    for_classes = [name for name in _FOR_CLASSES if getattr(asked, name) is not None]
-    if for_classes and asked.task == "regression":
-        detail = f"'{for_classes[0]}' does not apply to task 'regression'. Leave it out."
-        raise InputError("invalid_setting", detail)
+    for_classes = any(getattr(asked, name) is not None for name in FOR_CLASSES)
     task = asked.task or ("classification" if for_classes else _task_of(table, target, asked))
     plain_type = "ridge" if task == "regression" else "logistic"
     return asked.model_copy(update={"type": plain_type, "task": None})

@@ -1,4 +1,4 @@
-"""An analyst's own features set these marks, with scikit-learn, tested on every fifth row."""
+"""Marks set by scikit-learn with features chosen for each table, tested on every fifth row."""
 
 import pytest
 
@@ -18,7 +18,7 @@ LEAKS = {"exclude": ["Rating color", "Rating text"]}
         ("SMSSpamCollection", {"header_row": 0}, "column_1", {}, "f1", 0.945),
     ],
 )
-def test_matches_an_analyst(shared_data, file, reading, target, settings, metric, mark):
+def test_reaches_the_mark(shared_data, file, reading, target, settings, metric, mark):
     training, test = every_fifth_held_out(read(shared_data / file, **reading))
     model = fit(training, "auto", target, **settings, **NO_VALIDATION)
     reached = getattr(metrics_on(model, test), metric)

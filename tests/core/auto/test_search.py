@@ -3,7 +3,6 @@ import pytest
 
 from core import training
 from core.auto import search
-from core.errors import InputError
 from core.evaluation.assessment import assess
 from core.models import stored
 from core.passes import Runner
@@ -153,7 +152,7 @@ def test_task(name, values, settings, task):
 
 
 def test_regression_takes_no_settings_for_classes():
-    with pytest.raises((InputError, ValueError), match="'positive' does not apply"):
+    with pytest.raises(ValueError, match="'positive'"):
         auto({"x": [1, 2, 4], "y": [0, 1, 1]}, task="regression", positive=1)
 
 
@@ -175,8 +174,16 @@ def test_tiny_tables(data, expected):
 
 def test_without_work_to_spend_the_plain_model_wins(random, monkeypatch):
     monkeypatch.setattr(search, "_WORK", 1)
+    monkeypatch.setattr(search, "_WORK_WITHOUT_PENALTY", 0)
     (only,) = auto(curved(random)).summary.leaderboard
     assert only.winner and only.request == {"type": "ridge", "target": "y", **NO_VALIDATION}
+
+
+def test_naive_bayes_is_tried_even_when_logistic_uses_up_the_work(random, monkeypatch):
+    monkeypatch.setattr(search, "_WORK", 1)
+    x = random.normal(size=ROWS)
+    wide = random.random(ROWS) < 0.5
+    assert auto({"x": np.where(wide, 5 * x, x), "y": wide}).summary.type == "naive_bayes"
 
 
 def test_progress_only_rises(random):

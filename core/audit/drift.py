@@ -11,7 +11,7 @@ from scipy import special
 from core.audit import histograms
 from core.audit.findings import Limits, listed, worst
 from core.audit.sample import Columns
-from core.audit.shapes import Bin, ColumnDrift, Drift, Histogram
+from core.audit.shapes import ColumnDrift, Drift, DriftBin, Histogram
 from core.data import Floats, Ints
 from core.errors import InputError
 from core.features.levels import Levels
@@ -73,7 +73,7 @@ def _compare(
     rows_after: int,
 ) -> ColumnDrift:
     shares = [
-        Bin(
+        DriftBin(
             label=label,
             training=before[slots].sum() / before.sum(),
             new=after[slots].sum() / after.sum(),

@@ -65,7 +65,7 @@ class Audit(Data):
     histograms: dict[str, Histogram]
 
 
-class Bin(Data):
+class DriftBin(Data):
     """A range or a group of levels, with its share of the training rows and of the new ones."""
 
     label: str
@@ -82,7 +82,7 @@ class ColumnDrift(Data):
     verdict: Literal["pass", "warn", "fail"]
     p_value: float
     """The chance of such a difference between two samples of one population."""
-    bins: list[Bin]
+    bins: list[DriftBin]
 
 
 class Drift(Data):

@@ -31,6 +31,8 @@ class Connection:
         with self._answer(method, path, **request) as response:
             if response.status_code == httpx.codes.NO_CONTENT:
                 return None
+            if _media_type(response) != "application/json":
+                raise self._stranger(response)
             response.read()
             return response.json()
 
@@ -59,8 +61,6 @@ class Connection:
         sent.update(headers)
         try:
             with self._http.stream(method, address, headers=sent, **request) as response:
-                if "x-request-id" not in response.headers:
-                    raise self._stranger(response)
                 if not response.is_success:
                     raise self._refusal(response)
                 yield response
@@ -78,7 +78,7 @@ class Connection:
             raise CommandError(message, Exit.UNAVAILABLE) from error
 
     def _refusal(self, response: httpx.Response) -> CommandError:
-        if response.headers.get("content-type") != "application/problem+json":
+        if _media_type(response) != "application/problem+json":
             return self._stranger(response)
         response.read()
         problem, status = response.json(), response.status_code
@@ -86,7 +86,7 @@ class Connection:
         if status == httpx.codes.UNAUTHORIZED:
             lines = ["The key is missing or unknown. Give one with LINEAL_API_KEY or --key."]
         if status == httpx.codes.INTERNAL_SERVER_ERROR:
-            lines.append(f"X-Request-ID: {response.headers['x-request-id']}")
+            lines.append(f"X-Request-ID: {response.headers.get('x-request-id')}")
         faults = [fault for fault in problem.get("errors", ()) if fault["row"] is not None]
         lines += [f"  Row {fault['row']}: {fault['message']}" for fault in faults[1:]]
         usual = Exit.UNAVAILABLE if response.is_server_error else Exit.REFUSED
@@ -98,6 +98,10 @@ class Connection:
             f"(HTTP {response.status_code}). Check --url or LINEAL_URL.",
             Exit.UNAVAILABLE,
         )
+
+
+def _media_type(response: httpx.Response) -> str:
+    return str(response.headers.get("content-type", "")).partition(";")[0]
 
 
 @contextmanager

@@ -145,6 +145,13 @@ def test_a_long_table_keeps_its_order_and_a_late_bad_row_refuses_it_all(api, hom
         assert problem(response, 422, "invalid_rows")["errors"][0]["row"] == rows
 
 
+def test_warnings_stay_with_their_rows_in_a_long_table(api, homes):
+    long = pl.concat([FRAME] * 20_000)
+    answer = ok(score(api, homes["grade"], long, formats.PARQUET))["predictions"]
+    wanted = [each.get("warnings") for each in expected(api, homes["grade"])]
+    assert [each.get("warnings") for each in answer] == wanted * 20_000
+
+
 def test_no_text_in_a_csv_answer_is_a_formula(api, name):
     labels = ["=1+1", "@SUM(A1)"]
     api.train(name, type="logistic", target="y", rows=records(x=[1, 2, 3, 4], y=sorted(labels * 2)))

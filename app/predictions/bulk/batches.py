@@ -17,6 +17,7 @@ from core.models.inputs import Field, RowWarning
 from core.models.scorer import Prediction, Scored, Scorer
 from core.tables.values import read_series
 
+_PROBABILITIES = 1_000_000  # The most that are held at a time.
 _CELLS_AS_RECORDS = 100_000  # Records take far more memory than a frame does.
 
 
@@ -28,8 +29,10 @@ class Oddity(NamedTuple):
     rows: Ints
     values: pl.Series
 
-    def warnings(self) -> Iterator[tuple[int, RowWarning]]:
-        for row, value in zip(self.rows.tolist(), self.values, strict=True):
+    def warnings(self, start: int, stop: int) -> Iterator[tuple[int, RowWarning]]:
+        """Those of a stretch of the frame's rows."""
+        within = slice(*self.rows.searchsorted([start, stop]).tolist())
+        for row, value in zip(self.rows[within].tolist(), self.values[within], strict=True):
             yield row, self.field.warning(self.code, value)
 
 
@@ -39,8 +42,8 @@ class RecordBatch:
     kept: list[pl.Series]
     predictions: list[Prediction]
 
-    def records(self) -> list[Prediction]:
-        return self.predictions
+    def records(self) -> Iterator[Prediction]:
+        return iter(self.predictions)
 
     def table(self) -> pl.DataFrame:
         return self.layout.of_predictions(self.predictions)
@@ -53,14 +56,20 @@ class FrameBatch:
     scored: Scored
     oddities: list[Oddity]
 
-    def records(self) -> list[Prediction]:
-        records: list[Prediction] = [{"value": value} for value in self.scored.values.to_list()]
-        if self.scored.probabilities is not None:
-            for record, shares in zip(records, self.scored.probabilities.tolist(), strict=True):
+    def records(self) -> Iterator[Prediction]:
+        step = 1 + _CELLS_AS_RECORDS // (1 + len(self.layout.classes) + 4 * len(self.oddities))
+        for start in range(0, len(self.scored.values), step):
+            yield from self._records(start, start + step)
+
+    def _records(self, start: int, stop: int) -> list[Prediction]:
+        values, probabilities = self.scored.values, self.scored.probabilities
+        records: list[Prediction] = [{"value": value} for value in values[start:stop].to_list()]
+        if probabilities is not None:
+            for record, shares in zip(records, probabilities[start:stop].tolist(), strict=True):
                 record["probabilities"] = dict(zip(self.layout.classes, shares, strict=True))
         for oddity in self.oddities:
-            for row, warning in oddity.warnings():
-                records[row].setdefault("warnings", []).append(warning)
+            for row, warning in oddity.warnings(start, stop):
+                records[row - start].setdefault("warnings", []).append(warning)
         return records
 
     def table(self) -> pl.DataFrame:
@@ -85,6 +94,11 @@ class Batcher:
         return RecordBatch(self._layout, kept, predictions)
 
     def of_frame(self, frame: pl.DataFrame) -> Iterator[Batch]:
+        step = _PROBABILITIES // max(len(self._layout.classes), 1)
+        for start in range(0, max(len(frame), 1), step):
+            yield from self._of_slice(frame.slice(start, step))
+
+    def _of_slice(self, frame: pl.DataFrame) -> Iterator[Batch]:
         # Done for explanations too, since it numbers a bad row from the start of the table.
         scored = self._scorer.score_frame(
             frame, first_row=self.tally.rows, strict=self._options.strict
@@ -96,7 +110,7 @@ class Batcher:
             return
         oddities = list(self._oddities(columns, scored))
         for oddity in oddities:
-            row, warning = next(oddity.warnings())
+            row, warning = next(oddity.warnings(0, len(frame)))
             self.tally.warn(warning, self.tally.rows + row, len(oddity.rows))
         self.tally.rows += len(frame)
         yield FrameBatch(self._layout, kept, scored, oddities)

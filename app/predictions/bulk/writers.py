@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import IO, Any
 
 import orjson
@@ -19,6 +19,7 @@ from app.predictions.tally import Tally
 from core.data import Notice
 from core.models.scorer import Prediction
 
+_AT_A_TIME = 256
 _dumps = partial(orjson.dumps, default=str)  # A kept list may hold durations.
 
 
@@ -28,10 +29,9 @@ def write(
     """`tally` and `notices` fill up as the batches are drawn."""
     match order.answer_type:
         case formats.JSON:
-            _write_json(file, order.served.heading, map(_records, batches), lambda: notices)
+            _write_json(file, order.served.heading, _records(batches), lambda: notices)
         case formats.JSON_LINES:
-            for records in map(_records, batches):
-                file.writelines(_dumps(record) + b"\n" for record in records)
+            file.writelines(_dumps(record) + b"\n" for record in _records(batches))
         case formats.CSV:
             _write_csv(file, batches)
         case formats.PARQUET:
@@ -42,32 +42,32 @@ def write(
             _write_arrow(file, batches, pa.ipc.new_file)
         case _:
             assert order.answer_type == MLFLOW
-            values = (batch.table()["value"].to_list() for batch in batches)
+            values = (value for batch in batches for value in batch.table()["value"])
             _write_json(file, {}, values, lambda: notices + tally.summary)
 
 
 def _write_json(
     file: IO[bytes],
     heading: dict[str, object],
-    parts: Iterable[list[Any]],
+    predictions: Iterator[object],
     warnings: Callable[[], list[Notice]],
 ) -> None:
     file.write(_dumps(heading | {"predictions": []}).removesuffix(b"]}"))
-    for at, part in enumerate(filter(None, parts)):
+    for at, part in enumerate(iter(lambda: list(islice(predictions, _AT_A_TIME)), [])):
         file.writelines([b"," if at else b"", _dumps(part)[1:-1]])
     found = [notice.model_dump() for notice in warnings()]
     file.write(b'],"warnings":%b}' % _dumps(found) if found else b"]}")
 
 
-def _records(batch: Batch) -> list[Prediction]:
-    records = batch.records()
-    if not batch.kept:
-        return records
-    names = free_names(batch.kept, schemas.Prediction.model_fields)
-    rows = zip(*map(json_values, batch.kept), strict=True)
-    return [
-        dict(zip(names, row, strict=True), **own) for row, own in zip(rows, records, strict=True)
-    ]
+def _records(batches: Iterable[Batch]) -> Iterator[Prediction]:
+    for batch in batches:
+        if not batch.kept:
+            yield from batch.records()
+            continue
+        names = free_names(batch.kept, schemas.Prediction.model_fields)
+        rows = zip(*map(json_values, batch.kept), strict=True)
+        for row, prediction in zip(rows, batch.records(), strict=True):
+            yield dict(zip(names, row, strict=True)) | prediction
 
 
 def _write_csv(file: IO[bytes], batches: Iterable[Batch]) -> None:

@@ -76,4 +76,8 @@ def work_to_solve(problem: Problem) -> float:
         return 500
     unknowns = min(shape.terms * shape.outputs, _LARGEST_WORKING_SET if shape.is_wide else math.inf)
     forming = 0 if isinstance(problem.fit, FromMoments) else 1e-4 * shape.rows
-    return 500 + unknowns**2 * (forming + (0.06 if problem.l1_ratio else 0.02))
+    return (
+        400
+        + 100 * shape.outputs**2
+        + unknowns**2 * (forming + (0.06 if problem.l1_ratio else 0.02))
+    )

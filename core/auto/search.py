@@ -17,6 +17,7 @@ from core.passes import Runner
 from core.settings import Settings
 
 _WORK, _WORK_WITHOUT_PENALTY = 10e6, 1e6
+_FEWEST_CANDIDATES = 4
 _MOST_AT_ONCE = 4
 _ROWS_PER_NUMBER = 20
 
@@ -58,7 +59,8 @@ class _Contest:
         self.entries: list[Candidate] = []
         self.refused: list[set[str]] = []
         self.best = self._enter(sample.request, ["the columns as they are"], near=None)
-        budget.limit = budget.total
+        # However wide the table, there is room for logarithms and pruning.
+        budget.limit = max(budget.total, _FEWEST_CANDIDATES * budget.spent)
 
     def try_each(self, *options: list[Change]) -> bool:
         """Each option changes the request that is best now. Says whether any did better."""

@@ -172,11 +172,11 @@ def test_tiny_tables(data, expected):
     assert predicted == pytest.approx(np.array(expected), abs=0.15)
 
 
-def test_without_work_to_spend_the_plain_model_wins(random, monkeypatch):
+def test_a_search_stops_when_its_work_is_spent(random, monkeypatch):
     monkeypatch.setattr(search, "_WORK", 1)
     monkeypatch.setattr(search, "_WORK_WITHOUT_PENALTY", 0)
-    (only,) = auto(curved(random)).summary.leaderboard
-    assert only.winner and only.request == {"type": "ridge", "target": "y", **NO_VALIDATION}
+    summary = auto(curved(random)).summary
+    assert len(summary.leaderboard) <= 4 and "interactions" not in summary.request
 
 
 def test_naive_bayes_is_tried_even_when_logistic_uses_up_the_work(random, monkeypatch):

@@ -40,8 +40,8 @@ ROUTERS = (
     evaluation.router,
     audit.router,
     datasets.router,
-    models.router,
     exports.router,
+    models.router,
     monitoring.router,
     console.router,
 )

@@ -20,6 +20,7 @@ from typing import Any, TypeVar, cast
 
 import psutil
 
+from app import logs
 from app.errors import CrashError
 from app.storage import Storage, naming_a_full_disk
 from core.errors import LimitError, LinealError
@@ -132,6 +133,7 @@ def _main(work: Callable[[], object], sender: Connection, scratch: Path) -> None
     _to_parent = sender
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer.
     when_parent_ends(lambda: os._exit(1))
+    logs.configure("warning")
     tempfile.tempdir = str(scratch)
     try:
         with naming_a_full_disk():

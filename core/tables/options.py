@@ -29,6 +29,8 @@ class ReadOptions(Data):
     """Further spellings of a gap, such as "-200"."""
     date_orders: dict[str, DateOrder] = Field(default_factory=dict)
     """`date_order` for single columns."""
+    keep_blank_rows: bool = False
+    """For an answer that must line up with the file. Those after the last data still go."""
 
 
 class ReadLimits(Data):

@@ -12,7 +12,6 @@ from itertools import chain
 from pathlib import Path
 from typing import TypeAlias
 
-import polars as pl
 import pyarrow as pa
 
 from core.data import Notice
@@ -40,16 +39,6 @@ def read_table(
     except BaseException:
         destination.unlink(missing_ok=True)
         raise
-
-
-def raw_frames(source: Path, options: ReadOptions, limits: ReadLimits) -> Iterator[pl.DataFrame]:
-    """The file's rows under their column names, as text or in the file's own types."""
-    with open_table(source, options, limits) as raw:
-        names = column_names(raw.headers, [])
-        for part in raw.parts([]):
-            frame = pl.DataFrame(part)
-            frame.columns = names
-            yield frame
 
 
 def _type_and_store(raw: RawTable, destination: Path, options: ReadOptions) -> TableInfo:

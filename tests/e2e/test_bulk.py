@@ -247,3 +247,11 @@ def test_a_million_rows_are_scored_in_little_memory(deployment):
     assert (found["y"] - found["value"]).std() == approx(1, abs=0.05)  # The noise.
     assert len(samples) > 3 and max(samples) - samples[0] < 300e6
     assert not any((deployment.config.data_dir / "scratch").rglob("answer"))
+
+
+def test_a_row_of_nothing_but_gaps_keeps_its_place(api, name):
+    api.train(
+        name, type="linear", target="y", rows=[{"a": n, "b": n * n, "y": n} for n in range(5)]
+    )
+    answer = ok(score(api, name, b"a,b\n1,1\n,\n3,9\n"))
+    assert [each["value"] for each in answer["predictions"]] == approx([1, 2, 3])

@@ -28,7 +28,8 @@ def dataset_frames(storage: Storage, dataset: Dataset, needed: Collection[str]) 
 def file_frames(order: Order, upload: Upload, notices: list[Notice]) -> Frames:
     """As text or in the file's own types: the model reads them by its training file's rules."""
     file, _ = file_field(*upload)
-    with open_table(file, order.options.reading, order.config.read_limits) as raw:
+    reading = order.options.reading.model_copy(update={"keep_blank_rows": True})
+    with open_table(file, reading, order.config.read_limits) as raw:
         places = {name: at for at, name in enumerate(column_names(raw.headers, notices))}
         names = _to_read(places, order.columns)
         # Delimited text comes in even blocks already, and regrouping them would cost memory.

@@ -1,5 +1,8 @@
 """Reading a whole column by its rules: clean cells at once, then the rest one spelling each."""
 
+import math
+
+import numpy as np
 import polars as pl
 
 from core.tables.cells.reader import Reader, gap_values, value_reader
@@ -31,9 +34,17 @@ def read_series(column: Column, series: pl.Series) -> tuple[pl.Series, pl.Series
 
     Unreadable cells are null among the typed. NaN is a gap here, as data frames mean it.
     """
+    if _needs_no_reading(column, series):
+        return series, pl.Series(series.name, np.zeros(len(series), dtype=bool))
     cells = _plain(series.alias(""))  # Polars would take a name such as ^a.*$ for a pattern.
     typed, unreadable = (_read_each if len(cells) <= _FEW else _read_many)(column, cells)
     return typed.alias(series.name), unreadable.alias(series.name)
+
+
+def _needs_no_reading(column: Column, cells: pl.Series) -> bool:
+    """Finite doubles for a number. Any NaN or infinity would show in their sum."""
+    is_plain = column.type == "number" and not (column.stored_as or column.gap_words)
+    return is_plain and cells.dtype == pl.Float64 and math.isfinite(cells.sum())
 
 
 def _read_many(column: Column, cells: pl.Series) -> tuple[pl.Series, pl.Series]:

@@ -1,15 +1,18 @@
 """Leaving out the rows under a header that are not data."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from core.data import Notice
+from core.data import Bools, Notice
 from core.tables.cells.numbers import number_readings
 from core.tables.cells.words import GAP_WORDS
 from core.tables.formats.header import Header, shown
+from core.tables.options import ReadOptions
 
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 _BLANKS = pa.array(
@@ -18,40 +21,60 @@ _BLANKS = pa.array(
 
 
 def data_rows(
-    batches: Iterable[pa.Table], header: Header, notices: list[Notice]
+    batches: Iterable[pa.Table], header: Header, options: ReadOptions, notices: list[Notice]
 ) -> Iterator[pa.Table]:
     """All rows but blank ones, drawn lines, copies of the header and a closing total."""
     notices.extend(header.notices)
-    held, copies = None, 0
+    left_out: Counter[str] = Counter()
+    if len(header.cells) > 1:  # In a lone column, these are gaps and values.
+        batches = _filled(batches, header, options.keep_blank_rows, left_out)
+    held = None
     for batch in batches:
-        if batch.num_columns > 1:  # In a lone column, these are gaps and values.
-            batch = _without(batch, lambda _, cells: _is_blank(cells))
-            rows = batch.num_rows
-            batch = _without(batch, lambda at, cells: pc.equal(cells, header.cells[at]))
-            copies += rows - batch.num_rows
         if batch.num_rows:
             if held is not None:
                 yield held
             held = batch
-    if copies:
-        message = f"Rows that repeat the header were left out: {copies:,}."
+    for kind, count in (+left_out).items():
+        message = f"Rows that {kind} were left out: {count:,}."
         notices.append(Notice(code="skipped_rows", message=message))
     if held is not None:
         yield _without_total(held, notices)
+
+
+def _filled(
+    batches: Iterable[pa.Table], header: Header, keep_blanks: bool, left_out: Counter[str]
+) -> Iterator[pa.Table]:
+    waiting: list[pa.Table] = []  # Blank rows, which are kept only if data follows.
+    for batch in batches:
+        copies = _in_every_cell(batch, lambda at, cells: pc.equal(cells, header.cells[at]))
+        blank = _in_every_cell(batch, lambda _, cells: _is_blank(cells))
+        left_out["repeat the header"] += int((copies & ~blank).sum())
+        wanted = ~copies & ~blank
+        if keep_blanks:
+            end = len(wanted) - wanted[::-1].argmax() if wanted.any() else 0
+            wanted[:end] |= blank[:end]
+            if end:
+                yield from waiting
+                left_out["are blank"] -= sum(map(len, waiting))
+                waiting = []
+            waiting.append(batch.slice(end).filter(blank[end:]))
+        left_out["are blank"] += int((blank & ~wanted).sum())
+        yield batch if wanted.all() else batch.filter(wanted)
 
 
 def _is_blank(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.is_in(pc.utf8_trim_whitespace(cells), _BLANKS)
 
 
-def _without(batch: pa.Table, test: Callable[[int, pa.ChunkedArray], pa.ChunkedArray]) -> pa.Table:
-    """The rows in which not every cell passes the test."""
-    unwanted = pa.scalar(True)
+def _in_every_cell(
+    batch: pa.Table, test: Callable[[int, pa.ChunkedArray], pa.ChunkedArray]
+) -> Bools:
+    passed = np.ones(batch.num_rows, dtype=bool)
     for at in range(batch.num_columns):
-        unwanted = pc.and_(unwanted, test(at, batch.column(at)))
-        if not pc.any(unwanted).as_py():
-            return batch
-    return batch.filter(pc.invert(unwanted))
+        passed &= test(at, batch.column(at)).to_numpy()
+        if not passed.any():
+            break
+    return passed
 
 
 def _without_total(batch: pa.Table, notices: list[Notice]) -> pa.Table:

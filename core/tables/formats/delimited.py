@@ -52,7 +52,9 @@ def read_delimited(
         header_row=header.row,
     )
     return RawTable(
-        header.cells, read_as, lambda notices: data_rows(body.batches(notices), header, notices)
+        header.cells,
+        read_as,
+        lambda notices: data_rows(body.batches(notices), header, options, notices),
     )
 
 

@@ -45,7 +45,9 @@ def read_sheet(file: IO[bytes], options: ReadOptions, limits: ReadLimits) -> Raw
     columns = [_unmistakable(cells[header.body :]) for cells in grid[: len(header.cells)]]
     body = table_of([cells.to_arrow().cast(pa.string()) for cells in columns])
     read_as = ReadAs(format="xlsx", sheet=name, header_row=header.row)
-    return RawTable(header.cells, read_as, lambda notices: data_rows([body], header, notices))
+    return RawTable(
+        header.cells, read_as, lambda notices: data_rows([body], header, options, notices)
+    )
 
 
 @contextmanager

@@ -7,8 +7,6 @@ from datetime import date, timedelta
 import pytest
 
 from core.errors import InputError
-from core.tables.options import ReadLimits, ReadOptions
-from core.tables.reading import raw_frames
 from core.tables.records import records
 
 
@@ -154,9 +152,15 @@ def test_a_wrong_override_is_named(read, options):
         read("a,b\né,2", **options)
 
 
-def test_names_are_distinct_plain_text(read, tmp_path):
+def test_names_are_distinct_plain_text(read):
     table = read("^a.*$,*,a.b, a ,A,,a_2,\n1,2,3,4,5,x,7,\n")
     names = ["^a.*$", "*", "a.b", "a", "A_3", "column_6", "a_2"]
     assert table.rows == [dict(zip(names, [1, 2, 3, 4, 5, "x", 7], strict=True))]
-    [frame] = raw_frames(tmp_path / "upload", ReadOptions(), ReadLimits())
-    assert (frame.columns[:7], frame.row(0)[:2]) == (names, ("1", "2"))
+
+
+def test_blank_rows_are_counted_or_kept_in_their_place(read):
+    text = "a,b\n1,2\n,\n3,4\n,\n,\n"
+    dropped, kept = read(text), read(text, keep_blank_rows=True)
+    assert (dropped.values("a"), kept.values("a")) == ([1, 3], [1, None, 3])
+    assert dropped.warnings == {"skipped_rows": "Rows that are blank were left out: 3."}
+    assert kept.warnings == {"skipped_rows": "Rows that are blank were left out: 2."}

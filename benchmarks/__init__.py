@@ -1,0 +1,1 @@
+"""Lineal beside its peers, in one run. See docs/performance.md."""

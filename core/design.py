@@ -14,6 +14,7 @@ from core.features.plan import DENSE, Plan
 
 # Above this share of non-zeros, a dense product beats a sparse one.
 _CROWDED = 0.1
+_MANY = 200
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,11 @@ class Design:
 
     def times(self, coefficients: Floats) -> Floats:
         """Xβ, for β of shape (1 + terms, outputs)."""
-        scores: Floats = self.dense @ coefficients[1 : self.split] + coefficients[0]
+        dense, slopes = self.dense, coefficients[1 : self.split]
+        if len(slopes) > _MANY and np.count_nonzero(slopes) < _CROWDED * len(slopes):
+            used = slopes.any(axis=1)  # A wide lasso uses few.
+            dense, slopes = dense[:, used], slopes[used]
+        scores: Floats = dense @ slopes + coefficients[0]
         if self.sparse.nnz:
             scores += self.sparse @ coefficients[self.split :]
         return scores

@@ -66,7 +66,8 @@ def _raw_sums(design: Design, y: Floats, weight: Floats, full: bool) -> tuple[Fl
     weighted_y = weight * y
     if not full:
         sums = design.transposed_times(weight[:, None])[1:, 0]
-        dense = np.einsum("i,ij,ij->j", weight, design.dense, design.dense)
+        terms = design.dense.T
+        dense = np.vecdot(terms if (weight == 1).all() else terms * weight, terms)
         squares = np.concatenate([dense, weight @ design.sparse.power(2), [weighted_y @ y]])
         return np.append(sums, weighted_y.sum()), squares
     gram, with_y = design.gram(weight), design.transposed_times(weighted_y[:, None])

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import softmax
 
 from core.data import Floats
 
@@ -59,7 +59,7 @@ class Sigmoid:
         sign = 1 - 2 * y[:, None]
         against = sign * scores  # The log-odds of the wrong class, which keeps tiny losses exact.
         losses = np.maximum(against, 0) + np.log1p(np.exp(-abs(against)))
-        return losses[:, 0], sign * expit(against)
+        return losses[:, 0], sign * np.exp(against - losses)
 
     def curvature(self, scores: Floats) -> Floats:
         odds: Floats = np.exp(-abs(scores))

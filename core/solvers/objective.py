@@ -117,7 +117,7 @@ class DataFit(Protocol):
         """The value and the gradient."""
 
     def hessian(self, theta: Floats, terms: Ints, stride: int = 1, dense: bool = True) -> Any:
-        """For these terms, output after output, from every `stride`-th row."""
+        """For these terms, output after output, from one row in `stride`."""
 
 
 @dataclass(frozen=True)
@@ -226,7 +226,8 @@ class FromRows:
         pairs = [(k, other) for k in outputs for other in outputs[k:]]
 
         def grams(chunk: Chunk) -> tuple[Any, ...]:
-            chunk = chunk.take(np.arange(0, len(chunk.y), stride)) if stride > 1 else chunk
+            if stride > 1:  # Short runs of rows are far quicker to gather than single ones.
+                chunk = chunk.take(np.flatnonzero(np.arange(len(chunk.y)) // 32 % stride == 0))
             scores, design = chunk.design.times(coefficients), chunk.design.select(terms)
             own, shares = loss.curvature(scores), softmax(scores, axis=1)
             blocks = (

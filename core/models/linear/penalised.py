@@ -16,7 +16,7 @@ def penalised(problem: Problem, strength: float, curve: list[PathPoint] | None =
     solver, penalty = problem.solver(), problem.penalty(strength)
     if not penalty.is_smooth:
         # Coming down from a strong penalty keeps the set of terms in play small.
-        stronger = tuning.strengths(problem)[:: 10 if isinstance(problem.fit, FromMoments) else 2]
+        stronger = tuning.strengths(problem)[:: 10 if isinstance(problem.fit, FromMoments) else 3]
         for one in stronger[stronger > strength]:
             solver.minimise(problem.penalty(one), rough=True)
     theta, costs, optimality, _ = solver.minimise(penalty)

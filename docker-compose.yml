@@ -26,7 +26,7 @@ x-member: &member
   networks: [default, backend]
   depends_on:
     postgres: {condition: service_healthy}
-    store: {condition: service_healthy}
+    bucket: {condition: service_completed_successfully}
   deploy:
     replicas: 2
 
@@ -69,7 +69,6 @@ services:
   store:
     profiles: [cluster]
     image: chrislusf/seaweedfs:4.18
-    # It makes the bucket at the first write.
     command: server -s3 -ip=store -ip.bind=0.0.0.0 -master.telemetry=false -s3.port.iceberg=0 -s3.iam=false
     networks: [backend]
     volumes:
@@ -79,6 +78,15 @@ services:
       interval: 2s
       retries: 30
     restart: unless-stopped
+
+  bucket:
+    profiles: [cluster]
+    build: .
+    entrypoint: [python, -c]
+    command: ["import httpx; assert httpx.put('http://store:8333/lineal').status_code in (200, 409)"]
+    networks: [backend]
+    depends_on:
+      store: {condition: service_healthy}
 
 networks:
   backend:

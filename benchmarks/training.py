@@ -127,7 +127,8 @@ def lasso_path():
     @one_thread_each
     def lineal():
         problem = pose(chunks, "lasso")
-        curve = [*tuning.held_out_losses(problem, folds, grid)]
+        solvers = [problem.solver(fold.training) for fold in folds]
+        curve = [*tuning.held_out_losses(problem, folds, solvers, grid)]
         penalised(problem, tuning.choose(curve, "best"))
         return [point.loss for point in curve]
 

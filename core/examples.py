@@ -69,12 +69,15 @@ class Examples:
             name = roles.target.name
             raise InputError("no_rows", f"No row has both a value for '{name}' and a weight.", name)
         kept = {name: pl.concat([s.kept[name] for s in surveys]) for name in surveys[0].kept}
-        labels = kept[roles.target.name] if settings.classifies else pl.Series()
-        target = Target.learn(roles.target, labels.filter(usable[: len(labels)]), settings)
+        target = Target(column=roles.target, transform=settings.of(settings.target).transform)
+        if settings.classifies:
+            target = Target.of_classes(roles.target, kept[settings.target].filter(usable), settings)
         parts = wanted_parts(roles.features, settings)
         batches = parts_of_table.map(partial(_batch, table, roles, target, list(parts))).keep()
         dealer = _dealer(kept, sort_by, target, settings, table.rows)
         notices = roles.notices + _notices(surveys, roles, table.rows)
+        if dealer.classes is not None:
+            notices += target.rare_classes(np.bincount(dealer.classes[usable]))
         return cls(settings, roles.features, target, parts, batches, usable, dealer, notices)
 
     def among(self, chosen: Bools) -> Chunks[Batch]:
@@ -108,7 +111,7 @@ def _sort_columns(roles: Roles, rows: int) -> list[str]:
 def _survey(
     table: Table, roles: Roles, settings: Settings, sort_by: list[str], part: int
 ) -> _Survey:
-    kept = {*sort_by, *[roles.target.name] * settings.classifies}
+    kept = {*sort_by, settings.target} if settings.classifies else {*sort_by}
     kept |= {roles.split_by.name} if roles.split_by else set()
     needed = {*kept, *settings.columns, settings.target, settings.weights}
     read = _read(table, part, [column for column in roles.columns if column.name in needed])

@@ -91,12 +91,12 @@ def _check_target(settings: Settings, target: Column, rows: int) -> None:
     if target.missing >= rows:
         raise InputError("no_rows", f"No row has a value for the target, '{name}'.", name)
     if target.type in ("date", "time"):
-        detail = f"The target, '{name}', is a {target.type}. Predict a number or a class."
+        detail = f"The target, '{name}', has type {target.type}. Predict a number or a class."
         raise _mistake(detail, name)
     regresses = settings.type in REGRESSORS or settings.task == "regression"
     if regresses and target.type not in _REGRESSION_TARGETS:
         raise _mistake(
-            f"Regression predicts numbers, and the target, '{name}', is a {target.type}. "
+            f"Regression predicts numbers, and the target, '{name}', has type {target.type}. "
             "Use type 'logistic' or 'naive_bayes' to predict classes.",
             name,
         )

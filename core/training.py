@@ -122,5 +122,6 @@ def _why_unvalidated(settings: Settings, rows: int) -> list[Notice]:
     else:
         reason = "the rows cannot be split by that time or group"
     message = f"Validation was skipped: {reason}. Training figures flatter a model."
-    message += " The threshold was chosen on the training rows." * chooses_threshold
+    if chooses_threshold:
+        message += " The threshold was chosen on the training rows."
     return [Notice(code="validation_skipped", message=message)]

@@ -13,7 +13,7 @@ from core.evaluation.curves import curves_of, threshold_table
 from core.evaluation.figures import Assessment, FitVerdict, Metrics
 from core.evaluation.metrics import metrics_of, regression_metrics
 from core.evaluation.outcomes import Errors, Outcome, Verdicts, outcome_of
-from core.evaluation.verdict import judge
+from core.evaluation.verdict import Remedies, judge
 from core.models.inputs import MOST_FAULTS, refusal
 from core.models.model import Model
 from core.models.scorer import Scorer
@@ -85,7 +85,12 @@ def _fit_verdict(model: Model) -> FitVerdict:
     results = model.results
     at_even_odds = partial(metrics_of, target=model.predictor.target, beta=1, threshold=0.5)
     validation = at_even_odds(results.validation) if results.validation else None
-    return judge(at_even_odds(results.train), validation, at_even_odds(results.baseline))
+    return judge(
+        at_even_odds(results.train),
+        validation,
+        at_even_odds(results.baseline),
+        Remedies.of(model.record),
+    )
 
 
 def _threshold(model: Model, asked: float | None) -> float:

@@ -28,14 +28,15 @@ def regression_metrics(
     weight = errors.weight
     total = errors.scatter + (0 if centred else weight * errors.mean * errors.mean)
     unexplained = errors.squared / total if total else np.nan
-    freedom = weight - parameters if parameters is not None and weight > parameters else np.nan
+    rows = weight if weight.is_integer() and weight > errors.rows else errors.rows
+    freedom = rows - parameters if parameters is not None and rows > parameters else np.nan
     return RegressionMetrics(
         rows=errors.rows,
         mse=errors.squared / weight,
         rmse=np.sqrt(errors.squared / weight),
         mae=errors.absolute / weight,
         r2=figure(1 - unexplained),
-        adjusted_r2=figure(1 - unexplained * (weight - centred) / freedom),
+        adjusted_r2=figure(1 - unexplained * (rows - centred) / freedom),
     )
 
 
@@ -107,11 +108,20 @@ def named(scores: Floats) -> dict[str, float | None]:
 
 def _rankings(verdicts: Verdicts) -> Floats:
     """(classes, 2): the area under the ROC curve, and the average precision."""
-    tallies = list(verdicts.tallies)
-    if len(tallies) == 1:
-        scores, positives, negatives = (array[::-1] for array in dict(tallies[0]).values())
-        tallies.insert(0, Tally(scores=1 - scores, positives=negatives, negatives=positives))
+    if verdicts.rankings is not None and len(verdicts.rankings) == len(verdicts.likeliest):
+        return np.array(verdicts.rankings, dtype=float)
+    tallies = verdicts.tallies
+    tallies = (tallies[0].of_the_other_class, *tallies) if len(tallies) == 1 else tallies
     return np.array([(roc_auc(tally), average_precision(tally)) for tally in tallies])
+
+
+@np.errstate(invalid="ignore")
+def ranked_apart(pooled: Verdicts, folds: list[Verdicts]) -> Verdicts:
+    """Averages the folds' own rankings, for twins whose probabilities are not comparable."""
+    rankings = np.array([*map(_rankings, folds)])
+    weights = np.array([fold.rows for fold in folds])[:, None, None] * ~np.isnan(rankings)
+    means = np.nansum(rankings * weights, axis=0) / weights.sum(axis=0)
+    return pooled.model_copy(update={"rankings": [(figure(a), figure(b)) for a, b in means]})
 
 
 @np.errstate(invalid="ignore")

@@ -66,12 +66,26 @@ class Tally(Data):
     @classmethod
     def of(cls, scores: Floats, positives: Floats, negatives: Floats) -> Self:
         distinct, place = np.unique(scores, return_inverse=True)
-        sums = (np.bincount(place, weights, len(distinct)) for weights in (positives, negatives))
-        return cls(scores=distinct, positives=next(sums), negatives=next(sums))
+        return cls(
+            scores=distinct,
+            positives=np.bincount(place, positives, len(distinct)),
+            negatives=np.bincount(place, negatives, len(distinct)),
+        )
 
     def __add__(self, other: "Tally") -> "Tally":
-        pairs = zip(dict(self).values(), dict(other).values(), strict=True)
-        return Tally.of(*map(np.concatenate, pairs)).thinned(_EXACT_SCORES)
+        return Tally.of(
+            np.append(self.scores, other.scores),
+            np.append(self.positives, other.positives),
+            np.append(self.negatives, other.negatives),
+        ).thinned(_EXACT_SCORES)
+
+    @property
+    def of_the_other_class(self) -> "Tally":
+        return Tally(
+            scores=1 - self.scores[::-1],
+            positives=self.negatives[::-1],
+            negatives=self.positives[::-1],
+        )
 
     def thinned(self, most: int) -> "Tally":
         """Merges neighbours, but never across a threshold that has three decimals."""
@@ -98,6 +112,8 @@ class Verdicts(Data):
     brier: float
     tallies: tuple[Tally, ...]
     """For each class, or of two classes for the positive one alone."""
+    rankings: list[tuple[float | None, float | None]] | None = None
+    """Each class's AUC and average precision, where they do not follow from the tallies."""
 
     @classmethod
     def of(cls, y: Floats, probabilities: Floats, weight: Floats) -> Self:

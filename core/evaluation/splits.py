@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.data import Bools, Ints
+from core.data import Bools, Floats, Ints
 
 UNUSED = -2
 """The fold of a row that takes no part."""
@@ -53,55 +53,98 @@ class Dealer:
     def folds(self, among: Bools, count: int) -> Split:
         """By time, each fold trains on all that came before it."""
         fold_of_row = np.where(among, np.int8(ALWAYS), np.int8(UNUSED))
-        rows, places = self._places(among)
         if self.times is not None:
-            fold_of_row[rows] = (places * (count + 1)).astype(np.int8) - 1
+            rows, which, sizes = self._blocks(among, self.times)
+            fold_of_row[rows] = (_middles(sizes)[which] * (count + 1)).astype(np.int8) - 1
         elif self.groups is not None:
-            fold_of_row[rows] = places * count
+            rows, which, sizes = self._blocks(among, self.groups)
+            fold_of_row[rows] = _even_folds(sizes, self._turns(len(sizes)), count)[which]
         else:
+            rows = self._shuffled(among)
             fold_of_row[rows] = np.resize(np.arange(count, dtype=np.int8), len(rows))
-        present = np.flatnonzero(np.bincount(fold_of_row[among] - ALWAYS)) + ALWAYS
-        folds = []
-        for held_out in present[present != ALWAYS].tolist():
-            usable = present < held_out if self.times is not None else present != held_out
-            if usable.any():
-                folds.append(Fold(tuple(present[usable].tolist()), held_out))
-        return Split(fold_of_row, folds)
+        return self._split(fold_of_row)
 
     def holdout(self, among: Bools, share: float) -> Split:
         fold_of_row = np.where(among, np.int8(ALWAYS), np.int8(UNUSED))
-        rows, places = self._places(among)
-        if self.times is not None or self.groups is not None:
-            held_out = rows[places >= min(1 - share, places.max(initial=0))]
-        else:
+        if self.times is not None:
+            rows, which, sizes = self._blocks(among, self.times)
+            middles = _middles(sizes)
+            fold_of_row[rows[middles[which] >= min(1 - share, middles.max(initial=0))]] = 0
+        elif self.groups is not None:
+            rows, which, sizes = self._blocks(among, self.groups)
+            fold_of_row[rows[_nearest_share(sizes, self._turns(len(sizes)), share)[which]]] = 0
+        elif len(rows := self._shuffled(among)):
             count = max(1, round(share * len(rows)))
-            held_out = rows[((np.arange(count) + 0.5) * (len(rows) / count)).astype(np.intp)]
-        fold_of_row[held_out] = 0
-        is_split = len(held_out) and (fold_of_row == ALWAYS).any()
-        return Split(fold_of_row, [Fold((ALWAYS,), 0)] if is_split else [])
+            fold_of_row[rows[((np.arange(count) + 0.5) * (len(rows) / count)).astype(np.intp)]] = 0
+        return self._split(fold_of_row)
 
     def for_tuning(self, among: Bools) -> Split:
         rows = int(among.sum())
         split = self.folds(among, FOLDS if rows >= FEWEST_ROWS else rows)
-        if split.folds or (self.times is None and self.groups is None):
+        if self.times is None and self.groups is None:
             return split
-        return Dealer(self.order, self.seed, self.classes).for_tuning(among)  # One time or group.
-
-    def _places(self, among: Bools) -> tuple[Ints, np.ndarray]:
-        """The rows that may be held out: shuffled, or by time or group with a place in 0..1."""
-        random = np.random.default_rng(self.seed)
-        rows = self.order[among[self.order]]
-        ranks = self.times if self.times is not None else self.groups
-        if ranks is not None:
-            rows = rows[ranks[rows] >= 0]
-            _, which, sizes = np.unique(ranks[rows], return_inverse=True, return_counts=True)
-            turn = np.arange(len(sizes)) if ranks is self.times else random.permutation(len(sizes))
-            middles = np.empty(len(sizes))
-            middles[turn] = (np.cumsum(sizes[turn]) - sizes[turn] / 2) / len(rows)
-            return rows, middles[which]
-        random.shuffle(rows)
         if self.classes is not None:
-            # A class's only row must stay, or no model could learn that the class exists.
-            rows = rows[np.bincount(self.classes[rows])[self.classes[rows]] > 1]
-            rows = rows[np.argsort(self.classes[rows], kind="stable")]
-        return rows, np.empty(0)
+            # The loss on a class that a fold has not seen has no bound, and would swamp the rest.
+            for fold in split.folds:
+                is_new = ~np.isin(self.classes, np.unique(self.classes[split.training_rows(fold)]))
+                split.fold_of_row[split.held_out_rows(fold) & is_new] = ALWAYS
+        split = self._split(split.fold_of_row)
+        return (
+            split if split.folds else Dealer(self.order, self.seed, self.classes).for_tuning(among)
+        )
+
+    def _split(self, fold_of_row: Ints) -> Split:
+        present = [k for k in range(ALWAYS, fold_of_row.max() + 1) if (fold_of_row == k).any()]
+        folds = [
+            Fold(
+                tuple(k for k in present if k < held_out or (k > held_out and self.times is None)),
+                held_out,
+            )
+            for held_out in present
+            if held_out != ALWAYS
+        ]
+        return Split(fold_of_row, [fold for fold in folds if fold.training])
+
+    def _shuffled(self, among: Bools) -> Ints:
+        """The rows that may be held out, class after class."""
+        rows = self.order[among[self.order]]
+        np.random.default_rng(self.seed).shuffle(rows)
+        if self.classes is None:
+            return rows
+        # A class's only row must stay, or no model could learn that the class exists.
+        rows = rows[np.bincount(self.classes[rows])[self.classes[rows]] > 1]
+        return rows[np.argsort(self.classes[rows], kind="stable")]
+
+    def _blocks(self, among: Bools, ranks: Ints) -> tuple[Ints, Ints, Ints]:
+        """The rows that have a time or group, which of those each has, and the size of each."""
+        rows = np.flatnonzero(among & (ranks >= 0))
+        _, which, sizes = np.unique(ranks[rows], return_inverse=True, return_counts=True)
+        return rows, which, sizes
+
+    def _turns(self, count: int) -> Ints:
+        return np.random.default_rng(self.seed).permutation(count)
+
+
+def _middles(sizes: Ints) -> Floats:
+    """Where each block's middle lies among all rows, from 0 to 1."""
+    return np.asarray((np.cumsum(sizes) - sizes / 2) / sizes.sum())
+
+
+def _even_folds(sizes: Ints, turns: Ints, count: int) -> Ints:
+    """Each group's fold: the largest go first, each to the fold with the fewest rows."""
+    fold_of_group, rows = np.zeros(len(sizes), np.int8), [0] * count
+    for group in turns[np.argsort(-sizes[turns], kind="stable")].tolist():
+        fold_of_group[group] = fold = rows.index(min(rows))
+        rows[fold] += int(sizes[group])
+    return fold_of_group
+
+
+def _nearest_share(sizes: Ints, turns: Ints, share: float) -> Bools:
+    """Takes each group in turn that brings the share nearer, or else the smallest."""
+    taken, wanted = np.zeros(len(sizes), dtype=bool), share * sizes.sum()
+    for group in turns.tolist():
+        if sizes[group] < 2 * wanted:
+            taken[group], wanted = True, wanted - sizes[group]
+    if len(sizes) and not taken.any():
+        taken[sizes.argmin()] = True
+    return taken

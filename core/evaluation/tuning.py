@@ -7,9 +7,13 @@ import numpy as np
 from core.data import Floats
 from core.evaluation.splits import Fold
 from core.models.record import PathPoint
+from core.solvers.conjugate import commonest_terms
+from core.solvers.newton import Newton
 from core.solvers.objective import FromMoments
 from core.solvers.problem import Problem
+from core.solvers.quadratic import solve
 
+_BEYOND = np.geomspace(0.3, 1e-5, 10)  # Past the grid's weak end, for when that is not enough.
 _CLEARLY_WORSE = 1.01
 _NO_L1 = 1e-3  # An L1 share below this hardly ever zeroes a term, so the path is a ridge's.
 
@@ -36,21 +40,26 @@ def strengths(problem: Problem) -> Floats:
 def cross_validate(
     problem: Problem, folds: Sequence[Fold], progress: Callable[[float], None]
 ) -> list[PathPoint]:
-    """The held-out loss at each λ, until it is plain that weaker ones will do no better."""
+    """The held-out loss at each λ, until it is plain that weaker ones will do no better.
+
+    The loss can rise and then fall again: what lies between two correlated columns, or in a column
+    of small numbers, comes in late. So the path ends only when nothing real is still held back.
+    """
     grid, curve = strengths(problem), []
-    in_play = _where_every_number_is_in_play(problem, grid[0])
-    for point in held_out_losses(problem, folds, grid.tolist()):
+    solvers = [problem.solver(fold.training) for fold in folds]
+    path = [*grid.tolist(), *(grid[-1] * _BEYOND).tolist()]
+    for point in held_out_losses(problem, folds, solvers, path):
         curve.append(point)
-        progress(len(curve) / len(grid))
-        if point.lambda_ < in_play and _is_past_the_best(curve, problem):
+        progress(min(len(curve) / len(grid), 1))
+        may_end = len(curve) >= len(grid) or _is_past_the_best(curve, problem, solvers[-1])
+        if may_end and not _holds_something_back(problem, solvers[-1]):
             break
     return curve
 
 
 def held_out_losses(
-    problem: Problem, folds: Sequence[Fold], path: Sequence[float]
+    problem: Problem, folds: Sequence[Fold], solvers: Sequence[Newton], path: Sequence[float]
 ) -> Iterator[PathPoint]:
-    solvers = [problem.solver(fold.training) for fold in folds]
     held_out = [problem.fit.on([fold.held_out]) for fold in folds]
     shares = np.array([fit.weight for fit in held_out]) / sum(fit.weight for fit in held_out)
     for strength in path:
@@ -58,33 +67,34 @@ def held_out_losses(
         thetas = [solver.minimise(penalty, rough=True).theta for solver in solvers]
         losses = np.array([fit.value(theta) for fit, theta in zip(held_out, thetas, strict=True)])
         variance = shares @ (losses - shares @ losses) ** 2 / max(len(folds) - 1, 1)
-        yield PathPoint(
-            lambda_=strength,
-            loss=shares @ losses,
-            std_error=np.sqrt(variance),
-            terms=np.count_nonzero(thetas[0][1:].any(axis=1)),
-        )
+        yield PathPoint(lambda_=strength, loss=shares @ losses, std_error=np.sqrt(variance))
 
 
-def _where_every_number_is_in_play(problem: Problem, top: float) -> float:
-    """Unstandardised, a column of small numbers has no say until λ is small too."""
-    numeric = problem.units[1 : 1 + problem.shape.dense_terms].max(initial=0) or 1.0
-    spread = numeric / problem.units[problem.units > 0].min(initial=numeric)
-    return float(top / (1_000 * spread**2 if problem.l1_ratio < _NO_L1 else 10 * spread))
-
-
-def _is_past_the_best(curve: list[PathPoint], problem: Problem) -> bool:
+def _is_past_the_best(curve: list[PathPoint], problem: Problem, solver: Newton) -> bool:
     best, last = min(curve, key=lambda point: point.loss), curve[-1]
     if last.loss > _CLEARLY_WORSE * best.loss:
         # At the very top, the loss may rise a little before the useful terms come in.
         return last.lambda_ * (30 if best is curve[0] else 4) < best.lambda_
-    # A flat stretch says nothing while the penalty still holds most terms back.
-    if problem.l1_ratio < _NO_L1:
-        is_loose = last.lambda_ * problem.units.max() ** 2 < 1
-    else:
-        is_loose = 2 * (last.terms or 0) > problem.shape.terms
+    # A flat stretch says nothing while the penalty still keeps most terms out.
+    is_loose = problem.penalty(last.lambda_).l2.max() < 1
+    is_loose &= 2 * np.count_nonzero(solver.theta) > solver.theta.size
     earlier = [point.loss for point in curve if point.lambda_ > 8 * last.lambda_]
     return bool(is_loose and min(earlier, default=np.inf) < best.loss * (1 + 1e-5))
+
+
+def _holds_something_back(problem: Problem, solver: Newton) -> bool:
+    """Whether freeing the commonest terms would gain more than fitting noise does, as AIC asks."""
+    everything = np.arange(len(solver.theta))
+    terms = (
+        commonest_terms(problem.units, problem.loss.outputs)
+        if problem.shape.is_wide
+        else everything
+    )
+    gradient = solver.gradient[terms].T.ravel()
+    gain = gradient @ solve(solver.fit.hessian(solver.theta, terms), gradient) / 2
+    rows = problem.shape.rows * solver.fit.weight / problem.moments.weight
+    noise = 2 * solver.value if problem.loss.is_quadratic else 1.0
+    return bool(gain > max(len(gradient) * noise / rows, 1e-14 * problem.unit**2))
 
 
 def choose(curve: list[PathPoint], rule: str | None) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 from core.data import Bools, Floats, Notice, figure
 from core.errors import TrainingError
 from core.evaluation.figures import Spread, WorstRow
-from core.evaluation.metrics import regression_metrics
+from core.evaluation.metrics import ranked_apart, regression_metrics
 from core.evaluation.outcomes import Errors, Outcome, Results, outcome_of, surprise
 from core.evaluation.splits import FEWEST_ROWS, FOLDS, Split
 from core.examples import Batch, Examples
@@ -65,7 +65,9 @@ def validate(
     fit_twin: Callable[[Bools, Runner], Fit],
     runner: Runner,
 ) -> tuple[Results, list[Notice]]:
-    guess, folds, notices = _guess(examples), [], []
+    guess, folds, notices = _guess(examples, examples.usable), [], []
+    # Times and groups differ in their means and base rates, which random folds do not.
+    folds_differ = examples.dealer.times is not None or examples.dealer.groups is not None
     for number, fold in enumerate(split.folds):
         step = runner.between(number / len(split.folds), (number + 1) / len(split.folds))
         step.progress("validating", 0)
@@ -78,10 +80,15 @@ def validate(
             )
         else:
             its_examples = twin.lesson.examples  # A search may have read columns differently.
-            folds.append(score(its_examples, twin.predictor, split.held_out_rows(fold), guess))
+            its_guess = _guess(examples, split.training_rows(fold)) if folds_differ else guess
+            folds.append(score(its_examples, twin.predictor, split.held_out_rows(fold), its_guess))
             del twin, its_examples  # Their chunks must not stay in memory beside the next twin's.
     train = score(examples, served, examples.usable, guess)
     held_out = sum(folds[1:], folds[0]) if folds else None
+    if held_out and folds_differ and examples.target.classes:
+        outcome = ranked_apart(held_out.outcome, [fold.outcome for fold in folds])
+        baseline = ranked_apart(held_out.baseline, [fold.baseline for fold in folds])
+        held_out = Scoring(outcome, baseline, held_out.worst)
     results = Results(
         train=train.outcome.for_storage(),
         validation=held_out.outcome.for_storage() if held_out else None,
@@ -107,12 +114,13 @@ def score(examples: Examples, predictor: Predictor, among: Bools, guess: Floats)
     return examples.among(among).reduce(of_batch)
 
 
-def _guess(examples: Examples) -> Floats:
+def _guess(examples: Examples, among: Bools) -> Floats:
     """The mean, or the priors."""
+    batches = examples.among(among)
     if classes := len(examples.target.classes):
-        totals = class_totals(examples.batches, classes)
+        totals = class_totals(batches, classes)
         return np.asarray(totals / totals.sum())
-    total, weight = examples.batches.reduce(lambda b: (b.weight @ b.y, b.weight.sum()), add_each)
+    total, weight = batches.reduce(lambda b: (b.weight @ b.y, b.weight.sum()), add_each)
     return np.asarray(total / weight)
 
 

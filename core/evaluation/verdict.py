@@ -1,23 +1,51 @@
 """Overfit, underfit or good: the training, validation and baseline scores in one sentence."""
 
-from core.evaluation.figures import FitVerdict, Metrics, RegressionMetrics
+from typing import NamedTuple, Self
+
+from core.evaluation.figures import ClassificationMetrics, FitVerdict, Metrics, RegressionMetrics
 from core.evaluation.splits import FEWEST_ROWS
+from core.models.record import Record
 
 _R2_GAP, _WEAK_R2 = 0.1, 0.3
 _ACCURACY_GAP, _AUC_GAP = 0.07, 0.07
 _WEAK_AUC, _WEAK_ERROR_CUT = 0.7, 0.3
 _POOR_ACCURACY, _POOR_ERROR_CUT = 0.65, 0.5
 
-_FOR_OVERFIT = (
-    "Use a penalised type such as 'lasso' or raise 'lambda', use fewer 'features', or add rows."
-)
-_FOR_UNDERFIT = (
-    "Add columns that say more, let it bend with 'degree', 'knots' or 'interactions', "
-    "lower 'lambda', or try type 'auto'."
-)
+
+class Remedies(NamedTuple):
+    overfit: str = (
+        "the model has learned noise in its training rows. Use fewer 'features', or add rows."
+    )
+    underfit: str = "the model misses most of what drives the target. Add columns that say more."
+
+    @classmethod
+    def of(cls, record: Record) -> Self:
+        """Only settings that apply to this model."""
+        overfit, underfit = cls()
+        settings = record.settings
+        if by := settings["validation"].keys() & {"time", "group"}:
+            overfit = (
+                f"what the model learned does not carry over to a new {by.pop()}. "
+                "Leave out 'features' that are peculiar to one, or add rows from more."
+            )
+        if record.type == "naive_bayes":
+            return cls(f"{overfit} Or raise 'smoothing'.", f"{underfit} Or try type 'auto'.")
+        if not record.findings.convergence.converged:
+            underfit = "gradient descent stopped short of the optimum. Raise 'max_epochs'."
+        else:
+            underfit += (
+                " Or let it bend with 'degree', 'knots' or 'interactions', or try type 'auto'."
+            )
+        if record.type == "linear":
+            return cls(f"{overfit} Or use a penalised type such as 'lasso'.", underfit)
+        if settings.get("lambda") and record.findings.path is None:
+            underfit += " A lower 'lambda' may help."
+        return cls(f"{overfit} Or raise 'lambda'.", underfit)
 
 
-def judge(train: Metrics, validation: Metrics | None, baseline: Metrics) -> FitVerdict:
+def judge(
+    train: Metrics, validation: Metrics | None, baseline: Metrics, remedies: Remedies
+) -> FitVerdict:
     if validation is None:
         reason = f"No rows were held out. Train on {FEWEST_ROWS} rows or more, with 'validation'."
         return FitVerdict(verdict="unknown", reason=reason)
@@ -25,9 +53,9 @@ def judge(train: Metrics, validation: Metrics | None, baseline: Metrics) -> FitV
         assert isinstance(train, RegressionMetrics)
         if train.r2 is None or validation.r2 is None:
             return FitVerdict(verdict="unknown", reason="The target does not vary.")
-        scores = f"R² is {train.r2:.2f} in training and {validation.r2:.2f} on held-out rows"
+        scores = f"R² is {train.r2:z.2f} in training and {validation.r2:z.2f} on held-out rows"
         gap = (train.r2 - validation.r2) / _R2_GAP
-        return _verdict(scores, gap, validation.r2 < _WEAK_R2, train.r2 < _WEAK_R2)
+        return _verdict(scores, gap, validation.r2 < _WEAK_R2, train.r2 < _WEAK_R2, remedies)
 
     assert not isinstance(train, RegressionMetrics)
     assert not isinstance(baseline, RegressionMetrics)
@@ -44,20 +72,28 @@ def judge(train: Metrics, validation: Metrics | None, baseline: Metrics) -> FitV
     scores = f"Accuracy is {seen:.0%} in training and {unseen:.0%} on held-out rows"
     scores += f" (guessing gives {guessing:.0%})"
     gap = (seen - unseen) / _ACCURACY_GAP
-    if train.roc_auc is not None and validation.roc_auc is not None:
-        scores += f", and AUC {train.roc_auc:.2f} and {validation.roc_auc:.2f}"
-        gap = max(gap, (train.roc_auc - validation.roc_auc) / _AUC_GAP)
-    return _verdict(scores, gap, is_weak(unseen, validation.roc_auc), is_weak(seen, train.roc_auc))
+    seen_auc, unseen_auc = _auc(train), _auc(validation)
+    if seen_auc is not None and unseen_auc is not None:
+        scores += f", and AUC {seen_auc:.2f} and {unseen_auc:.2f}"
+        gap = max(gap, (seen_auc - unseen_auc) / _AUC_GAP)
+    return _verdict(scores, gap, is_weak(unseen, unseen_auc), is_weak(seen, seen_auc), remedies)
 
 
-def _verdict(scores: str, gap: float, weak_held_out: bool, weak_in_training: bool) -> FitVerdict:
+def _auc(metrics: ClassificationMetrics) -> float | None:
+    """Weighted by the classes' sizes, so that a class of a few rows cannot decide the verdict."""
+    known = [(c.roc_auc, c.support) for c in metrics.per_class.values() if c.roc_auc is not None]
+    if not known or len(metrics.per_class) == 2:
+        return metrics.roc_auc
+    return sum(auc * rows for auc, rows in known) / (sum(rows for _, rows in known) or 1)
+
+
+def _verdict(
+    scores: str, gap: float, weak_held_out: bool, weak_in_training: bool, remedies: Remedies
+) -> FitVerdict:
     """`gap` is how far training is ahead, as a multiple of what is allowed."""
     if gap > (2 if weak_in_training else 1):
-        reason = f"{scores}: the model has learned noise in its training rows. {_FOR_OVERFIT}"
-        return FitVerdict(verdict="overfit", reason=reason)
-    if weak_held_out:
-        reason = f"{scores}: the model misses most of what drives the target. {_FOR_UNDERFIT}"
-        return FitVerdict(verdict="underfit", reason=reason)
-    return FitVerdict(
-        verdict="good", reason=f"{scores}: it beats the baseline, and holds up on new rows."
-    )
+        return FitVerdict(verdict="overfit", reason=f"{scores}: {remedies.overfit}")
+    if weak_held_out or (weak_in_training and gap < -1):
+        return FitVerdict(verdict="underfit", reason=f"{scores}: {remedies.underfit}")
+    reason = f"{scores}: it has learned something real, and holds up on new rows."
+    return FitVerdict(verdict="good", reason=reason)

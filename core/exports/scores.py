@@ -98,7 +98,8 @@ def words_of(cell: Cell) -> dict[str, Value]:
 def _effect(effect: Effect, cells: dict[str, Cell]) -> Expression:
     if isinstance(effect, Gaussian):
         distance = _centred(effect.encoder, cells) - effect.mean
-        return distance**2.0 / (-2 * effect.variance) + effect.peak
+        cell, density = cells[effect.encoder.part.column], distance**2.0 / (-2 * effect.variance)
+        return Lookup(cell, dict.fromkeys(_gaps(cell), effect.peak * 0), density + effect.peak)
     match effect.encoder:
         case Numeric() as numeric:
             terms = zip(_terms(numeric, cells), effect.weights, strict=True)

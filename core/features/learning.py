@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from core.data import Notice
+from core.errors import TrainingError
 from core.features.census import Census, Numbers, by_level
 from core.features.levels import RARE, Levels, Slopes, key_of
 from core.features.numeric import Numeric, Product, transformed
@@ -33,6 +34,8 @@ _VIEWS: dict[ColumnType, tuple[View, ...]] = {
 _MOST_LEVELS = {True: 500_000, False: 2_000}
 _MOST_TOKENS = {True: 500_000, False: 300}
 _ROWS_PER_CALENDAR_LEVEL = 3
+_FEWEST_NAMES = 5
+_LARGEST = 1e150
 
 
 def parts_of(column: Column) -> list[Part]:
@@ -57,12 +60,17 @@ def wanted_parts(columns: Sequence[Column], settings: Settings) -> dict[Part, Co
 
 
 def learn_plan(
-    columns: Sequence[Column], census: Census, settings: Settings
+    columns: Sequence[Column], census: Census, settings: Settings, one_row: float
 ) -> tuple[Plan, list[Notice]]:
-    planner = _Planner(census, settings)
+    """`one_row` is the weight that counts as a single row."""
+    planner = _Planner(census, settings, one_row)
     inputs, encoders = [], []
     for column in columns:
         parts = parts_of(column)
+        if len(columns) > 1 and planner.only_names_rows(parts[0]):
+            advice = "and was left out. To learn from it anyway, list it in 'features'"
+            planner.notice("id_column", column.name, f"differs in every row, {advice}")
+            continue
         found = list(planner.encoders(column, parts))
         if found:
             inputs.append(_input(column, parts, census))
@@ -92,6 +100,7 @@ def _input(column: Column, parts: list[Part], census: Census) -> Input:
 class _Planner:
     census: Census
     settings: Settings
+    one_row: float
     notices: list[Notice] = field(default_factory=list)
     main: dict[str, Numeric | Levels] = field(default_factory=dict)
 
@@ -135,20 +144,38 @@ class _Planner:
         if part.view == "level":
             return self.recurring(part)
         dated = {label: weight for label, weight in weights.items() if label != GAP}
-        if len(dated) < 2 or sum(dated.values()) < _ROWS_PER_CALENDAR_LEVEL * len(dated):
+        rows = sum(dated.values()) / self.one_row
+        if len(dated) < 2 or rows < _ROWS_PER_CALENDAR_LEVEL * len(dated):
             return None
         references = [] if self.keeps_every_level else [_commonest(dated)]
-        return self.levels(part, weights, references + [GAP] * (GAP in weights and not self.bayes))
+        return self.levels(part, weights, [*references, *weights.keys() & {GAP}])
 
     def recurring(self, part: Part) -> Levels | None:
         """Exact values that recur, such as a flight's time, often say more than their parts."""
         weights = by_level(self.census[part])
-        labels = [label for label in weights if weights[label] >= 2 and label != GAP]
+        labels = [label for label in weights if self.recurs(weights[label]) and label != GAP]
         if not self.settings.penalised or len(labels) < 2:
             return None
         total = sum(weights.values())
         shares = tuple(weights[label] / total for label in labels)
         return Levels(part=part, labels=tuple(labels), shares=shares, otherwise="nothing")
+
+    def only_names_rows(self, part: Part) -> bool:
+        """Levels of one row each fit those rows perfectly, and say nothing of any other."""
+        is_asked_for = self.settings.features is not None or part.column in self.settings.columns
+        if part.view != "level" or is_asked_for or len(self.census[part]) < _FEWEST_NAMES:
+            return False
+        return not any(map(self.recurs, self.census[part].values()))
+
+    def recurs(self, weight: float) -> bool:
+        return weight > 1.999 * self.one_row
+
+    def beyond(self, most: int, weights: dict[str, float]) -> set[str]:
+        """All but the commonest labels. Once any must go, so do those of a single row."""
+        if len(weights) <= most:
+            return set()
+        commonest = sorted(weights, key=lambda label: (-weights[label], label))[:most]
+        return weights.keys() - {label for label in commonest if self.recurs(weights[label])}
 
     def counts_things(self, part: Part) -> bool:
         """Whether a category's levels are counts or bands, such as "2 stops", and not codes."""
@@ -165,6 +192,11 @@ class _Planner:
         numbers: Numbers = self.census[part]
         if not numbers.weight or (numbers.low == numbers.high and not named):
             return None
+        if not max(-numbers.low, numbers.high, numbers.weight) < _LARGEST:
+            detail = f"'{part.column}' or the weights have numbers too large to square."
+            raise TrainingError(
+                "overflow", f"{detail} Rescale them, or list them as 'missing'.", part.column
+            )
         low, high = transformed(np.array([numbers.low, numbers.high]), asked.transform)
         return Numeric(
             part=part,
@@ -180,7 +212,7 @@ class _Planner:
         if len(weights) < 2 and self.settings.features is None:
             return None
         most = asked.max_levels or _MOST_LEVELS[self.keeps_every_level]
-        rare = _beyond(most, weights)
+        rare = self.beyond(most, weights)
         if rare:
             pooled = f"has {len(weights):,} levels; the {len(rare):,} rarest share one term"
             self.notice("rare_levels", part.column, f"{pooled}. Raise 'max_levels' to keep more")
@@ -218,7 +250,7 @@ class _Planner:
 
     def tokens(self, part: Part, asked: ColumnSettings) -> Tokens | None:
         weights = self.census[part]
-        rare = _beyond(asked.max_levels or _MOST_TOKENS[self.keeps_every_level], weights)
+        rare = self.beyond(asked.max_levels or _MOST_TOKENS[self.keeps_every_level], weights)
         if rare:
             left_out = f"has {len(weights):,} {part.view}; the {len(rare):,} rarest were left out"
             self.notice("rare_levels", part.column, f"{left_out}. Raise 'max_levels' to keep more")
@@ -255,14 +287,6 @@ class _Planner:
 
 def _commonest(weights: dict[str, float]) -> str:
     return min(weights, key=lambda label: (-weights[label], label == GAP, key_of(label)))
-
-
-def _beyond(most: int, weights: dict[str, float]) -> set[str]:
-    """All but the commonest labels. Labels that tie at the cut go together."""
-    if len(weights) <= most:
-        return set()
-    cut = sorted(weights.values(), reverse=True)[most]
-    return {label for label, weight in weights.items() if weight <= cut}
 
 
 def _round_origin(mean: float, span: float) -> float:

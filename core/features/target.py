@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from core.data import Data, Floats
+from core.data import Data, Floats, Ints, Notice
 from core.errors import InputError
 from core.features.census import by_level
 from core.features.parts import GAP, Keys, Part
@@ -26,9 +26,7 @@ class Target(Data):
     """Empty for regression. Of two classes, the positive one is the second."""
 
     @classmethod
-    def learn(cls, column: Column, series: pl.Series, settings: Settings) -> Self:
-        if not settings.classifies:
-            return cls(column=column, transform=settings.of(column.name).transform)
+    def of_classes(cls, column: Column, series: pl.Series, settings: Settings) -> Self:
         keys = _keys(column, series)
         spellings = Counter(dict(zip(keys.labels, np.bincount(keys.codes).tolist(), strict=False)))
         del spellings[GAP]
@@ -45,6 +43,17 @@ class Target(Data):
     def names(self) -> list[str]:
         """The classes as text."""
         return [str(label) if type(label) is int else as_text(label) for label in self.classes]
+
+    def rare_classes(self, rows: Ints) -> list[Notice]:
+        """In a table of any size, a class of a few rows is often a slip of the keyboard."""
+        rare = [f"'{name}'" for name, count in zip(self.names, rows, strict=True) if count < 5]
+        if not rare or rows.sum() < 50:
+            return []
+        message = (
+            f"These classes have too few rows to learn or to validate: {', '.join(rare[:10])}. "
+            "Correct them, or list them under 'missing' in 'columns' to leave their rows out."
+        )
+        return [Notice(code="rare_classes", column=self.column.name, message=message)]
 
     def encode(self, series: pl.Series) -> Floats:
         """Numbers in their own units, or each row's place among the classes; NaN if it has none."""

@@ -1,13 +1,15 @@
-"""Naive Bayes in one pass: Gaussian for numbers, categorical for levels, multinomial for words."""
+"""Naive Bayes: Gaussian for numbers, categorical for levels, multinomial for words."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from core.data import Notice
-from core.design import Chunk
+from core.data import Floats, Notice
+from core.design import Chunk, Design
 from core.errors import TrainingError
-from core.features.plan import DENSE
+from core.examples import Batch
+from core.features.numeric import Numeric
+from core.features.plan import DENSE, Plan
 from core.models.lesson import Lesson
 from core.models.predictor import Bayes, Predictor
 from core.models.record import Convergence, Findings
@@ -40,12 +42,14 @@ def fit_bayes(lesson: Lesson) -> BayesFit:
     if not np.isfinite(whole.scatter).all():
         raise TrainingError("overflow", "Some numbers are too large to square. Rescale them.")
     weights = np.array([moments.weight for moments in by_class])
-    # A twin may lack a class, and a constant tells no class from another.
-    known = [moments if moments.weight else whole for moments in by_class]
-    spread = whole.variance[:dense, None]
-    means = np.column_stack([moments.mean[:-1] for moments in known])
-    variances = np.column_stack([moments.variance[:dense] for moments in known])
-    counts = means * weights + (examples.settings.smoothing or 1.0)
+    means, variances = _bell_curves(by_class, dense)
+    with_gaps = {given.column.name for given in plan.inputs if given.had_gaps}
+    for place, encoder in enumerate(plan.encoders):
+        if isinstance(encoder, Numeric) and encoder.part.column in with_gaps:
+            [means[place]], [variances[place]] = _bell_curves(_without_gaps(lesson, encoder), 1)
+    rows = weights * max(1, lesson.rows / whole.weight)  # Smoothing would swamp tiny weights.
+    counts = np.column_stack([moments.mean[:-1] for moments in by_class]) * rows
+    counts += examples.settings.smoothing or 1.0
     logs = [
         np.log(counts[span] / counts[span].sum(axis=0))
         for encoder, span in plan.spans()
@@ -53,11 +57,37 @@ def fit_bayes(lesson: Lesson) -> BayesFit:
     ]
     parameters = Bayes(
         log_priors=np.log(np.maximum(weights / whole.weight, 1e-300)),
-        means=np.where(spread > 0, means[:dense], whole.mean[:dense, None]),
-        variances=np.where(spread > 0, np.maximum(variances, _VARIANCE_FLOOR * spread), 1.0),
+        means=means,
+        variances=variances,
         log_probabilities=np.vstack([np.empty((0, len(weights))), *logs]),
     )
     return BayesFit(lesson, Predictor(plan=plan, target=examples.target, parameters=parameters), [])
+
+
+def _bell_curves(by_class: list[Moments], terms: int) -> tuple[Floats, Floats]:
+    """The means and the variances of the first terms, each of shape (terms, classes)."""
+    whole = sum(by_class[1:], by_class[0])
+    # A twin may lack a class, and a constant tells no class from another.
+    known = [moments if moments.weight else whole for moments in by_class]
+    spread = whole.variance[:terms, None]
+    means = np.column_stack([moments.mean[:terms] for moments in known])
+    variances = np.column_stack([moments.variance[:terms] for moments in known])
+    return (
+        np.where(spread > 0, means, whole.mean[:terms, None]),
+        np.where(spread > 0, np.maximum(variances, _VARIANCE_FLOOR * spread), 1.0),
+    )
+
+
+def _without_gaps(lesson: Lesson, number: Numeric) -> list[Moments]:
+    """A gap filled with the mean would pass for a value that its class never has."""
+    alone = Plan(inputs=lesson.plan.inputs, encoders=(number,))
+
+    def known_rows(batch: Batch) -> Chunk:
+        chunk = Chunk(Design.of(alone, batch.cells), batch.y, batch.weight, batch.rows)
+        return chunk.take(np.flatnonzero(~np.isnan(batch.cells.parts[number.part])))
+
+    examples = lesson.examples
+    return class_moments(examples.among(lesson.among).map(known_rows), len(examples.target.classes))
 
 
 def class_moments(chunks: Chunks[Chunk], classes: int) -> list[Moments]:

@@ -50,7 +50,7 @@ class Weighted:
 
 
 class Gaussian:
-    """The log density of a number, in each class."""
+    """The log density of a number, in each class. A gap is no evidence."""
 
     def __init__(self, encoder: Numeric, mean: Floats, variance: Floats) -> None:
         self.encoder, self.mean, self.variance = encoder, mean, variance
@@ -58,10 +58,14 @@ class Gaussian:
         self.peak = -np.log(2 * np.pi * variance) / 2
 
     def row(self, values: Values) -> Score:
+        if self.encoder.part.of_row(values) is None:
+            return self.average
         return self._density(self.encoder.row(values)[0][1])
 
     def frame(self, cells: Cells) -> Floats:
-        return self._density(self.encoder.encode(cells)[0][:, None])
+        densities = self._density(self.encoder.encode(cells)[0][:, None])
+        densities[np.isnan(cells.parts[self.encoder.part])] = 0
+        return densities
 
     def _density(self, x: float | Floats) -> Floats:
         return self.peak - (x - self.mean) ** 2 / (2 * self.variance)

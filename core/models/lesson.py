@@ -25,6 +25,8 @@ class Lesson:
     plan: Plan
     notices: list[Notice]
     class_weights: Floats | None
+    weights_are_counts: bool
+    """Whole weights say how often a row occurred. Any others say only how much it matters."""
 
     @classmethod
     def of(cls, examples: Examples, among: Bools) -> Self:
@@ -34,13 +36,17 @@ class Lesson:
             lambda batch: census.count(batch.cells, batch.weight, parts, batch.rows % stride == 0),
             census.merge,
         )
-        plan, notices = learn_plan(examples.features, counts, examples.settings)
+        lightest, are_counts = 1.0, True
+        if examples.settings.weights is not None:
+            lightest = float(batches.reduce(lambda batch: batch.weight.min(initial=np.inf), min))
+            are_counts = not batches.reduce(lambda batch: np.count_nonzero(batch.weight % 1))
+        plan, notices = learn_plan(examples.features, counts, examples.settings, lightest)
         class_weights = None
         if examples.settings.class_weight:
             totals = class_totals(batches, len(examples.target.classes))
             even = totals.sum() / np.count_nonzero(totals)
             class_weights = even / np.where(totals > 0, totals, even)
-        return cls(examples, among, rows, plan, notices, class_weights)
+        return cls(examples, among, rows, plan, notices, class_weights, are_counts)
 
     def chunks(self, fold_of_row: Ints | None = None) -> Chunks[Chunk]:
         plan, transform, by_class = self.plan, self.examples.target.transform, self.class_weights

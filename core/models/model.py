@@ -26,6 +26,8 @@ from core.models.seen import Seen, seen_in_training
 from core.settings import Label, ModelType, Task
 from core.tables.columns import ColumnType
 
+_MOST_LIKELIHOODS = 50_000  # Of levels and words, the commonest. The JSON export has them all.
+
 
 class InputSummary(Data):
     name: str
@@ -109,8 +111,11 @@ class Model(Data):
 
     def _likelihoods(self, given: Bayes) -> Iterator[Likelihood]:
         plan = self.predictor.plan
-        dense = plan.dense_width
-        for place, (name, column) in enumerate(plan.terms):
+        dense, classes = plan.dense_width, len(given.log_priors)
+        likeliest = given.log_probabilities.reshape(-1, classes).max(axis=1)
+        listed = np.sort(np.argsort(-likeliest, kind="stable")[: _MOST_LIKELIHOODS // classes])
+        for place in [*range(dense), *(dense + listed).tolist()]:
+            name, column = plan.terms[place]
             for k, label in enumerate(self.predictor.target.classes):
                 figures = (
                     {"mean": given.means[place, k], "variance": given.variances[place, k]}

@@ -11,11 +11,17 @@ _SLOW = 25  # Iterations, after which a better preconditioner is worth its cost.
 _BLOCK = 400  # Unknowns.
 
 
+def commonest_terms(units: Floats, outputs: int) -> Ints:
+    """The intercept and the few hundred terms that a penalty holds least, by their places in θ."""
+    held = np.append(0.0, np.where(units[1:] > 0, units[1:], np.inf))
+    return np.sort(np.argsort(held, kind="stable")[: max(1, _BLOCK // outputs)])
+
+
 class ConjugateGradients:
     """Preconditioned by the Hessian's diagonal.
 
-    Correlated terms make that slow. The worst are the commonest ones, which the penalty holds
-    least, so once it has been slow their block of the Hessian is inverted whole.
+    Correlated terms make that slow. The worst are the commonest ones, so once it has been slow
+    their block of the Hessian is inverted whole.
     """
 
     def __init__(self, fit: FromRows) -> None:
@@ -53,9 +59,7 @@ class ConjugateGradients:
         return step
 
     def _measure_block(self, theta: Floats, penalty: Penalty) -> None:
-        held = np.where(penalty.units > 0, penalty.units, np.inf)
-        held[0] = 0
-        self._terms = np.sort(np.argsort(held, kind="stable")[: max(1, _BLOCK // theta.shape[1])])
+        self._terms = commonest_terms(penalty.units, theta.shape[1])
         self._block = self.fit.hessian(theta, self._terms)
 
     def _inverse_block(self, diagonal: Floats, penalty: Penalty) -> Floats:

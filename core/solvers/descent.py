@@ -92,7 +92,7 @@ class Descent:
             scaling, mean_weight = self.fit.scaling, self.fit.weight / self.rows
             row = self.fit.chunks.reduce(lambda chunk: _largest_row(chunk, scaling), max)
             whole += (row / mean_weight - whole) / size
-        return 1 / ((self.fit.loss.steepest * whole + 2 * self.penalty.l2.max()) or 1.0)
+        return 1 / (float(self.fit.loss.steepest * whole + 2 * self.penalty.l2.max()) or 1.0)
 
     def resolved(self, rate: float) -> dict[str, float]:
         """The settings as they were used."""
@@ -203,9 +203,8 @@ class Descent:
         )
 
     def _not_converged(self, epochs: int, share: float) -> TrainingError:
-        rate_advice = " Leave out 'learning_rate' to have it scheduled." * bool(
-            self.settings.learning_rate
-        )
+        has_rate = self.settings.learning_rate is not None
+        rate_advice = " Leave out 'learning_rate' to have it scheduled." if has_rate else ""
         return TrainingError(
             "not_converged",
             f"After {epochs:,} epochs the cost is still {share:.3%} above the optimum."

@@ -18,7 +18,8 @@ from core.solvers.quadratic import best_step
 from core.solvers.shape import Shape
 
 _EXACT = 1e-10  # The largest violation of the optimum, as a share of the target's spread.
-_ROUGH = 3e-4  # The same along a path, where ranking λs needs few digits; a share of the error.
+# The same along a path, where ranking λs needs few digits, as a share of the error.
+_ROUGH_WIDE, _ROUGH_NARROW = 3e-4, 1e-5
 _ITERATIONS = 300
 _SLOW = 0.25  # An iteration that leaves more of the violation than this earns a new Hessian.
 _ROWS_PER_UNKNOWN = 200  # A Hessian from this many rows is good enough to steer by.
@@ -38,17 +39,21 @@ class Newton:
         self._terms: Ints = np.arange(0 if wide else len(start))
         self._is_quadratic = fit.loss.is_quadratic
         self._conjugate = ConjugateGradients(fit) if wide and isinstance(fit, FromRows) else None
-        self._roughness = _ROUGH if wide else _ROUGH / 30
-        self._stride = 1 if self._is_quadratic else max(1, rows // (_ROWS_PER_UNKNOWN * start.size))
+        # With no penalty to stop it, a Hessian that is only near can fling θ past all curvature.
+        self._may_estimate = shape.penalised and not self._is_quadratic
+        self._stride = max(1, self._may_estimate * rows // (_ROWS_PER_UNKNOWN * start.size))
 
     def minimise(self, penalty: Penalty, rough: bool = False) -> Solution:
         costs: list[float] = []
         before = np.inf
+        is_direct = self._is_quadratic and penalty.is_smooth and not self.shape.is_wide
+        roughness = _ROUGH_WIDE if self.shape.is_wide else _ROUGH_NARROW
+        roughness *= rough and not is_direct
         for _ in range(_ITERATIONS):
             slope = self.gradient + 2 * penalty.l2 * self.theta
             worst = float(violations(slope, self.theta, penalty.l1).max())
             cost = self.value + penalty.cost(self.theta)
-            tolerance = max(_EXACT * self.unit, rough * self._roughness * np.sqrt(2 * self.value))
+            tolerance = max(_EXACT * self.unit, roughness * np.sqrt(2 * self.value))
             if worst <= tolerance:
                 return Solution(self.theta, costs or [cost], worst / self.unit)
             # A model of J that is only approximate is not worth minimising precisely.
@@ -57,7 +62,9 @@ class Newton:
             if self._conjugate and penalty.is_smooth:
                 step = self._conjugate.step(self.theta, slope, penalty, enough)
             else:
-                self._prepare_hessian(slope, penalty, stale=worst > _SLOW * before)
+                self._prepare_hessian(
+                    slope, penalty, stale=worst > _SLOW * before or not self.shape.penalised
+                )
                 step = self._hessian_step(slope, penalty, enough)
             costs.append(self._advance(step, slope, penalty, cost))
             before = worst
@@ -73,6 +80,11 @@ class Newton:
         if self._hessian is None or (stale and not self._is_quadratic):
             dense = self.shape.has_dense_hessian(self._terms)
             self._hessian = self.fit.hessian(self.theta, self._terms, self._stride, dense)
+            curvature = self._hessian.diagonal()
+            is_missed = (curvature < 1e-3 * curvature.max()) & (self._flat(self.gradient) != 0)
+            if self._stride > 1 and is_missed.any():  # The sample has no row of some rare term.
+                self._stride = 1
+                self._hessian = self.fit.hessian(self.theta, self._terms, 1, dense)
             self._stride = max(1, self._stride * 2 // 3)  # In case the sample is what was wrong.
 
     def _renew_working_set(self, slope: Floats, penalty: Penalty) -> None:
@@ -107,7 +119,7 @@ class Newton:
             reached = value + penalty.cost(theta)
             if reached <= cost + 1e-4 * length * promised + rounding:
                 break
-        if isinstance(self._hessian, np.ndarray) and not self._is_quadratic:
+        if isinstance(self._hessian, np.ndarray) and self._may_estimate:
             self._learn_curvature(self._flat(length * step), self._flat(gradient - self.gradient))
         self.theta, self.value, self.gradient = theta, value, gradient
         return reached

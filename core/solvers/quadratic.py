@@ -20,7 +20,7 @@ _MOST_FOR_CHOLESKY = 1_500  # Unknowns of a sparse system that are still solved 
 
 def best_step(hessian: Any, slope: Floats, start: Floats, l1: Floats, tolerance: float) -> Floats:
     if not l1.any():
-        return -_solve(hessian, slope)
+        return -solve(hessian, slope)
     theta, slope = start.copy(), slope.copy()
     rows, diagonal = _rows_of(hessian), hessian.diagonal().copy()
     for _ in range(_ROUNDS):
@@ -47,7 +47,7 @@ def _step_within_signs(hessian: Any, slope: Floats, theta: Floats, l1: Floats) -
     free = np.flatnonzero((theta != 0) | (l1 == 0))
     block, at, sign = hessian[np.ix_(free, free)], theta[free], np.sign(theta[free] * l1[free])
     pull = slope[free] + l1[free] * sign
-    direction = -_solve(block, pull)
+    direction = -solve(block, pull)
     shrinking = direction * sign < 0
     first_zero = min((-at[shrinking] / direction[shrinking]).min(initial=1.0) * (1 + 1e-12), 1.0)
     step = np.zeros_like(theta)
@@ -60,7 +60,7 @@ def _step_within_signs(hessian: Any, slope: Floats, theta: Floats, l1: Floats) -
     return step
 
 
-def _solve(hessian: Any, right: Floats) -> Floats:
+def solve(hessian: Any, right: Floats) -> Floats:
     """H⁻¹·right. A trace of damping holds still the flat directions of full level sets."""
     diagonal = np.where(hessian.diagonal() > 0, hessian.diagonal(), 1.0)
     solution: Floats

@@ -13,11 +13,12 @@ import numpy as np
 from core.data import Floats, Ints
 from core.design import Chunk
 from core.solvers.objective import FromRows
-from core.solvers.quadratic import best_step
+from core.solvers.quadratic import solve
 
 Group = TypeVar("Group")
 
 _STILL_MOVING = 0.1
+_CERTAIN = 60  # Log-odds at which a row, such as a far outlier, no longer pulls on θ at all.
 _NEGLIGIBLE = 1e-4
 _MOST_TRIALS = 50
 
@@ -26,9 +27,8 @@ def separating(fit: FromRows, theta: Floats, groups: Mapping[Group, Ints]) -> li
     """The groups of θ's rows that it takes to separate the classes; [] at a real optimum."""
     gradient = fit.measure(theta)[1].T.ravel()
     hessian = fit.hessian(theta, np.arange(len(theta)))
-    flat = best_step(hessian, gradient, theta.T.ravel(), np.zeros(theta.size), 0.0)
-    step = flat.reshape(theta.shape[1], -1).T
-    if _margins(fit, step)[1] < _STILL_MOVING:
+    step = -solve(hessian, gradient).reshape(theta.shape[1], -1).T
+    if _largest_move(fit, theta, step) < _STILL_MOVING:
         return []
 
     direction = step if _separates(fit, step) or not _separates(fit, theta) else theta
@@ -46,19 +46,28 @@ def separating(fit: FromRows, theta: Floats, groups: Mapping[Group, Ints]) -> li
     return needed[::-1]
 
 
+def _largest_move(fit: FromRows, theta: Floats, step: Floats) -> float:
+    now, change = map(fit.scaling.coefficients, (theta, step))
+
+    def largest(chunk: Chunk) -> float:
+        return float(_margins(chunk, change).max(where=_margins(chunk, now) < _CERTAIN, initial=0))
+
+    return fit.chunks.reduce(largest, max)
+
+
 def _separates(fit: FromRows, direction: Floats) -> bool:
-    lowest, highest = _margins(fit, direction)
-    return highest > 0 and lowest >= -_NEGLIGIBLE * highest
-
-
-def _margins(fit: FromRows, direction: Floats) -> tuple[float, float]:
-    """The least and the most that a direction favours a row's own class over another."""
     coefficients = fit.scaling.coefficients(direction)
 
-    def extremes(chunk: Chunk) -> tuple[float, float]:
-        scores = chunk.design.times(coefficients)
-        scores = np.pad(scores, [(0, 0), (1, 0)]) if scores.shape[1] == 1 else scores
-        margins = np.take_along_axis(scores, chunk.y.astype(np.intp)[:, None], axis=1) - scores
-        return margins.min(initial=0), margins.max(initial=0)
+    def extremes(chunk: Chunk) -> Floats:
+        margins = _margins(chunk, coefficients)
+        return np.array([-margins.min(initial=0), margins.max(initial=0)])
 
-    return fit.chunks.reduce(extremes, lambda a, b: (min(a[0], b[0]), max(a[1], b[1])))
+    against, towards = np.max([*fit.chunks.map(extremes)], axis=0)
+    return bool(towards > 0 and against <= _NEGLIGIBLE * towards)
+
+
+def _margins(chunk: Chunk, coefficients: Floats) -> Floats:
+    """How far each row's own class is favoured over each other one, in log-odds."""
+    scores = chunk.design.times(coefficients)
+    scores = np.pad(scores, [(0, 0), (1, 0)]) if scores.shape[1] == 1 else scores
+    return np.take_along_axis(scores, chunk.y.astype(np.intp)[:, None], axis=1) - scores

@@ -30,24 +30,30 @@ _UPPER_TAIL = 0.975
 def unit_effects(moments: Moments, loss: Loss) -> Floats:
     """Each term's standard deviation, over the target's in a regression."""
     deviations = np.sqrt(moments.variance)
-    return np.asarray(deviations[:-1] / ((loss.is_quadratic and deviations[-1]) or 1.0))
+    of_target = deviations[-1] if loss.is_quadratic else 1.0
+    return np.asarray(deviations[:-1] / (of_target or 1.0))
 
 
 def infer(lesson: Lesson, optimum: Optimum) -> tuple[Findings, Uncertainty | None]:
     problem = optimum.problem
     in_use = np.append(problem.intercept, problem.in_use)
     count = int(in_use.sum()) * max(problem.loss.outputs - 1, 1)
-    freedom, regresses = problem.moments.weight - count, problem.loss.is_quadratic
+    weight = problem.moments.weight
+    rows = weight if lesson.weights_are_counts else lesson.rows
+    freedom, regresses = rows - count, problem.loss.is_quadratic
     inference = uncertainty = None
     roots = np.full((2, problem.loss.outputs, len(in_use), 1), np.nan)
     if optimum.convergence.converged and count and (freedom > 0 or not regresses):
-        inference = _whole_fit(optimum, count)
+        inference = _whole_fit(optimum, rows, count)
         root = _regression_root(optimum) if regresses else _likelihood_root(optimum, in_use)
-        robust = _sandwich_root(optimum, root)
+        root, robust = root * np.sqrt(weight / rows), _sandwich_root(lesson, optimum, root)
         if regresses:
             sigma = inference.residual_std or 0.0
             uncertainty = Uncertainty(root=root[0], sigma=sigma, degrees_of_freedom=freedom)
-            root, robust = root * sigma, robust * np.sqrt(problem.moments.weight / freedom)
+            root, robust = root * sigma, robust * np.sqrt(rows / freedom)
+        elif lesson.class_weights is not None:
+            # Weighing a class up adds no evidence, so the weighted likelihood tests nothing.
+            root, inference = robust, None
         roots = np.stack([root, robust])
     findings = Findings(
         convergence=optimum.convergence,
@@ -66,10 +72,8 @@ def _regression_root(optimum: Optimum) -> Floats:
     assert factor is not None
     size = len(factor.kept)
     root = np.zeros((1 + len(factor.scaling.factor), 1 + size))
-    root[0, 0], root[1 + factor.kept, 1:] = (
-        1,
-        linalg.solve_triangular(factor.triangle, np.eye(size)),
-    )
+    root[0, 0] = 1
+    root[1 + factor.kept, 1:] = linalg.solve_triangular(factor.triangle, np.eye(size))
     return factor.scaling.coefficients(root / np.sqrt(optimum.problem.moments.weight))[None]
 
 
@@ -78,7 +82,8 @@ def _likelihood_root(optimum: Optimum, in_use: Bools) -> Floats:
     problem, outputs = optimum.problem, optimum.problem.loss.outputs
     theta = problem.scaling.theta(optimum.coefficients)
     free = np.tile(in_use, (outputs, 1))
-    free[0] &= outputs == 1
+    if outputs > 1:
+        free[0] = False
     chosen = np.flatnonzero(free)
     information = problem.fit.hessian(theta, np.arange(len(theta)))[np.ix_(chosen, chosen)]
     values, vectors = linalg.eigh(information * problem.moments.weight)
@@ -87,16 +92,19 @@ def _likelihood_root(optimum: Optimum, in_use: Bools) -> Floats:
     return np.stack([*map(problem.scaling.coefficients, root)])
 
 
-def _sandwich_root(optimum: Optimum, root: Floats) -> Floats:
+def _sandwich_root(lesson: Lesson, optimum: Optimum, root: Floats) -> Floats:
     """Of White's covariance, which does not assume that every row is equally noisy."""
     coefficients, loss = optimum.coefficients, optimum.problem.loss
+    by_class, are_counts = lesson.class_weights, lesson.weights_are_counts
 
     def meat(chunk: Chunk) -> Floats:
         total = np.zeros((root.shape[2],) * 2)
         for start in range(0, len(chunk.y), 4_096):
             block = chunk.take(slice(start, start + 4_096))
             slopes = loss.measure(block.design.times(coefficients), block.y)[1]
-            slopes *= np.sqrt(block.weight)[:, None]
+            # Only a count makes more rows. Any other weight makes one row pull harder.
+            emphasis = 1.0 if by_class is None else by_class[block.y.astype(np.intp)]
+            slopes *= np.sqrt(block.weight * (emphasis if are_counts else block.weight))[:, None]
             pulls = (block.design.times(part) * slopes[:, [k]] for k, part in enumerate(root))
             pull = sum(pulls, np.zeros(1))
             total += pull.T @ pull
@@ -106,9 +114,8 @@ def _sandwich_root(optimum: Optimum, root: Floats) -> Floats:
     return np.asarray(root @ (vectors * np.sqrt(np.maximum(values, 0))))
 
 
-def _whole_fit(optimum: Optimum, count: int) -> Inference:
+def _whole_fit(optimum: Optimum, rows: float, count: int) -> Inference:
     problem, cost = optimum.problem, optimum.convergence.cost[-1]
-    rows = problem.moments.weight
     tested = count - problem.intercept * max(problem.loss.outputs - 1, 1)
     gain = np.float64(max(problem.fit.value(problem.start) - cost, 0))
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -186,10 +193,12 @@ def _coefficients(
 
 def _own_units(plan: Plan) -> dict[tuple[int, int], Fraction]:
     """How much of each fitted coefficient goes to each term in the columns' own units."""
-    places = {term: place for place, term in enumerate([INTERCEPT, *plan.terms])}
+    terms = [INTERCEPT, *plan.terms]
+    places = {term: place for place, term in enumerate(terms)}
     expansions = [{INTERCEPT: Fraction(1)}, *(x for e in plan.encoders for x in e.expansions())]
     return {
-        (places[term], source): share
+        # A level called "(missing)" has the name of another term, but its own place.
+        (source if term == terms[source] else places[term], source): share
         for source, expansion in enumerate(expansions)
         for term, share in expansion.items()
     }

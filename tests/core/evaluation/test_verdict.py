@@ -3,9 +3,12 @@ import pytest
 
 from core.evaluation.metrics import metrics_of
 from core.evaluation.outcomes import Errors, outcome_of
-from core.evaluation.verdict import judge
+from core.evaluation.verdict import Remedies, judge
 from core.features.target import Target
 from core.tables.columns import Column
+from tests.core.helpers import fit
+
+RIDGE = fit({"x": [1, 2, 4], "y": [1, 2, 3]}, "ridge")
 
 
 def classified(accuracy, classes):
@@ -28,7 +31,7 @@ def regressed(r2):
 )
 def test_classifiers(classes, seen, unseen, verdict):
     scores = (classified(accuracy, classes) for accuracy in (seen, unseen, 100 // classes))
-    assert judge(*scores).verdict == verdict
+    assert judge(*scores, Remedies()).verdict == verdict
 
 
 @pytest.mark.parametrize(
@@ -41,9 +44,18 @@ def test_classifiers(classes, seen, unseen, verdict):
     ],
 )
 def test_regressions(seen, unseen, verdict, remedy):
-    found = judge(regressed(seen), regressed(unseen), regressed(0))
+    found = judge(regressed(seen), regressed(unseen), regressed(0), Remedies.of(RIDGE.record))
     assert found.verdict == verdict and remedy in found.reason
 
 
 def test_nothing_is_known_without_held_out_rows():
-    assert judge(regressed(0.9), None, regressed(0)).verdict == "unknown"
+    assert judge(regressed(0.9), None, regressed(0), Remedies()).verdict == "unknown"
+
+
+def test_the_remedy_names_only_settings_that_apply():
+    bayes = fit({"x": [1, 2, 4], "y": [0, 1, 1]}, "naive_bayes")
+    assert "'lambda'" not in "".join(Remedies.of(bayes.record))
+    unfinished = fit(
+        {"x": [1, 2, 4], "y": [1, 2, 3]}, "linear", solver="batch", learning_rate=0.01, max_epochs=2
+    )
+    assert "'max_epochs'" in Remedies.of(unfinished.record).underfit

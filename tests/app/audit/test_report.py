@@ -116,3 +116,9 @@ def test_a_chart_places_points_in_proportion():
     (x0, y0), (x1, y1), (x2, y2) = Chart("", "", "", "", [series], "log").points(series)
     assert x1 == pytest.approx((x0 + x2) / 2, abs=0.1)
     assert y0 > y2 and y1 == pytest.approx(y0 + 0.75 * (y2 - y0), abs=0.1)
+
+
+@pytest.mark.parametrize("solver", ["batch", "stochastic", "mini_batch"])
+def test_gradient_descent_shows_its_rate_and_its_cost_curve(solver):
+    page = Page(fit({"size": [1, 2, 3, 4], "y": [9, 5, 3, 3]}, "linear", solver=solver))
+    assert "Cost curve" in page.charts and "learning_rate: " in page.text

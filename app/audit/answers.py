@@ -1,6 +1,5 @@
 """Answers that need a whole model. They run in child processes, and give finished text."""
 
-from app.datasets.files import table_of
 from app.datasets.schemas import Dataset
 from app.models.catalog import Version
 from app.models.files import ModelFile
@@ -18,9 +17,14 @@ def diagnostics_json(storage: Storage, file: ModelFile) -> str:
 
 
 def drift_json(storage: Storage, file: ModelFile, dataset: Dataset) -> str:
+    from app.evaluation.frames import frames_for
     from core.audit.drift import drift
+    from core.models.inputs import Inputs
 
-    return drift(file.load(storage), table_of(storage, dataset).frames()).model_dump_json()
+    model = file.load(storage)
+    return drift(
+        model, frames_for(Inputs(model.predictor.plan), storage, dataset)
+    ).model_dump_json()
 
 
 def report_html(storage: Storage, version: Version, dataset: Dataset | None) -> str:

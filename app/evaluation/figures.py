@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from app.datasets.files import table_of
 from app.datasets.schemas import Dataset
 from app.datasets.sources import rows_set_aside
 from app.evaluation.schemas import Scoring
@@ -19,9 +18,14 @@ def assessment_json(storage: Storage, file: ModelFile, scoring: Scoring) -> str:
 def evaluation_json(
     storage: Storage, file: ModelFile, source: Dataset | Path, scoring: Scoring
 ) -> str:
+    from app.evaluation.frames import frames_for
     from core.evaluation.assessment import evaluate, evaluate_records
+    from core.models.inputs import Inputs
 
     model, beta, threshold = file.load(storage), scoring.beta, scoring.threshold
     if isinstance(source, Path):
         return evaluate_records(model, rows_set_aside(source), beta, threshold).model_dump_json()
-    return evaluate(model, table_of(storage, source).frames(), beta, threshold).model_dump_json()
+    frames = frames_for(
+        Inputs(model.predictor.plan), storage, source, target=model.predictor.target
+    )
+    return evaluate(model, frames, beta, threshold).model_dump_json()

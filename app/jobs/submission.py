@@ -21,6 +21,7 @@ from app.settings import Config
 from app.web.bodies import parse_json
 from core.errors import InputError
 from core.request import check_request
+from core.tables.columns import TEXT_TYPES
 from core.tables.options import ReadOptions
 
 
@@ -56,7 +57,8 @@ def _read_order(model: str, body: bytes, key: str | None, rows: Path, config: Co
 async def _store_rows(service: Service, order: Order, rows: Path) -> Dataset:
     columns = order.asked.columns.items()
     options = ReadOptions(
-        date_orders={name: column.date_order for name, column in columns if column.date_order}
+        date_orders={name: column.date_order for name, column in columns if column.date_order},
+        text=[name for name, column in columns if column.as_type in TEXT_TYPES],
     )
     return await service.in_child(
         store_table, service.storage, rows, order.model, options, service.config.read_limits

@@ -11,7 +11,7 @@ ARROW_STREAM = "application/vnd.apache.arrow.stream"
 ARROW_FILE = "application/vnd.apache.arrow.file"
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
-ANSWER_TYPES = (JSON, CSV, PARQUET, ARROW_STREAM, ARROW_FILE, JSON_LINES)
+ANSWER_TYPES = (JSON, CSV, PARQUET, ARROW_STREAM, ARROW_FILE, JSON_LINES, XLSX)
 # The type says only that the body is a file. Its format is read from the content.
 FILE_TYPES = (CSV, XLSX, PARQUET, ARROW_STREAM, ARROW_FILE, JSON_LINES, "application/octet-stream")
 _OTHER_FILE_TYPES = (

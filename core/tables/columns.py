@@ -8,7 +8,7 @@ from core.data import Data
 ColumnType: TypeAlias = Literal[
     "number", "boolean", "category", "text", "date", "time", "duration", "list", "id"
 ]
-DateOrder: TypeAlias = Literal["dmy", "mdy"]
+DateOrder: TypeAlias = Literal["dmy", "mdy", "ymd"]
 DecimalMark: TypeAlias = Literal[".", ","]
 
 # The types whose cells are stored as they were written.
@@ -25,11 +25,17 @@ class Column(Data):
     decimal: DecimalMark = "."
     date_order: DateOrder | None = None
     gap_words: tuple[str, ...] = ()
-    """Spellings of a gap that the caller added, such as "-200"."""
+    """Spellings of a gap that are this column's own, such as "-200" or a recurring "Free"."""
+    dropped: tuple[str, ...] = ()
+    """Some of the spellings that became gaps though the caller did not ask for it."""
+    guessed: bool = False
+    """Whether the decimal mark or date order was inferred, and another would change a value."""
     separator: str | None = None
     """What stands between the items of a list."""
     unit: str | None = None
     """What follows every number, such as "kg"."""
+    magnitudes: bool = False
+    """Whether 1.2K is 1200, and so on for millions and billions."""
     numeric_dates: bool = False
     """Whether dates are written as numbers, such as a spreadsheet's 45355."""
     stored_as: ColumnType | None = None

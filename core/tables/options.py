@@ -5,6 +5,7 @@ from typing import Annotated, Literal, TypeAlias
 from pydantic import ConfigDict, Field
 
 from core.data import Data, Notice
+from core.tables.cells.words import level_key
 from core.tables.columns import Column, DateOrder, DecimalMark
 
 Format: TypeAlias = Literal["delimited", "xlsx", "parquet", "arrow", "json", "jsonl"]
@@ -27,10 +28,15 @@ class ReadOptions(Data):
     date_order: DateOrder | None = None
     missing: list[str] = Field(default_factory=list)
     """Further spellings of a gap, such as "-200"."""
+    text: list[str] = Field(default_factory=list)
+    """Columns whose cells are kept as written, whatever they look like."""
     date_orders: dict[str, DateOrder] = Field(default_factory=dict)
     """`date_order` for single columns."""
     keep_blank_rows: bool = False
     """For an answer that must line up with the file. Those after the last data still go."""
+
+    def keeps_text(self, name: str) -> bool:
+        return level_key(name) in map(level_key, self.text)
 
 
 class ReadLimits(Data):

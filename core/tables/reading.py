@@ -15,6 +15,9 @@ from typing import TypeAlias
 import pyarrow as pa
 
 from core.data import Notice
+from core.errors import InputError, did_you_mean
+from core.tables.cells.spelling import quoted
+from core.tables.cells.words import level_key
 from core.tables.formats.opening import open_table
 from core.tables.formats.raw import RawTable, column_names, no_rows
 from core.tables.inference.census import Census
@@ -44,8 +47,12 @@ def read_table(
 def _type_and_store(raw: RawTable, destination: Path, options: ReadOptions) -> TableInfo:
     notices: list[Notice] = []
     names = column_names(raw.headers, notices)
+    _check_text_columns(options, names)
     censuses = [
-        Census(options.missing, sample_numbers=is_telling(heading(at, header)))
+        Census(
+            options.missing,
+            sample_numbers=is_telling(heading(at, header)) or options.keeps_text(names[at]),
+        )
         for at, header in enumerate(raw.headers)
     ]
     infer = partial(infer_schema, raw.headers, names, censuses, options, raw.read_as)
@@ -65,6 +72,14 @@ def _type_and_store(raw: RawTable, destination: Path, options: ReadOptions) -> T
     if not store.holds(schema.columns):
         store = _store(destination, schema, map(_with_numbers, _ahead(raw.parts([]))))
     return _info(raw, options, schema, store, notices)
+
+
+def _check_text_columns(options: ReadOptions, names: list[str]) -> None:
+    known = set(map(level_key, names))
+    for name in options.text:
+        if level_key(name) not in known:
+            detail = f"The table has no column {quoted(name)} to keep as text."
+            raise InputError("unknown_column", detail + did_you_mean(name, names), name)
 
 
 def _ahead(parts: Iterator[pa.Table]) -> Iterator[pa.Table]:
@@ -97,10 +112,7 @@ def _store(destination: Path, schema: Schema, parts: Iterable[Part]) -> Store:
 def _info(
     raw: RawTable, options: ReadOptions, schema: Schema, store: Store, notices: list[Notice]
 ) -> TableInfo:
-    columns = [
-        column.model_copy(update={"missing": store.missing[at]})
-        for at, column in schema.columns.items()
-    ]
+    columns = [store.with_gaps(at, column) for at, column in schema.columns.items()]
     rules = {
         "decimal": schema.decimal or ".",
         "date_order": agreed(column.date_order for column in columns),

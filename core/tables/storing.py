@@ -6,11 +6,14 @@ from pathlib import Path
 
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from core.data import Notice
+from core.tables.cells.reader import readable
 from core.tables.cells.series import read_series
 from core.tables.cells.spelling import quoted
+from core.tables.cells.words import GAP_WORDS, level_key
 from core.tables.columns import TEXT_TYPES, Column
 
 _ARROW_TYPES = {
@@ -21,6 +24,7 @@ _ARROW_TYPES = {
     "duration": pa.duration("us"),
 } | dict.fromkeys(TEXT_TYPES, pa.large_string())
 _NAMED_CELLS = 5
+_COUNTED_WORDS, _KEPT_WORDS, _LONGEST_WORD = 200, 10, 60
 
 
 class Store:
@@ -28,7 +32,8 @@ class Store:
 
     def __init__(self, path: Path, columns: Mapping[int, Column]) -> None:
         self.rows = 0
-        self.missing: Counter[int] = Counter()
+        self._missing: Counter[int] = Counter()
+        self._dropped: dict[int, Counter[str]] = defaultdict(Counter)
         self._columns = columns
         self._strays: Counter[int] = Counter()
         self._first_strays: dict[int, list[str]] = defaultdict(list)
@@ -45,7 +50,8 @@ class Store:
         """`numbers` holds the columns that were already read as plain numbers."""
         arrays = [self._typed(at, part.column(at), numbers[at]) for at in self._columns]
         self._writer.write_table(pa.Table.from_arrays(arrays, schema=self._schema))
-        self.missing.update({at: a.null_count for at, a in zip(self._columns, arrays, strict=True)})
+        for at, typed in zip(self._columns, arrays, strict=True):
+            self._count_gaps(at, part.column(at), typed)
         self.rows += part.num_rows
 
     def close(self) -> None:
@@ -56,6 +62,23 @@ class Store:
         return columns.keys() == self._columns.keys() and all(
             _rules(column) == _rules(self._columns[at]) for at, column in columns.items()
         )
+
+    def with_gaps(self, at: int, column: Column) -> Column:
+        """The column and what became gaps in it. A stray word that recurs is a gap from now on."""
+        asked = set(map(level_key, column.gap_words))
+        unaided = column.model_copy(update={"gap_words": ()})
+        dropped = {
+            word: count
+            for word, count in self._dropped[at].most_common()
+            if word and level_key(word) not in asked and readable(unaided, word) is None
+        }
+        recurring = [w for w, count in dropped.items() if count > 1 and w.lower() not in GAP_WORDS]
+        found = {
+            "missing": self._missing[at],
+            "dropped": (*column.dropped, *dropped)[:_KEPT_WORDS],
+            "gap_words": (*column.gap_words, *recurring[:_KEPT_WORDS]),
+        }
+        return column.model_copy(update=found)
 
     def notices(self) -> list[Notice]:
         return [self._stray_notice(at) for at in sorted(self._strays)]
@@ -75,6 +98,15 @@ class Store:
                 named.append(f"{quoted(str(raw[row]).strip())} in row {self.rows + row}")
         return typed.to_arrow(compat_level=pl.CompatLevel.oldest())
 
+    def _count_gaps(self, at: int, cells: pa.ChunkedArray, typed: pa.Array) -> None:
+        self._missing[at] += typed.null_count
+        if typed.null_count > cells.null_count and cells.type == pa.string():
+            words = pl.Series("word", cells.filter(pc.is_null(typed))).drop_nulls()
+            counts = words.str.strip_chars().str.head(_LONGEST_WORD).value_counts()
+            commonest = counts.sort("count", "word", descending=True).head(_COUNTED_WORDS)
+            total = self._dropped[at] + Counter(dict(commonest.iter_rows()))
+            self._dropped[at] = Counter(dict(total.most_common(_COUNTED_WORDS)))
+
     def _stray_notice(self, at: int) -> Notice:
         column, named = self._columns[at], self._first_strays[at]
         rest = self._strays[at] - len(named)
@@ -89,7 +121,7 @@ class Store:
 def _rules(column: Column) -> tuple[object, ...]:
     """What decides how a column's cells are stored."""
     if column.type in TEXT_TYPES:
-        return (column.type == "list",)
+        return column.type == "list", column.gap_words
     if column.type == "number":
-        return column.type, column.decimal, column.unit
+        return column.type, column.decimal, column.unit, column.magnitudes
     return column.type, column.date_order, column.numeric_dates

@@ -30,7 +30,7 @@ def _batches(order: Order, batcher: Batcher, notices: list[Notice]) -> Iterator[
         yield batcher.of_records(cast(list[object], rows_or_dataset(source, order.config)))
         return
     if isinstance(source, Dataset):
-        frames = sources.dataset_frames(order.storage, source, order.columns)
+        frames = sources.dataset_frames(order, source)
     else:
         frames = sources.file_frames(order, source, notices)
     with closing(frames):

@@ -7,11 +7,10 @@ from typing import TypeAlias
 
 import polars as pl
 
-from app.datasets.files import table_of
 from app.datasets.multipart import file_field
 from app.datasets.schemas import Dataset
+from app.evaluation.frames import frames_for
 from app.predictions.bulk.answering import Order, Upload
-from app.storage import Storage
 from core.data import Notice
 from core.models.inputs import Inputs
 from core.tables.formats.opening import open_table
@@ -20,9 +19,9 @@ from core.tables.formats.raw import column_names
 Frames: TypeAlias = Generator[pl.DataFrame, None, None]
 
 
-def dataset_frames(storage: Storage, dataset: Dataset, needed: Collection[str]) -> Frames:
-    names = _to_read([column.name for column in dataset.columns], needed)
-    return _ahead(table_of(storage, dataset).frames(names))
+def dataset_frames(order: Order, dataset: Dataset) -> Frames:
+    names = _to_read([column.name for column in dataset.columns], order.columns)
+    return _ahead(frames_for(order.served.scorer.inputs, order.storage, dataset, names=names))
 
 
 def file_frames(order: Order, upload: Upload, notices: list[Notice]) -> Frames:

@@ -15,6 +15,7 @@ from app.predictions.bulk import spreadsheet
 from app.predictions.bulk.answering import MLFLOW, Order
 from app.predictions.bulk.batches import Batch
 from app.predictions.bulk.kept import free_names, json_values
+from app.predictions.bulk.workbook import write_workbook
 from app.predictions.tally import Tally
 from core.data import Notice
 from core.models.scorer import Prediction
@@ -34,6 +35,8 @@ def write(
             file.writelines(_dumps(record) + b"\n" for record in _records(batches))
         case formats.CSV:
             _write_csv(file, batches)
+        case formats.XLSX:
+            write_workbook(file, batches, order.destination.parent)
         case formats.PARQUET:
             _write_arrow(file, batches, _parquet_writer)
         case formats.ARROW_STREAM:

@@ -41,6 +41,7 @@ _LAYOUTS = [
         rf"{_MONTH}{_BREAK}(?P<year>\d{{4}})",
     )
 ]
+_YEAR_FIRST = re.compile(r"(\d\d)([-/.])\d\d\2\d\d(?!\d)", re.ASCII)
 _LONGEST = 64
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 _UNIX_EPOCH = datetime(1970, 1, 1)
@@ -48,11 +49,19 @@ _UNIX_EPOCH = datetime(1970, 1, 1)
 
 def parse_date(text: str, order: DateOrder | None) -> datetime | None:
     """Without an order, a date that could be read both ways is not read."""
+    if order == "ymd":
+        return year_first(text) or parse_date(text, None)
     readings = date_readings(text)
     if order:
         return readings.get(order)
     dates = set(readings.values())
     return dates.pop() if len(dates) == 1 else None
+
+
+def year_first(text: str) -> datetime | None:
+    """A date such as 24-03-15, taken as 15 March 2024."""
+    match = _YEAR_FIRST.match(text)
+    return parse_date(f"{_full_year(match[1])}{text[2:]}", None) if match else None
 
 
 def date_readings(text: str) -> dict[DateOrder, datetime]:
@@ -93,13 +102,16 @@ def in_utc(moment: datetime) -> datetime:
     return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
 
 
+def _full_year(digits: str) -> int:
+    year = int(digits)
+    return year if len(digits) > 2 else year + (2000 if year < 50 else 1900)
+
+
 def _assemble(parts: dict[str, str], day: str, month: str) -> datetime | None:
     clock = parse_time(parts["clock"]) if parts["clock"] else time()
     if clock is None:
         return None
-    year = int(parts["year"])
-    if len(parts["year"]) == 2:
-        year += 2000 if year < 50 else 1900
+    year = _full_year(parts["year"])
     offset = timedelta(hours=int(parts["hours"] or 0), minutes=int(parts["minutes"] or 0))
     try:
         local = datetime.combine(datetime(year, _MONTHS.get(month) or int(month), int(day)), clock)

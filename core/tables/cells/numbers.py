@@ -3,11 +3,14 @@
 import math
 import re
 import unicodedata
+from decimal import Decimal
 
 from core.tables.columns import DecimalMark
 
 # Doubles tell whole numbers apart only up to here.
 LARGEST_EXACT = 2**53
+# Powers of ten. A small m is left out, since it is as often metres or minutes.
+MAGNITUDES = {"k": 3, "K": 3, "M": 6, "mn": 6, "B": 9, "bn": 9}
 
 _CURRENCY = (
     r"(?:[A-Z]{0,2}\$|[¢£¤¥\u20a0-\u20bf฿]|Rs\.?|kr\.?|zł|Kč"
@@ -19,6 +22,7 @@ _DRESSED = re.compile(
     rf"(?: ?(?P<suffix>%|{_CURRENCY}))?(?P<after>-?)"
 )
 _WITH_UNIT = re.compile(r"(.*[0-9]) ?((?:[^\W\d]|°)(?:[^\W\d]|[/°]){0,11}[23]?)")
+_LIKE_A_POWER = re.compile(r"[0-9]+E[0-9]+")
 _LOOKALIKES = str.maketrans("−–’", "--'")
 _LONGEST = 400
 
@@ -39,6 +43,15 @@ def parse_number(text: str, decimal: DecimalMark = ".", unit: str | None = None)
         text = _plain_characters(text).removesuffix(unit).rstrip()
     readings = number_readings(text)
     return readings.get(decimal, next(iter(readings.values()), None))
+
+
+def parse_magnitude(text: str, decimal: DecimalMark) -> float | None:
+    """A number that may be cut short, as 1.2K is."""
+    digits, suffix = split_unit(text) or (text, "")
+    if suffix not in MAGNITUDES:
+        return parse_number(text, decimal)
+    number = float(Decimal(str(parse_number(digits, decimal))).scaleb(MAGNITUDES[suffix]))
+    return number if math.isfinite(number) else None
 
 
 def number_readings(text: str) -> dict[str, float]:
@@ -75,7 +88,9 @@ def split_unit(text: str) -> tuple[str, str] | None:
 
 
 def is_code(text: str) -> bool:
-    """Whether these digits would lose something as a number: leading zeros, or their last few."""
+    """Whether this would lose something as a number: leading zeros, its last digits, or an E."""
+    if _LIKE_A_POWER.fullmatch(text):  # Programs write a power with a sign or a point: 1E+05.
+        return True
     if not (text.isascii() and text.isdigit()) or len(text) == 1:
         return False
     return text[0] == "0" or len(text) > 16 or int(text) >= LARGEST_EXACT

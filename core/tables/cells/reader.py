@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 from core.tables.cells.clocks import parse_duration, parse_time
 from core.tables.cells.dates import date_from_number, date_readings, in_utc, parse_date
-from core.tables.cells.numbers import parse_number
+from core.tables.cells.numbers import parse_magnitude, parse_number
 from core.tables.cells.spelling import as_text, quoted
 from core.tables.cells.words import ANSWERS, BOOLEANS, GAP_WORDS, leading_quantity, level_key
 from core.tables.columns import TEXT_TYPES, Column, Value
@@ -36,6 +36,14 @@ def value_reader(column: Column) -> Reader:
         return _converting_reader(column)
     read = _text_reader(column) if column.type in TEXT_TYPES else _typed_reader(column)
     return _with_gap_words(column, read) if column.gap_words else read
+
+
+def readable(column: Column, text: str) -> Value:
+    """The value of a text, or None if it is a gap or not of the column's type."""
+    try:
+        return value_reader(column)(text)
+    except ValueError:
+        return None
 
 
 def gap_values(column: Column) -> set[Value]:
@@ -111,6 +119,8 @@ def _typed_reader(column: Column) -> Reader:
 def _parser(column: Column) -> Callable[[str], Value]:
     """A type that the caller asked for is read more freely than one that was inferred."""
     match column.type:
+        case "number" if column.magnitudes:
+            return partial(parse_magnitude, decimal=column.decimal)
         case "number":
             number = partial(parse_number, decimal=column.decimal, unit=column.unit)
             if column.stored_as:

@@ -109,7 +109,7 @@ def _dressed_numbers(column: Column, cells: pl.Series) -> pl.Series:
 
 
 def _clean_dates(column: Column, cells: pl.Series) -> pl.Series:
-    if column.date_order:
+    if column.date_order in ("dmy", "mdy"):
         iso = "$3-$2-$1" if column.date_order == "dmy" else "$3-$1-$2"
         for mark in "/.-":
             cells = cells.str.replace(rf"^(\d\d?)[{mark}](\d\d?)[{mark}](\d{{4}})", iso)

@@ -1,6 +1,5 @@
 """Leaving out the rows under a header that are not data."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
@@ -9,22 +8,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from core.data import Bools, Notice
-from core.tables.cells.numbers import number_readings
-from core.tables.cells.words import GAP_WORDS
-from core.tables.formats.header import Header, shown
+from core.tables.formats.header import Header
+from core.tables.formats.totals import without_total
 from core.tables.options import ReadOptions
 
-_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 _BLANKS = pa.array(
     ["", "```", "\x1a", *(mark * length for mark in "-=_" for length in range(3, 81))]
 )
 
 
 def data_rows(
-    batches: Iterable[pa.Table], header: Header, options: ReadOptions, notices: list[Notice]
+    read: Callable[[list[Notice]], Iterable[pa.Table]],
+    header: Header,
+    options: ReadOptions,
+    notices: list[Notice],
 ) -> Iterator[pa.Table]:
     """All rows but blank ones, drawn lines, copies of the header and a closing total."""
     notices.extend(header.notices)
+    batches = read(notices)
     left_out: Counter[str] = Counter()
     if len(header.cells) > 1:  # In a lone column, these are gaps and values.
         batches = _filled(batches, header, options.keep_blank_rows, left_out)
@@ -38,7 +39,7 @@ def data_rows(
         message = f"Rows that {kind} were left out: {count:,}."
         notices.append(Notice(code="skipped_rows", message=message))
     if held is not None:
-        yield _without_total(held, notices)
+        yield without_total(held, lambda: read([]), notices)
 
 
 def _filled(
@@ -75,18 +76,3 @@ def _in_every_cell(
         if not passed.any():
             break
     return passed
-
-
-def _without_total(batch: pa.Table, notices: list[Notice]) -> pa.Table:
-    last = batch.num_rows - 1
-    label = batch.column(0)[last].as_py().strip()
-    if last < 2 or not _TOTAL.fullmatch(label):
-        return batch
-    row = [cells[last].as_py().strip() for cells in batch.columns]
-    is_level = pc.index(batch.column(0), batch.column(0)[last]).as_py() < last
-    figures = [cell for cell in row[1:] if cell.lower() not in GAP_WORDS]
-    if is_level or not figures or not all(map(number_readings, figures)):
-        return batch
-    message = f"The last row is a total and was left out: {shown(row)}."
-    notices.append(Notice(code="skipped_rows", message=message))
-    return batch.slice(0, last)

@@ -54,7 +54,7 @@ def read_delimited(
     return RawTable(
         header.cells,
         read_as,
-        lambda notices: data_rows(body.batches(notices), header, options, notices),
+        lambda notices: data_rows(body.batches, header, options, notices),
     )
 
 

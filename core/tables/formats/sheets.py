@@ -2,10 +2,11 @@
 
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import IO
+from xml.parsers.expat import ExpatError
 
 import fastexcel
 import polars as pl
@@ -16,6 +17,7 @@ from core.errors import InputError, did_you_mean
 from core.tables.cells.spelling import quoted
 from core.tables.formats.body import data_rows
 from core.tables.formats.header import TOP_ROWS, find_header
+from core.tables.formats.percentages import as_shown, percent_cells
 from core.tables.formats.raw import (
     RawTable,
     check_width,
@@ -37,28 +39,32 @@ def read_sheet(file: IO[bytes], options: ReadOptions, limits: ReadLimits) -> Raw
         file.seek(0)
         book = fastexcel.read_excel(file.read())
         name, notices = _choose_sheet(book, options.sheet)
-        grid = _grid(book, name)
+        grid = _grid(book, name, percent_cells(file, name))
     check_width(len(grid), limits)
     top = zip(*(cells.head(TOP_ROWS + (options.header_row or 0)) for cells in grid), strict=True)
     header = find_header(list(top), options.header_row, ragged=False)
     header.notices.extend(notices)
-    columns = [_unmistakable(cells[header.body :]) for cells in grid[: len(header.cells)]]
+    columns = [
+        cells[header.body :] if options.keeps_text(title) else _unmistakable(cells[header.body :])
+        for title, cells in zip(header.cells, grid, strict=False)
+    ]
     body = table_of([cells.to_arrow().cast(pa.string()) for cells in columns])
     read_as = ReadAs(format="xlsx", sheet=name, header_row=header.row)
     return RawTable(
-        header.cells, read_as, lambda notices: data_rows([body], header, options, notices)
+        header.cells, read_as, lambda notices: data_rows(lambda _: [body], header, options, notices)
     )
 
 
 @contextmanager
 def _reporting_damage() -> Iterator[None]:
     damage = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
+    misread = (fastexcel.FastExcelError, ExpatError, KeyError, StopIteration)
     try:
         yield
     except BaseException as error:
         # The reader is written in Rust, whose panics are not Exceptions.
         is_panic = type(error).__name__ == "PanicException"
-        if not (is_panic or isinstance(error, (*damage, fastexcel.FastExcelError))):
+        if not (is_panic or isinstance(error, (*damage, *misread))):
             raise
         raise unreadable(
             "The file is a zip archive, but not an xlsx workbook that can be read. "
@@ -92,16 +98,22 @@ def _choose_sheet(book: fastexcel.ExcelReader, given: str | None) -> tuple[str, 
     return chosen, [Notice(code="other_sheets", message=message)] if others else []
 
 
-def _grid(book: fastexcel.ExcelReader, name: str) -> list[pl.Series]:
+def _grid(
+    book: fastexcel.ExcelReader, name: str, percentages: Mapping[int, list[int]]
+) -> list[pl.Series]:
     """As text the reader rounds numbers to nine places, so they are read a second time."""
     texts, numbers = (
-        book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype).to_polars()
+        book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
         for dtype in ("string", "float")
     )
     grid = []
-    for text, number in zip(texts, numbers, strict=True):
+    for text, number, place in zip(
+        texts.to_polars(), numbers.to_polars(), texts.selected_columns, strict=True
+    ):
         written = text.cast(pl.Float64, strict=False)
         text = number.cast(pl.String).zip_with((written != number).fill_null(False), text)
+        if rows := percentages.get(place.absolute_index):
+            text = as_shown(text, rows)
         grid.append(_with_clocks(text).fill_null(""))
     return grid
 

@@ -31,6 +31,8 @@ class Census:
         self.sample = DistinctSample()
         """Parts that hold nothing but numbers are sampled only if `sample_numbers`."""
         self.is_text = False
+        self.has_three_decimals = False
+        """Whether a cell such as 1.234 is among the plain numbers, which count as one kind."""
         self._gap_words = {word.strip().lower() for word in gap_words}
         self._sample_numbers = sample_numbers
         self._word_spellings = 0
@@ -47,6 +49,8 @@ class Census:
         self.is_text = cells.type == pa.string()
         filled = len(cells) - cells.null_count
         if numbers is not None and self._add_numbers(cells, numbers):
+            if self.is_text and self.kinds[Kind.POINT] and not self.has_three_decimals:
+                self.has_three_decimals = _has_three_decimals(cells)
             return
         if cells.type in _NATIVE_KINDS:
             self.kinds[_NATIVE_KINDS[cells.type]] += filled
@@ -139,9 +143,17 @@ class Census:
 
 
 def _is_bare_digits(cells: pa.ChunkedArray, values: np.ndarray) -> bool:
-    """Whether whole numbers are written at their shortest: not 007, and not 1.000."""
+    """Whether whole numbers are written at their shortest: not 007, 1.000 or 1E2."""
+    if pc.any(pc.match_substring(cells, "E")).as_py():
+        return False
     digits = np.searchsorted(10.0 ** np.arange(1, 17), np.abs(values), side="right") + 1
     return bool(pc.sum(pc.binary_length(cells)).as_py() == digits.sum() + (values < 0).sum())
+
+
+def _has_three_decimals(cells: pa.ChunkedArray) -> bool:
+    from_point = pc.subtract(pc.binary_length(cells), pc.find_substring(cells, "."))
+    likely = cells.filter(pc.equal(from_point, 4))  # Far quicker than the pattern.
+    return bool(pc.any(pc.match_substring_regex(likely, PATTERNS[Kind.EITHER_WITH_POINT])).as_py())
 
 
 def _shows_decimal_point(cells: pa.ChunkedArray) -> bool:

@@ -1,11 +1,12 @@
 """The decimal mark and the order of day and month: from a column, its neighbours or the caller."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
 from core.errors import InputError
+from core.tables.cells.dates import date_readings, year_first
 from core.tables.cells.spelling import quoted
 from core.tables.columns import DateOrder, DecimalMark
 from core.tables.inference.kinds import Kind
@@ -67,3 +68,19 @@ def order_doubt(name: str, kinds: Counter[Kind], examples: Mapping[Kind, str]) -
         example = quoted(examples[Kind.EITHER_FIRST])
         return Doubt(name, f"{example} could be day first or month first. {remedy}")
     return None
+
+
+def year_doubt(name: str, texts: Sequence[str]) -> Doubt | None:
+    """Days range more widely than years do, so the year is last if that puts dates closer."""
+    readings = {text: dates for text in texts if (dates := date_readings(text))}
+    turned = [date for text in readings if (date := year_first(text))]
+    if not turned or len(turned) < len(readings):
+        return None
+    for order in ORDER_SIGNS:
+        usual = [dates[order] for dates in readings.values() if order in dates]
+        if len(usual) > 0.9 * len(turned) and max(usual) - min(usual) <= max(turned) - min(turned):
+            return None
+    example = quoted(next(iter(readings)))
+    return Doubt(
+        name, f"{example} could have its year first or last. Set `date_order` to ymd, dmy or mdy."
+    )

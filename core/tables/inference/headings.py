@@ -7,7 +7,8 @@ from core.tables.cells.numbers import parse_number
 from core.tables.inference.sample import DistinctSample
 
 _ID = re.compile(
-    r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_]|^(customer|user|order|row|record)id$)|[a-z](Id|ID)$"
+    r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_]|^(customer|user|order|row|record)id$"
+    r"|(^|[\W_])((tele)?phone|fax)([\W_]?(no|number))?$)|[a-z](Id|ID)$"
 )
 _ROW_NUMBER = re.compile(
     r"#|index|idx|key|row|row[\W_]?names?|obs"
@@ -16,7 +17,7 @@ _ROW_NUMBER = re.compile(
 )
 _UNNAMED = re.compile(r"|Unnamed: \d+")
 _DATE = re.compile(r"(?i:(^|[\W_])(date|datum|fecha)($|[\W_])|^day$)|[a-z]Date$")
-_WHOLE = re.compile(r"-?\d+([.,]0)?")
+_WHOLE = re.compile(r"[-+]?\d+([.,]0)?")
 
 
 def heading(position: int, header: str) -> str:

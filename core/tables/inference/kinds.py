@@ -5,7 +5,7 @@ from enum import Enum, auto
 from functools import lru_cache
 
 from core.tables.cells.clocks import parse_duration, parse_time
-from core.tables.cells.dates import date_readings
+from core.tables.cells.dates import date_readings, year_first
 from core.tables.cells.numbers import is_code, number_readings
 from core.tables.cells.series import ISO_DATE, USUAL_CLOCK
 from core.tables.cells.words import BOOLEANS, GAP_WORDS
@@ -25,12 +25,16 @@ class Kind(Enum):
     DAY_FIRST = auto()
     MONTH_FIRST = auto()
     EITHER_FIRST = auto()
+    YEAR_FIRST = auto()  # 99-03-15
     TIME = auto()
     DOTTED_TIME = auto()  # 10.05.00 is both a time and a date
     DURATION = auto()
     BARE_UNIT = auto()  # 5m or 3D: a duration only among others
     LIST = auto()
     WORDS = auto()
+
+
+FRACTIONS = (Kind.POINT, Kind.COMMA, Kind.EITHER_WITH_POINT, Kind.EITHER_WITH_COMMA)
 
 
 def _fraction(decimal: str, group: str) -> str:
@@ -103,6 +107,8 @@ def _calendar_kind(text: str) -> Kind | None:
         return Kind.DAY_FIRST if "dmy" in dates else Kind.MONTH_FIRST
     if dates:
         return Kind.DATE if dates["dmy"] == dates["mdy"] else Kind.EITHER_FIRST
+    if year_first(text):
+        return Kind.YEAR_FIRST
     if parse_duration(text) is not None:
         return Kind.BARE_UNIT if _BARE_UNIT.fullmatch(text) else Kind.DURATION
     return None

@@ -4,15 +4,17 @@ import re
 from collections import defaultdict
 from statistics import fmean
 
-from core.tables.cells.words import level_key, list_items
+from core.tables.cells.words import ANSWERS, level_key, list_items
 from core.tables.columns import ColumnType
 from core.tables.inference.headings import names_an_id
 from core.tables.inference.sample import DistinctSample
 
 _ARRAY = re.compile(r"""\[(\]$|['"])""")
+_DIGIT = re.compile(r"\d")
 _SEPARATORS = (",", ";", "|", "→", "->", ">", "/", "+")
 _ENOUGH_ROWS = 20  # Among fewer, that no value repeats says little.
 _EXAMINED = 500
+_NO_ANSWER = {"na", "n/a", "#n/a", "<na>", "nan", "null"}
 
 
 def text_type(header: str, sample: DistinctSample) -> tuple[ColumnType, str | None]:
@@ -33,6 +35,14 @@ def text_type(header: str, sample: DistinctSample) -> tuple[ColumnType, str | No
     return "category", None
 
 
+def gaps_among_answers(sample: DistinctSample) -> tuple[str, ...]:
+    """Beside nothing but Yes and No, NA is how a program wrote a gap."""
+    levels = set(map(level_key, sample.texts))
+    if {ANSWERS.get(level) for level in levels - _NO_ANSWER} != {True, False}:
+        return ()
+    return tuple(sorted(text for text in sample.texts if level_key(text) in _NO_ANSWER))
+
+
 def _is_list(texts: list[str], separator: str) -> bool:
     """Short items that recur, and in no fixed place: "Smith, Ann" is a name, not a list."""
     if sum(separator in text for text in texts) < max(2, len(texts) / 4):
@@ -51,6 +61,8 @@ def _is_list(texts: list[str], separator: str) -> bool:
 def _is_free_text(texts: list[str], sample: DistinctSample) -> bool:
     cells = [text.split() for text in texts]
     words = fmean(map(len, cells))
+    if fmean(bool(_DIGIT.search(word)) for cell in cells for word in cell) > 0.7:
+        return False  # Groups of digits, as in a phone or an account number.
     # Names are capitalised throughout, and sentences are not.
     later_words = [word for cell in cells for word in cell[1:] if word[0].isalpha()]
     is_prose = sum(not word[0].isupper() for word in later_words) > len(later_words) / 2

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from core.data import Notice
+from core.tables.cells.dates import year_first
 from core.tables.cells.numbers import currency_of
 from core.tables.cells.spelling import quoted
 from core.tables.cells.words import level_key
@@ -18,9 +19,11 @@ from core.tables.inference.conventions import (
     decimal_doubt,
     order_doubt,
     shown_by,
+    year_doubt,
 )
 from core.tables.inference.headings import heading
 from core.tables.inference.kinds import Kind
+from core.tables.inference.suffixes import Mixture
 from core.tables.options import ReadAs, ReadOptions
 
 
@@ -42,7 +45,10 @@ def infer_schema(
     options: ReadOptions,
     read_as: ReadAs,
 ) -> Schema:
-    verdicts = [column_type(heading(at, h), censuses[at]) for at, h in enumerate(headers)]
+    verdicts = [
+        column_type(heading(at, header), censuses[at], keep_text=options.keeps_text(names[at]))
+        for at, header in enumerate(headers)
+    ]
     schema = Schema(
         options.decimal or _file_decimal(verdicts, read_as),
         options.date_order or agreed(shown_by(verdict.kinds, ORDER_SIGNS) for verdict in verdicts),
@@ -52,6 +58,7 @@ def infer_schema(
         if not (census.filled or headers[at].strip()):
             continue
         order = orders.get(level_key(name), options.date_order)
+        is_told = order if verdict.type == "date" else options.decimal
         if verdict.type == "date" and not order:
             order = _date_order(name, census, schema)
         decimal = options.decimal or shown_by(verdict.kinds, DECIMAL_SIGNS) or schema.decimal
@@ -59,17 +66,30 @@ def infer_schema(
             _assume_point(name, verdict, census, read_as, schema)
         if verdict.type == "number":
             schema.notices += _mixed_currencies(name, census)
+        if verdict.mixture:
+            schema.notices.append(_mixed_units(name, verdict.mixture))
         schema.columns[at] = Column(
             name=name,
             type=verdict.type,
             decimal=decimal or ".",
             date_order=order if verdict.type in ("date", "category", "id") else None,
-            gap_words=tuple(word.strip() for word in options.missing),
+            gap_words=(*(word.strip() for word in options.missing), *verdict.gap_words),
+            dropped=verdict.gap_words,
+            guessed=not is_told and _reads_two_ways(verdict, census),
             separator=verdict.separator,
             unit=verdict.unit,
+            magnitudes=verdict.magnitudes,
             numeric_dates=verdict.numeric_dates,
         )
     return schema
+
+
+def _reads_two_ways(verdict: Verdict, census: Census) -> bool:
+    kinds = verdict.kinds
+    if verdict.type == "date":
+        return bool(kinds[Kind.EITHER_FIRST]) or any(map(year_first, census.sample.texts))
+    either = kinds[Kind.EITHER_WITH_POINT] or kinds[Kind.EITHER_WITH_COMMA]
+    return verdict.type == "number" and census.is_text and bool(either or census.has_three_decimals)
 
 
 def _file_decimal(verdicts: Sequence[Verdict], read_as: ReadAs) -> DecimalMark | None:
@@ -103,8 +123,26 @@ def _mixed_currencies(name: str, census: Census) -> list[Notice]:
     return [Notice(code="mixed_currencies", column=name, message=message)]
 
 
+def _mixed_units(name: str, mixture: Mixture) -> Notice:
+    outcome = (
+        "The others were taken to be in that unit too."
+        if mixture.is_one_scale
+        else "The others are of another size, so the column was kept as text."
+    )
+    message = (
+        f"Only some numbers in '{name}' end in {quoted(mixture.suffix)}. {outcome} "
+        "Write them all in one unit."
+    )
+    return Notice(code="mixed_units", column=name, message=message)
+
+
 def _date_order(name: str, census: Census, schema: Schema) -> DateOrder | None:
     kinds = census.kinds
+    if kinds[Kind.YEAR_FIRST] > census.filled / 10:
+        return "ymd"
+    if doubt := year_doubt(name, census.sample.texts):
+        schema.doubts.append(doubt)
+        return None
     if order := shown_by(kinds, ORDER_SIGNS):
         return order
     if not census.count(*ORDER_SIGNS.values()):

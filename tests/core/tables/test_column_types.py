@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from core.errors import InputError
-from core.tables.values import value_reader
+from core.tables.values import to_json, value_reader
 
 MANY = 70_000  # More than one part.
 
@@ -136,3 +136,80 @@ def test_an_unnamed_measurement_is_no_id(read):
 
 def test_mixed_currencies_are_named(read_column):
     assert "($, €)" in read_column(["$5", "5 €"]).warnings["mixed_currencies"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1.2K", "3K", "900", "15K", "750"], [1200, 3000, 900, 15_000, 750]),
+        (["$70k", "$62,000"], [70_000, 62_000]),
+        (["1.1M", "8.2K", "2bn"], [1_100_000, 8200, 2_000_000_000]),
+        ([*range(30), "1.5k"], [*range(30), 1500]),
+        (["273.5 K", "300 K"], [273.5, 300]),
+        ([*range(30), "12B"], [*range(30), None]),
+        (["4K", "8K", "720"], ["4K", "8K", "720"]),
+        (["1E5", "2E3", "12E1"], ["1E5", "2E3", "12E1"]),
+        (["1E2", "345"], ["1E2", "345"]),
+        (["1E+05", "2e3", "7"], [100_000, 2000, 7]),
+        (["1E5", "2.5"], [100_000, 2.5]),
+        (["Yes", "NA", "no", "null"], ["Yes", None, "no", None]),
+        (["NO", "NA", "NO"], ["NO", "NA", "NO"]),
+        (["Y", "N", "P", "NA"], ["Y", "N", "P", "NA"]),
+        (["99-03-15", "01-04-02"], ["1999-03-15", "2001-04-02"]),
+        (["25/03/24", "04/03/24"], ["2024-03-25", "2024-03-04"]),
+    ],
+)
+def test_values_in_the_file_and_sent_again(read_column, cells, expected):
+    table = read_column(cells)
+    assert table.values("x") == expected
+    again = value_reader(table.column("x"))
+    assert to_json(again(str(cells[0]))) == expected[0]
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["5%", "0.07", "10%"], ["5%", "0.07", "10%"]),
+        (["1.5 kg", "900", "2 kg", "750"], ["1.5 kg", "900", "2 kg", "750"]),
+        (["1.5 kg", "3", "2 kg"], [1.5, 3, 2]),
+    ],
+)
+def test_a_unit_on_some_cells_covers_only_numbers_of_their_size(read_column, cells, expected):
+    table = read_column(cells)
+    assert table.values("x") == expected
+    assert "mixed_units" in table.warnings
+
+
+def test_a_late_gap_among_answers_is_a_gap(read_column):
+    assert read_column(["Yes", "No"] * MANY + ["NA"]).column("x").missing == 1
+
+
+def test_dates_that_may_start_with_the_year_ask_for_an_order(read_column):
+    cells = ["24-03-15", "24-03-16", "24-04-01", "23-12-30"]
+    with pytest.raises(InputError, match=r"'x'.*date_order.*ymd"):
+        read_column(cells)
+    assert read_column(cells, date_order="ymd").values("x") == [f"20{cell}" for cell in cells]
+    assert read_column(cells, date_order="dmy").values("x")[0] == "2015-03-24"
+
+
+def test_only_a_stray_word_that_recurs_is_a_gap_in_new_rows(read_column):
+    read = value_reader(read_column([*range(100), "Free", "Free", "oops"]).column("x"))
+    assert read("free") is None
+    with pytest.raises(ValueError, match="not a number"):
+        read("oops")
+    many = read_column([*range(999), *[f"word {chr(97 + n)}" for n in range(26)] * 2])
+    assert len(many.column("x").gap_words) == 10
+
+
+@pytest.mark.parametrize(
+    ("name", "layout"),
+    [("x", "+44 20 1234{:04}"), ("x", "DE89 3704 0044 {:04}"), ("phone", "+4420123{:04}")],
+)
+def test_phone_and_account_numbers_are_ids(read_column, name, layout):
+    assert read_column(map(layout.format, range(50)), name).types[name] == "id"
+
+
+def test_a_column_can_be_kept_as_written(read_column):
+    assert read_column(["1.10", "1.1", "NA"], text=["X"]).values("x") == ["1.10", "1.1", "NA"]
+    with pytest.raises(InputError, match="no column 'y'"):
+        read_column([1], text=["y"])

@@ -164,3 +164,20 @@ def test_blank_rows_are_counted_or_kept_in_their_place(read):
     assert (dropped.values("a"), kept.values("a")) == ([1, 3], [1, None, 3])
     assert dropped.warnings == {"skipped_rows": "Rows that are blank were left out: 3."}
     assert kept.warnings == {"skipped_rows": "Rows that are blank were left out: 2."}
+
+
+@pytest.mark.parametrize(
+    ("text", "rows", "warning"),
+    [
+        ("brand,v\nShell,5\nBP,7\nEsso,4\nTotal,9", 4, "kept_total"),
+        ("brand,v,w\nShell,5,0\nBP,7,0\nTotal,9,0", 3, "kept_total"),
+        ("k,v,mean\na,5,1\nb,7,3\nTotal,12,2", 2, "skipped_rows"),
+        ("k;v\na;1.200\nb;2,5\nSum;1.202,5", 2, "skipped_rows"),
+        ("k,v\na,5\nb,7\nSubtotal,12\nc,1\nGrand total,13", 4, "skipped_rows"),
+        ("k,v\n" + "a long enough label,2\n" * 250_000 + "Total,500000", 250_000, "skipped_rows"),
+    ],
+    ids=range(6),
+)
+def test_a_last_row_is_a_total_only_if_it_adds_up(read, text, rows, warning):
+    table = read(text)
+    assert (table.info.rows, [*table.warnings]) == (rows, [warning])

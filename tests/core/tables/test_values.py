@@ -92,13 +92,15 @@ RULES = [
     COMMA,
     DMY,
     column("date", numeric_dates=True),
+    column("date", date_order="ymd"),
+    column("number", magnitudes=True),
     column("number", gap_words=("1", "x")),
     column("category", gap_words=("1", "x")),
     *(retyped(NUMBER, kind, [2], None) for kind in ("category", "boolean", "date")),
     retyped(column("category"), "number", None, None),
 ]
 PIECES = [
-    *"0129.,-+:/eE$€%()'hmsTZPx \xa0\0²٣[]\"",
+    *"0129.,-+:/eE$€%()'hmsKTZPx \xa0\0²٣[]\"",
     *["", "12", "00", "123", "2024", "99999999999", "Mar", "pm", "inf", "NA", "true", "1,234"],
     *["2024-03-04", "2024-02-30T10:00:00", "9999-12-31 23:59:59", "13:15", "1.234", " 9:05"],
     *["4/3/2024", "25.03.2024", "03-25-2024 23:59", "2024-03-04T01:02:03", "+05:30", ":60"],

@@ -1,0 +1,29 @@
+"""A stored dataset as input to a model. For child processes."""
+
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+
+from app.datasets.files import table_of
+from app.datasets.schemas import Dataset
+from app.storage import Storage
+from core.features.target import Target
+from core.models.inputs import Inputs
+from core.tables.conflicts import Expected, checked_frames
+
+
+def frames_for(
+    inputs: Inputs,
+    storage: Storage,
+    dataset: Dataset,
+    *,
+    target: Target | None = None,
+    names: Sequence[str] | None = None,
+) -> Iterator[pl.DataFrame]:
+    expected = [
+        Expected(field.column, field.levels.slots if field.levels else ())
+        for field in inputs.fields.values()
+    ]
+    if target:
+        expected.append(Expected(target.column, target.names))
+    return checked_frames(table_of(storage, dataset), expected, names)

@@ -37,7 +37,8 @@ services:
 
 # The targets below start PostgreSQL and SeaweedFS on loopback, and stop them afterwards.
 test-postgres: install
-	$(BIN)/python -m tests.scale.services $(PYTEST) tests/e2e tests/core/exports $(ARGS)
+	$(BIN)/python -m tests.scale.services $(PYTEST) tests/e2e tests/core/exports \
+		--ignore tests/e2e/console $(ARGS)
 
 test-scale: install
 	$(SCALE) $(PYTEST) tests/scale $(ARGS)

@@ -38,6 +38,7 @@ def microseconds(cell: Cell) -> Expression:
 def _date_layouts(cell: Cell) -> list[str]:
     local = {
         None: [],
+        "ymd": [],
         "dmy": ["{day}[-/.]{month}[-/.]{century}{year}"],
         "mdy": ["{month}[-/.]{day}[-/.]{century}{year}"],
     }

@@ -61,7 +61,7 @@ def _moment(cell: Cell, raw: str, dialect: Dialect) -> str:
     if cell.type == "time":
         cases = (f"WHEN {dialect.matches('t', [glob])} THEN {clock}" for glob, clock in _CLOCKS)
         iso = f"'1970-01-01 ' || CASE {' '.join(cases)} END"
-    elif order := cell.column.date_order:
+    elif (order := cell.column.date_order) in ("dmy", "mdy"):
         iso = f"CASE {' '.join(_reorderings(order, dialect))} ELSE t END"
     else:
         iso = "t"

@@ -82,7 +82,7 @@ class Levels(Data):
 
     def slots_of(self, cells: Cells) -> Ints:
         keys = cells.parts[self.part]
-        slots: Ints = np.array([*map(self.slot, keys.labels)], dtype=np.int32)[keys.codes]
+        slots: Ints = np.array([*map(self.slot, keys.labels)], dtype=np.int32).take(keys.codes)
         return slots
 
     def row(self, values: Values) -> Row:

@@ -44,9 +44,10 @@ def as_number(value: float | datetime | time | timedelta) -> float:
 
 
 def _as_numbers(series: pl.Series) -> Floats:
-    ticks = {pl.Datetime: 86_400e6, pl.Time: 3_600e9, pl.Duration: 60e6}
-    numbers = series.to_physical().cast(pl.Float64).to_numpy()
-    return numbers / ticks[series.dtype.base_type()] if series.dtype.is_temporal() else numbers
+    if series.dtype == pl.Float64:
+        return series.to_numpy()
+    ticks = {pl.Datetime: 86_400e6, pl.Time: 3_600e9, pl.Duration: 60e6, pl.Boolean: 1.0}
+    return series.to_physical().cast(pl.Float64).to_numpy() / ticks[series.dtype.base_type()]
 
 
 _VIEWS: dict[View, Callable[[Any, str | None], Any]] = {
@@ -107,7 +108,7 @@ class Part(Data):
         if self.view == "number":
             return _as_numbers(series)
         if self.view == "gap":
-            return Keys(series.is_null().to_numpy().astype(np.int8), ["present", GAP])
+            return Keys(gaps_in(series).view(np.int8), ["present", GAP])
         if self.view in _TOKENS:
             return _bags(map(self._of, series.to_list()))
         keys = self._by_distinct_value(series)
@@ -125,13 +126,24 @@ class Part(Data):
     def _by_distinct_value(self, series: pl.Series) -> Keys:
         if self.view != "level" and series.dtype == pl.Datetime:
             series = series.dt.truncate("1h")  # No calendar part is finer.
-        distinct = series.drop_nulls().unique()
-        if series.dtype == pl.String:
-            codes = series.cast(pl.Enum(distinct)).to_physical()
+        if isinstance(series.dtype, pl.Enum):
+            distinct = series.dtype.categories.extend_constant(None, 1)
+            codes: Ints = (
+                series.to_physical().cast(pl.Int32).fill_null(len(distinct) - 1).to_numpy()
+            )
         else:
-            distinct, codes = distinct.sort(), series.rank("dense") - 1
-        labels = [*map(self._of, distinct.to_list()), self._of(None)]
-        return Keys(codes.cast(pl.Int32).fill_null(len(distinct)).to_numpy(), labels)
+            distinct, codes = factorise(series)
+        return Keys(codes, [*map(self._of, distinct.to_list())])
+
+
+def factorise(series: pl.Series) -> tuple[pl.Series, Ints]:
+    """The distinct values, a gap included, and each row's place among them."""
+    encoded = series.rechunk().to_arrow().dictionary_encode(null_encoding="encode")
+    return pl.Series(encoded.dictionary), encoded.indices.to_numpy()
+
+
+def gaps_in(series: pl.Series) -> Bools:
+    return series.is_null().to_numpy() if series.has_nulls() else np.zeros(len(series), dtype=bool)
 
 
 def _bags(token_lists: Iterable[list[str]]) -> Bags:

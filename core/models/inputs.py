@@ -12,7 +12,7 @@ from core.data import Bools
 from core.errors import Fault, InputError, did_you_mean
 from core.features.levels import Levels
 from core.features.numeric import FLOORS, Numeric
-from core.features.parts import Cells, Part, as_number
+from core.features.parts import Cells, Part, as_number, factorise, gaps_in
 from core.features.plan import Input, Plan
 from core.tables.columns import Value
 from core.tables.values import as_text, level_key, read_series, value_reader
@@ -56,9 +56,19 @@ class Field:
             return value, "unseen_level"
         return value, None
 
+    def read_series(self, raw: pl.Series) -> tuple[pl.Series, Bools]:
+        """The typed cells and the unreadable ones. A category's spellings are read once each."""
+        if self.column.type != "category" or raw.dtype != pl.String:
+            typed, unreadable = read_series(self.column, raw)
+            return typed, unreadable.to_numpy()
+        spellings, places = factorise(raw)
+        typed, unreadable = read_series(self.column, spellings)
+        levels = typed.cast(pl.Enum(typed.drop_nulls().unique()))
+        return levels.gather(places), unreadable.to_numpy()[places]
+
     def oddities(self, series: pl.Series, cells: Cells) -> Iterator[tuple[str, Bools]]:
         """The column twin of `read`: the rows that earn each warning, or that are "invalid"."""
-        gaps = series.is_null().to_numpy()
+        gaps = gaps_in(series)
         if not self.had_gaps:
             yield "missing_value", gaps
         if self.number:
@@ -121,8 +131,8 @@ class Inputs:
         """The frame's cells, and how many rows earn each (warning, column)."""
         raw, typed, wrong = frame.to_dict(), {}, np.zeros(len(frame), dtype=bool)
         for name, field in self.fields.items():
-            typed[name], unreadable = read_series(field.column, self.series_for(name, raw))
-            wrong |= unreadable.to_numpy()
+            typed[name], unreadable = field.read_series(self.series_for(name, raw))
+            wrong |= unreadable
         cells = Cells.of(typed, self._parts, len(frame))
         warnings: Counter[tuple[str, str]] = Counter()
         for name, field in self.fields.items():

@@ -70,7 +70,7 @@ class Scorer:
     ) -> list[Prediction]:
         if not (explain or interval):
             try:
-                return [*map(self._answer, map(self._shortcut.score, rows))]
+                return [*map(self._answer, self._shortcut.scores(rows))]
             except (UnusualError, OverflowError):
                 pass
         with np.errstate(all="ignore"):
@@ -133,9 +133,11 @@ class Scorer:
         return {"value": self._untransform(_finite(score))}
 
     def _one_of_two(self, log_odds: float) -> Prediction:
-        odds = math.exp(-abs(_finite(log_odds)))
-        likelier, rarer = 1 / (1 + odds), odds / (1 + odds)
-        no, yes = (rarer, likelier) if log_odds >= 0 else (likelier, rarer)
+        if -700 < log_odds < 700:
+            odds = math.exp(log_odds)
+            no, yes = 1 / (1 + odds), odds / (1 + odds)
+        else:
+            no, yes = (0.0, 1.0) if _finite(log_odds) > 0 else (1.0, 0.0)
         names = self._names
         return {
             "value": self._classes[yes >= self._threshold],

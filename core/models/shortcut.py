@@ -4,12 +4,18 @@ A plain number in its usual range is one multiplication, and a text that was see
 look-up. Anything unusual is left to the full path, which gives the very same score.
 """
 
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, cast
 
+import numpy as np
+
+from core.data import Floats
 from core.models.formula import Effect, Formula, Score, line_of, total
 from core.models.inputs import Field, Inputs
 
 _REMEMBERED, _LONGEST = 2_000, 80
+_MANY = 100
+_NUMBERS = frozenset((float, int))
 
 
 class UnusualError(Exception):
@@ -34,6 +40,13 @@ class _Memo(dict[object, Score]):
         return score
 
 
+def _numbers_among(cells: list[object]) -> Floats:
+    """NaN for any other cell."""
+    if not _NUMBERS.issuperset(map(type, cells)):
+        cells = [cell if type(cell) in _NUMBERS else np.nan for cell in cells]
+    return np.fromiter(cells, float, len(cells))
+
+
 class Shortcut:
     def __init__(self, formula: Formula, inputs: Inputs) -> None:
         self._constant = formula.constant
@@ -50,6 +63,25 @@ class Shortcut:
                 self._lines.append((name, *line, field.low, field.high, memo))
             else:
                 self._lines.append((name, *line, 1.0, -1.0, memo))  # No raw number is taken as is.
+
+    def scores(self, records: Sequence[Any]) -> Iterable[Score]:
+        """Many records are added up a column at a time, in the same order, so they round alike."""
+        if len(records) < _MANY or not self._applies or not isinstance(self._constant, float):
+            return map(self.score, records)
+        scores = np.full(len(records), self._constant)
+        try:
+            for name, slope, origin, low, high, memo in self._lines:
+                cells = [record[name] for record in records]
+                x = _numbers_among(cells)
+                effects = slope * (x - origin)
+                for row in np.flatnonzero(~((low <= x) & (x <= high))).tolist():
+                    effects[row] = memo[cells[row]]
+                scores += effects
+            for name, memo in self._memos:
+                scores += [memo[record[name]] for record in records]
+        except (KeyError, TypeError, ValueError):
+            raise UnusualError from None
+        return cast(list[float], scores.tolist())
 
     def score(self, record: Any) -> Score:
         if not self._applies or type(record) is not dict:

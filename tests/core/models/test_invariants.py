@@ -78,6 +78,7 @@ def test_a_row_scores_the_same_alone_in_a_batch_and_in_a_frame(trained):
     rows = [*ROWS[:20], ROWS[1] | {"colour": "mauve"}, ROWS[2] | {"a": None, "colour": None}]
     batch = predict(trained.model, *rows)
     assert [predict(trained.model, row)[0] for row in rows] == batch
+    assert predict(trained.model, *ROWS)[:20] == batch[:20]
     explained = predict(trained.model, *rows, explain=True)
     assert [answer["value"] for answer in explained] == [answer["value"] for answer in batch]
     scored = Scorer(trained.model.predictor).score_frame(pl.DataFrame(rows))

@@ -13,7 +13,11 @@ const choice = (...pairs) => el("select", options([["", "Detect"], ...pairs]));
 const typed = (properties) => el("input", { placeholder: "Detect", ...properties });
 
 const readingOptions = () => [
-  ["date_order", "Dates", choice(["dmy", "Day first: 31/12"], ["mdy", "Month first: 12/31"])],
+  [
+    "date_order",
+    "Dates",
+    choice(["dmy", "Day first: 31/12"], ["mdy", "Month first: 12/31"], ["ymd", "Year first: 24-12-31"]),
+  ],
   ["decimal", "Decimal mark", choice([".", "Point: 1.5"], [",", "Comma: 1,5"])],
   ["delimiter", "Delimiter", typed(), "One character, or “tab”"],
   ["header_row", "Header row", typed({ type: "number", min: 0 }), "From 1; 0 if there is none"],

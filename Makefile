@@ -6,7 +6,7 @@ BIN := .venv/bin
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 SCALE := LINEAL_TEST_SCALE=1
 
-.PHONY: run test lint install clients services test-postgres test-scale faults soak
+.PHONY: run test lint install clients services test-postgres test-scale faults soak bench
 
 run: $(UV)
 	$(SYNC) --no-dev
@@ -48,6 +48,14 @@ faults: install
 
 soak: install
 	$(SCALE) LINEAL_TEST_SOAK_SECONDS=600 $(BIN)/pytest -s tests/scale/test_soak.py
+
+# Needs wrk. MLServer's pins conflict with ours, so it has an environment of its own.
+bench: $(UV)
+	$(SYNC) --group bench
+	$(UV) venv --quiet --allow-existing .tools/mlserver
+	$(UV) pip install --quiet --compile-bytecode --python .tools/mlserver \
+		--requirements benchmarks/mlserver.txt
+	$(BIN)/python -m benchmarks $(ARGS)
 
 $(UV):
 	$(PYTHON) -m pip install --quiet --target .tools 'uv>=0.14,<0.15'

@@ -151,6 +151,8 @@ def _nests_deeper(body: bytes, limit: int) -> bool:
     unescaped = body.replace(b"\\\\", b"").replace(b'\\"', b"") if b"\\" in body else body
     marks = unescaped.translate(_AS_SQUARE_BRACKETS, _NOT_STRUCTURE).replace(b'""', b"")
     brackets = re.sub(rb'"[^"]*"', b"", marks)
+    if b"[" * (limit + 1) in brackets:
+        return True
     for _ in range(limit):  # Each round removes the innermost level.
         brackets = brackets.replace(b"[]", b"")
     return b"[]" in brackets or b"[" * (limit + 1) in brackets

@@ -47,7 +47,8 @@ def _as_numbers(series: pl.Series) -> Floats:
     if series.dtype == pl.Float64:
         return series.to_numpy()
     ticks = {pl.Datetime: 86_400e6, pl.Time: 3_600e9, pl.Duration: 60e6, pl.Boolean: 1.0}
-    return series.to_physical().cast(pl.Float64).to_numpy() / ticks[series.dtype.base_type()]
+    counts: Floats = series.to_physical().cast(pl.Float64).to_numpy()
+    return counts / ticks[series.dtype.base_type()]
 
 
 _VIEWS: dict[View, Callable[[Any, str | None], Any]] = {
@@ -127,12 +128,10 @@ class Part(Data):
         if self.view != "level" and series.dtype == pl.Datetime:
             series = series.dt.truncate("1h")  # No calendar part is finer.
         if isinstance(series.dtype, pl.Enum):
-            distinct = series.dtype.categories.extend_constant(None, 1)
-            codes: Ints = (
-                series.to_physical().cast(pl.Int32).fill_null(len(distinct) - 1).to_numpy()
-            )
-        else:
-            distinct, codes = factorise(series)
+            levels, places = series.dtype.categories.to_list(), series.to_physical()
+            places = places.cast(pl.Int32).fill_null(len(levels)) if places.has_nulls() else places
+            return Keys(places.to_numpy(), [*map(self._of, [*levels, None])])
+        distinct, codes = factorise(series)
         return Keys(codes, [*map(self._of, distinct.to_list())])
 
 

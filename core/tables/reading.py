@@ -5,7 +5,6 @@ suggests while every cell is counted, and read again only if the count ends up s
 """
 
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
 from itertools import chain
@@ -16,6 +15,7 @@ import pyarrow as pa
 
 from core.data import Notice
 from core.errors import InputError, did_you_mean
+from core.tables.ahead import ahead
 from core.tables.cells.spelling import quoted
 from core.tables.cells.words import level_key
 from core.tables.formats.opening import open_table
@@ -57,7 +57,7 @@ def _type_and_store(raw: RawTable, destination: Path, options: ReadOptions) -> T
     ]
     infer = partial(infer_schema, raw.headers, names, censuses, options, raw.read_as)
 
-    parts = _counted(_ahead(raw.parts(notices)), censuses)
+    parts = _counted(ahead(raw.parts(notices)), censuses)
     first = next(parts, None)
     if first is None:
         raise no_rows()
@@ -70,7 +70,7 @@ def _type_and_store(raw: RawTable, destination: Path, options: ReadOptions) -> T
     if not schema.columns:
         raise no_rows()
     if not store.holds(schema.columns):
-        store = _store(destination, schema, map(_with_numbers, _ahead(raw.parts([]))))
+        store = _store(destination, schema, map(_with_numbers, ahead(raw.parts([]))))
     return _info(raw, options, schema, store, notices)
 
 
@@ -80,15 +80,6 @@ def _check_text_columns(options: ReadOptions, names: list[str]) -> None:
         if level_key(name) not in known:
             detail = f"The table has no column {quoted(name)} to keep as text."
             raise InputError("unknown_column", detail + did_you_mean(name, names), name)
-
-
-def _ahead(parts: Iterator[pa.Table]) -> Iterator[pa.Table]:
-    """Reads the next part while the caller works on this one."""
-    with ThreadPoolExecutor(1) as reader:
-        coming = reader.submit(next, parts, None)
-        while (part := coming.result()) is not None:
-            coming = reader.submit(next, parts, None)
-            yield part
 
 
 def _with_numbers(cells: pa.Table) -> Part:

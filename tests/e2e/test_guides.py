@@ -22,7 +22,8 @@ import pytest
 from tests.e2e.harness import LINEAL, environment
 
 ROOT = Path(__file__).parents[2]
-PAGES = ["README.md", "docs/guide.md", "docs/cli.md", "docs/integrations.md"]
+GUIDES = ["guide", "data", "auto", "trust", "cli", "integrations", "exports"]
+PAGES = ["README.md", *(f"docs/{name}.md" for name in GUIDES)]
 
 BLOCK = re.compile(r"(?:<!-- ([^\n]*?) -->\s*)?```(?:sh|bash|shell)\n(.*?)```", re.DOTALL)
 PRELUDE = 'set -euo pipefail\ncurl() { command curl --fail-with-body --noproxy "*" "$@"; }\n'
@@ -52,7 +53,9 @@ def run(script, folder, **variables):
     )
 
 
-@pytest.mark.skipif(not all(map(shutil.which, ["curl", "jq"])), reason="needs curl and jq")
+@pytest.mark.skipif(
+    not all(map(shutil.which, ["curl", "jq", "sqlite3"])), reason="needs curl, jq and sqlite3"
+)
 @pytest.mark.parametrize("page", PAGES)
 def test_every_command_works(deployment, tmp_path, page):
     text = (ROOT / page).read_text()
@@ -61,7 +64,7 @@ def test_every_command_works(deployment, tmp_path, page):
     shutil.copytree(ROOT / "examples", folder / "examples")
     script = script_of(text).replace("localhost:8000", url.removeprefix("http://"))
     path = f"{LINEAL.parent}{os.pathsep}{os.environ['PATH']}"
-    done = run(script, folder, LINEAL_URL=url, PATH=path)
+    done = run(script, folder, LINEAL_URL=url, PATH=path, ORT_DISABLE_TELEMETRY="1")
     assert done.returncode == 0, done.stdout[-3000:]
     assert not re.search(r'"status": ?"failed"', done.stdout)
 

@@ -1,7 +1,6 @@
 """The rows of a file or of a stored dataset, a frame at a time."""
 
-from collections.abc import Collection, Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Collection, Generator
 from contextlib import closing
 from typing import TypeAlias
 
@@ -13,6 +12,7 @@ from app.evaluation.frames import frames_for
 from app.predictions.bulk.answering import Order, Upload
 from core.data import Notice
 from core.models.inputs import Inputs
+from core.tables.ahead import ahead
 from core.tables.formats.opening import open_table
 from core.tables.formats.raw import column_names
 
@@ -21,7 +21,7 @@ Frames: TypeAlias = Generator[pl.DataFrame, None, None]
 
 def dataset_frames(order: Order, dataset: Dataset) -> Frames:
     names = _to_read([column.name for column in dataset.columns], order.columns)
-    return _ahead(frames_for(order.served.scorer.inputs, order.storage, dataset, names=names))
+    return ahead(frames_for(order.served.scorer.inputs, order.storage, dataset, names=names))
 
 
 def file_frames(order: Order, upload: Upload, notices: list[Notice]) -> Frames:
@@ -35,7 +35,7 @@ def file_frames(order: Order, upload: Upload, notices: list[Notice]) -> Frames:
         parts = raw.batches(notices) if raw.read_as.format == "delimited" else raw.parts(notices)
         chosen = [places[name] for name in names]
         frame = None
-        with closing(_ahead(pl.DataFrame(part.select(chosen)) for part in parts)) as frames:
+        with closing(ahead(pl.DataFrame(part.select(chosen)) for part in parts)) as frames:
             for frame in frames:
                 frame.columns = names
                 is_sheet = raw.read_as.format == "xlsx"
@@ -60,12 +60,3 @@ def _with_real_numbers(sheet: pl.DataFrame, inputs: Inputs) -> pl.DataFrame:
                 ".", ",", literal=True
             ).zip_with(is_number, cells)
     return pl.DataFrame(columns)
-
-
-def _ahead(frames: Iterator[pl.DataFrame]) -> Frames:
-    """Reads the next frame while the caller scores this one."""
-    with ThreadPoolExecutor(1) as reader:
-        coming = reader.submit(next, frames, None)
-        while (frame := coming.result()) is not None:
-            coming = reader.submit(next, frames, None)
-            yield frame

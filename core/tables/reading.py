@@ -57,7 +57,7 @@ def _type_and_store(raw: RawTable, destination: Path, options: ReadOptions) -> T
     ]
     infer = partial(infer_schema, raw.headers, names, censuses, options, raw.read_as)
 
-    parts = _counted(ahead(raw.parts(notices)), censuses)
+    parts = _counted(_parsed(raw, notices), censuses)
     first = next(parts, None)
     if first is None:
         raise no_rows()
@@ -70,7 +70,7 @@ def _type_and_store(raw: RawTable, destination: Path, options: ReadOptions) -> T
     if not schema.columns:
         raise no_rows()
     if not store.holds(schema.columns):
-        store = _store(destination, schema, map(_with_numbers, ahead(raw.parts([]))))
+        store = _store(destination, schema, _parsed(raw, []))
     return _info(raw, options, schema, store, notices)
 
 
@@ -82,12 +82,17 @@ def _check_text_columns(options: ReadOptions, names: list[str]) -> None:
             raise InputError("unknown_column", detail + did_you_mean(name, names), name)
 
 
+def _parsed(raw: RawTable, notices: list[Notice]) -> Iterator[Part]:
+    """Splitting cells and reading numbers each have a thread, beside the caller's."""
+    return ahead(map(_with_numbers, ahead(raw.parts(notices))))
+
+
 def _with_numbers(cells: pa.Table) -> Part:
     return cells, [plain_numbers(column) for column in cells.columns]
 
 
-def _counted(parts: Iterable[pa.Table], censuses: list[Census]) -> Iterator[Part]:
-    for cells, numbers in map(_with_numbers, parts):
+def _counted(parts: Iterable[Part], censuses: list[Census]) -> Iterator[Part]:
+    for cells, numbers in parts:
         for census, column, plain in zip(censuses, cells.columns, numbers, strict=True):
             census.add(column, plain)
         yield cells, numbers

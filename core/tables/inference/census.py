@@ -151,9 +151,20 @@ def _is_bare_digits(cells: pa.ChunkedArray, values: np.ndarray) -> bool:
 
 
 def _has_three_decimals(cells: pa.ChunkedArray) -> bool:
-    from_point = pc.subtract(pc.binary_length(cells), pc.find_substring(cells, "."))
-    likely = cells.filter(pc.equal(from_point, 4))  # Far quicker than the pattern.
-    return bool(pc.any(pc.match_substring_regex(likely, PATTERNS[Kind.EITHER_WITH_POINT])).as_py())
+    for chunk in filter(len, cells.chunks):
+        _, offsets, text = chunk.buffers()
+        ends = np.frombuffer(offsets, np.int32)[chunk.offset + 1 :][: len(chunk)]
+        # A look at each cell's fourth byte from the end is far quicker than the pattern.
+        if (
+            ends[-1]
+            and (
+                likely := np.frombuffer(text, np.uint8).take(ends - 4, mode="clip") == ord(".")
+            ).any()
+        ):
+            found = pc.match_substring_regex(chunk.filter(likely), PATTERNS[Kind.EITHER_WITH_POINT])
+            if pc.any(found).as_py():
+                return True
+    return False
 
 
 def _shows_decimal_point(cells: pa.ChunkedArray) -> bool:

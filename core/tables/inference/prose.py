@@ -10,7 +10,7 @@ from core.tables.inference.headings import names_an_id
 from core.tables.inference.sample import DistinctSample
 
 _ARRAY = re.compile(r"""\[(\]$|['"])""")
-_DIGIT = re.compile(r"\d")
+_LETTER = re.compile(r"[^\W\d]")
 _SEPARATORS = (",", ";", "|", "→", "->", ">", "/", "+")
 _ENOUGH_ROWS = 20  # Among fewer, that no value repeats says little.
 _EXAMINED = 500
@@ -61,7 +61,7 @@ def _is_list(texts: list[str], separator: str) -> bool:
 def _is_free_text(texts: list[str], sample: DistinctSample) -> bool:
     cells = [text.split() for text in texts]
     words = fmean(map(len, cells))
-    if fmean(bool(_DIGIT.search(word)) for cell in cells for word in cell) > 0.7:
+    if fmean(not _LETTER.search(word) for cell in cells for word in cell) > 0.6:
         return False  # Groups of digits, as in a phone or an account number.
     # Names are capitalised throughout, and sentences are not.
     later_words = [word for cell in cells for word in cell[1:] if word[0].isalpha()]

@@ -92,7 +92,6 @@ async def _running(service: Service, with_worker: bool, api: FastAPI) -> AsyncIt
     repeat(_CATALOG_POLL_SECONDS, "catalog refresh", service.catalog.refresh, stopping)
     repeat(sweeping.SECONDS, "sweeping", partial(_sweep, service), stopping)
     follower = asyncio.create_task(_follow_catalog(service))
-    gc.set_threshold(20_000)  # A batch of records would otherwise set off several collections.
     gc.freeze()  # A full collection would otherwise walk every imported module, mid-request.
     with supervised(partial(work, service.config)) if with_worker else nullcontext():
         yield

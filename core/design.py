@@ -103,8 +103,11 @@ class Design:
 
     def take(self, rows: Ints | slice) -> "Design":
         if isinstance(rows, slice) or self.dense.flags.c_contiguous:
-            return Design(self.dense[rows], self.sparse[rows])
-        return Design(self.dense.T.take(rows, axis=1).T, self.sparse[rows])
+            dense = self.dense[rows]
+        else:
+            dense = self.dense.T.take(rows, axis=1).T
+        others = self.sparse[rows] if self.sparse.shape[1] else sparse.csr_array((len(dense), 0))
+        return Design(dense, others)
 
     def select(self, terms: Ints) -> "Design":
         """Only these terms: rising places in β, starting with the intercept's 0."""

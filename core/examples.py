@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import polars as pl
 
+from core.ahead import beside
 from core.data import Bools, Floats, Ints, Notice
 from core.errors import Fault, InputError
 from core.evaluation.splits import Dealer
@@ -73,8 +74,9 @@ class Examples:
         if settings.classifies:
             target = Target.of_classes(roles.target, kept[settings.target].filter(usable), settings)
         parts = wanted_parts(roles.features, settings)
+        sorting = beside(partial(_dealer, kept, sort_by, target, settings, table.rows))
         batches = parts_of_table.map(partial(_batch, table, roles, target, list(parts))).keep()
-        dealer = _dealer(kept, sort_by, target, settings, table.rows)
+        dealer = sorting.result()
         notices = roles.notices + _notices(surveys, roles, table.rows)
         if dealer.classes is not None:
             notices += target.rare_classes(np.bincount(dealer.classes[usable]))

@@ -31,7 +31,7 @@ class Split(NamedTuple):
     folds: list[Fold]
 
     def training_rows(self, fold: Fold) -> Bools:
-        return np.isin(self.fold_of_row, fold.training)
+        return np.isin(self.fold_of_row, fold.training, kind="sort")
 
     def held_out_rows(self, fold: Fold) -> Bools:
         held_out: Bools = self.fold_of_row == fold.held_out
@@ -61,7 +61,7 @@ class Dealer:
             fold_of_row[rows] = _even_folds(sizes, self._turns(len(sizes)), count)[which]
         else:
             rows = self._shuffled(among)
-            fold_of_row[rows] = np.resize(np.arange(count, dtype=np.int8), len(rows))
+            fold_of_row[rows] = np.arange(len(rows), dtype=rows.dtype) % count
         return self._split(fold_of_row)
 
     def holdout(self, among: Bools, share: float) -> Split:

@@ -30,16 +30,17 @@ class Numbers:
 
     @classmethod
     def of(cls, numbers: Floats, weight: Floats, asked: ColumnSettings, sampled: Bools) -> Self:
-        known = ~np.isnan(numbers)
-        gaps = len(numbers) - int(np.count_nonzero(known))
-        if gaps:
+        gaps, low = 0, numbers.min(initial=np.inf)
+        if np.isnan(low):
+            known = ~np.isnan(numbers)
             numbers, weight, sampled = numbers[known], weight[known], sampled[known]
+            gaps, low = len(known) - len(numbers), numbers.min(initial=np.inf)
         if not len(numbers):
             return cls(0.0, gaps, 0.0, np.inf, -np.inf, np.empty((0, 2)))
         x, total = transformed(numbers, asked.transform), weight.sum()
         sample = np.column_stack([x[sampled], weight[sampled]]) if asked.knots else np.empty((0, 2))
         mean = x[0] + weight @ (x - x[0]) / total
-        return cls(total, gaps, mean, numbers.min(), numbers.max(), sample)
+        return cls(total, gaps, mean, low, numbers.max(), sample)
 
     def __add__(self, other: "Numbers") -> "Numbers":
         weight = self.weight + other.weight
@@ -57,9 +58,12 @@ def count(
     cells: Cells, weight: Floats, asked: Mapping[Part, ColumnSettings], sampled: Bools
 ) -> Census:
     """Numbers are summarised. Labels and tokens are counted, by weight."""
+    whole = weight.sum(keepdims=True)
 
     def summary(part: Part) -> Numbers | Counter[str]:
         match cells.parts[part]:
+            case Keys(_, [label]):
+                return _weigh([label], whole)
             case Keys(codes, labels):
                 return _weigh(labels, np.bincount(codes, weight, len(labels)))
             case Bags(rows, codes, labels):

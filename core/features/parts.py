@@ -109,7 +109,7 @@ class Part(Data):
         if self.view == "number":
             return _as_numbers(series)
         if self.view == "gap":
-            return Keys(gaps_in(series).view(np.int8), ["present", GAP])
+            return _presence(series)
         if self.view in _TOKENS:
             return _bags(map(self._of, series.to_list()))
         keys = self._by_distinct_value(series)
@@ -143,6 +143,12 @@ def factorise(series: pl.Series) -> tuple[pl.Series, Ints]:
 
 def gaps_in(series: pl.Series) -> Bools:
     return series.is_null().to_numpy() if series.has_nulls() else np.zeros(len(series), dtype=bool)
+
+
+def _presence(series: pl.Series) -> Keys:
+    if series.has_nulls():
+        return Keys(gaps_in(series).view(np.int8), ["present", GAP])
+    return Keys(np.broadcast_to(np.int8(0), len(series)), ["present"])  # It takes no memory.
 
 
 def _bags(token_lists: Iterable[list[str]]) -> Bags:
@@ -186,13 +192,14 @@ class Cells:
 def _size(cells: Floats | Keys | Bags) -> int:
     if isinstance(cells, np.ndarray):
         return cells.nbytes
-    return 2 * cells.codes.nbytes + 64 * len(cells.labels)
+    return 2 * len(cells.codes) * cells.codes.strides[0] + 64 * len(cells.labels)
 
 
 def _take(cells: Floats | Keys | Bags, keep: Bools, chosen: Ints) -> Floats | Keys | Bags:
     if isinstance(cells, Keys):
-        return Keys(cells.codes[chosen], cells.labels)
+        codes, labels = cells
+        return Keys(codes[: len(chosen)] if len(labels) == 1 else codes.take(chosen), labels)
     if isinstance(cells, Bags):
         kept = keep[cells.rows]
         return Bags((np.cumsum(keep) - 1)[cells.rows[kept]], cells.codes[kept], cells.labels)
-    return cells[chosen]
+    return cells.take(chosen)

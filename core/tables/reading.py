@@ -13,9 +13,9 @@ from typing import TypeAlias
 
 import pyarrow as pa
 
+from core.ahead import ahead
 from core.data import Notice
 from core.errors import InputError, did_you_mean
-from core.tables.ahead import ahead
 from core.tables.cells.spelling import quoted
 from core.tables.cells.words import level_key
 from core.tables.formats.opening import open_table

@@ -107,7 +107,8 @@ def fit_linear(lesson: Lesson, runner: Runner) -> LinearFit:
     _refuse_what_cannot_fit(lesson, runner.memory)
     tunes = settings.lambda_ == "auto" and plan.width > 0
     split = examples.dealer.for_tuning(lesson.among) if tunes else None
-    problem = problem_of(lesson, lesson.chunks(split.fold_of_row if split else None).keep())
+    chunks = lesson.chunks(split.fold_of_row if split else None)
+    problem = problem_of(lesson, chunks if _needs_one_pass(lesson) else chunks.keep())
 
     if not settings.penalised:
         optimum = unpenalised(problem, plan)
@@ -126,12 +127,23 @@ def fit_linear(lesson: Lesson, runner: Runner) -> LinearFit:
 
 
 def problem_of(lesson: Lesson, chunks: Chunks[Chunk]) -> Problem:
-    plan, settings = lesson.plan, lesson.examples.settings
     loss = loss_for(len(lesson.examples.target.classes))
+    return Problem.pose(chunks, _shape(lesson), loss, lesson.examples.settings)
+
+
+def _shape(lesson: Lesson) -> Shape:
+    plan, examples = lesson.plan, lesson.examples
+    outputs = loss_for(len(examples.target.classes)).outputs
     is_numeric = [isinstance(encoder, (*DENSE, Slopes)) for encoder in plan.encoders]
     numeric_terms = np.repeat(is_numeric, plan.widths).astype(bool)
-    shape = Shape(lesson.rows, plan.dense_width, numeric_terms, loss.outputs, settings.penalised)
-    return Problem.pose(chunks, shape, loss, settings)
+    return Shape(lesson.rows, plan.dense_width, numeric_terms, outputs, examples.settings.penalised)
+
+
+def _needs_one_pass(lesson: Lesson) -> bool:
+    """A narrow, penalised regression is solved from its moments."""
+    settings = lesson.examples.settings
+    is_exact_regression = not (settings.classifies or settings.descends)
+    return settings.penalised and is_exact_regression and not _shape(lesson).is_wide
 
 
 def _refuse_what_cannot_fit(lesson: Lesson, memory: int) -> None:

@@ -106,10 +106,10 @@ class Database:
             session.execute(self._fix_view)
             yield session
 
-    def holds(self, query: Executable) -> bool:
+    def holds(self, query: Executable, **values: object) -> bool:
         """Whether the query finds a row, at half the cost of a session."""
         with _named_failures(), self.engine.connect() as connection:
-            return connection.execute(query).first() is not None
+            return connection.execute(query, values).first() is not None
 
     def migrate(self) -> None:
         """Waits a little for a database that is starting, or that a replica is creating."""

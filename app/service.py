@@ -1,11 +1,14 @@
 """The parts of a running API process, as routes receive them."""
 
 from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
 from functools import partial
+from pathlib import Path
 from typing import Annotated, ParamSpec, TypeVar, cast
 
 from anyio import CapacityLimiter, to_thread
 from fastapi import Depends, Request
+from fastapi.concurrency import contextmanager_in_threadpool
 
 from app.database import Database
 from app.jobs.queue import JobQueue
@@ -39,6 +42,10 @@ class Service:
             config.request_seconds, config.request_memory_bytes, "LINEAL_REQUEST"
         )
         self._child_slots = CapacityLimiter(config.request_processes)
+
+    def scratch(self) -> AbstractAsyncContextManager[Path]:
+        """`Storage.scratch` for a route. Deleting a large file would hold up the event loop."""
+        return contextmanager_in_threadpool(self.storage.scratch())
 
     async def in_child(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Calls a module-level function in a child process. Arguments and result must pickle."""

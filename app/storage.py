@@ -52,11 +52,15 @@ class Storage:
                 shutil.rmtree(folder)
 
     def put(self, key: str, content: Path | bytes) -> None:
-        """Returns once the file would survive a power cut."""
+        """Returns once the file would survive a power cut. A path may be moved, not copied."""
+        path = self.data_dir / "files" / key
         with _named_failures():
-            self._store.put(key, content)
+            if self.url is None and isinstance(content, Path):
+                path.parent.mkdir(exist_ok=True)
+                shutil.move(content, path)
+            else:
+                self._store.put(key, content)
             if self.url is None:
-                path = self.data_dir / "files" / key
                 _sync(path, path.parent, path.parent.parent)
 
     def sync(self) -> None:

@@ -11,6 +11,7 @@ from app.database import new_id, now
 from app.datasets.multipart import file_field
 from app.datasets.schemas import Dataset, UploadOptions
 from app.storage import Storage
+from core.ahead import beside
 from core.errors import InputError, did_you_mean
 from core.tables.options import ReadLimits, ReadOptions
 
@@ -32,15 +33,19 @@ def store_table(
     from core.tables.reading import read_table
 
     typed = source.with_name("typed.parquet")
+    sha256 = beside(partial(_sha256, source))
     info = read_table(source, typed, options, limits)
-    with source.open("rb") as file:
-        sha256 = hashlib.file_digest(file, "sha256").hexdigest()
     dataset_id = new_id("ds")
     dataset = Dataset(
-        id=dataset_id, name=name or dataset_id, sha256=sha256, created=now(), **dict(info)
+        id=dataset_id, name=name or dataset_id, sha256=sha256.result(), created=now(), **dict(info)
     )
     storage.put(dataset.file, typed)
     return dataset
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def table_of(storage: Storage, dataset: Dataset) -> "Table":

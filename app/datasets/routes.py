@@ -50,7 +50,7 @@ async def upload_dataset(
     The format and the column types are read from the content. Each option overrides one guess.
     """
     config, content_type = service.config, request.headers.get("content-type", "")
-    with service.storage.scratch() as folder:
+    async with service.scratch() as folder:
         body = folder / "body"
         await save_upload(request, body, config)
         dataset = await service.in_child(

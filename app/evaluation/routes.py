@@ -41,7 +41,7 @@ async def evaluate_model(
 ) -> Response:
     """One set of metrics, on a dataset or on rows that hold the target."""
     body = await read_json(request, service.config)
-    with service.storage.scratch() as folder:
+    async with service.scratch() as folder:
         rows = folder / "rows.json"
         asked = await service.for_body(body, set_rows_aside, RowSource, body, rows, service.config)
         dataset = None

@@ -51,7 +51,7 @@ async def import_model(
     promote: Annotated[bool, Query(description="Make the new version live.")] = False,
 ) -> Imported:
     """Adds a `json` export as a new version. It may be as large as an uploaded file."""
-    with service.storage.scratch() as folder:
+    async with service.scratch() as folder:
         upload = folder / "export.json"
         await save_upload(request, upload, service.config)
         saved = await service.in_child(imported, service.storage, upload, service.config)

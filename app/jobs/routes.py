@@ -1,5 +1,6 @@
 import asyncio
 import time
+from functools import partial
 from typing import Annotated
 
 from anyio import to_thread
@@ -7,7 +8,7 @@ from fastapi import APIRouter, Header, Path, Query, Request, Response
 
 from app.errors import UnavailableError
 from app.jobs import store
-from app.jobs.schemas import UNFINISHED, Job, Status, TrainRequest, Waiting
+from app.jobs.schemas import Job, Status, TrainRequest, Waiting
 from app.jobs.submission import submit
 from app.models.schemas import ModelName
 from app.service import CurrentService, Service
@@ -87,13 +88,13 @@ def cancel_job(service: CurrentService, job_id: JobId) -> Job:
 
 async def _when_ended(service: Service, job_id: str, seconds: float) -> Job:
     started = time.monotonic()
-    while True:
-        job = await to_thread.run_sync(_read, service, job_id)
-        waited = time.monotonic() - started
-        if job.status not in UNFINISHED or waited >= seconds or service.draining:
-            return job
+    is_unfinished = partial(service.database.holds, store.IS_UNFINISHED, id=job_id)
+    while (waited := time.monotonic() - started) < seconds and not service.draining:
+        if not await to_thread.run_sync(is_unfinished):
+            break
         # Short jobs are seen at once, and long ones cost few queries.
-        await asyncio.sleep(min(0.01 + waited / 30, 0.5, seconds - waited))
+        await asyncio.sleep(min(0.01 + waited / 60, 0.5, seconds - waited))
+    return await to_thread.run_sync(_read, service, job_id)
 
 
 def _read(service: Service, job_id: str) -> Job:

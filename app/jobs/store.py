@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Index, String, func, select
+from sqlalchemy import Index, String, bindparam, func, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from app.database import Record, now
@@ -50,6 +50,9 @@ class JobRecord(Record):
 
 
 OLDEST_QUEUED = select(JobRecord.id).filter_by(status="queued").order_by(JobRecord.id).limit(1)
+IS_UNFINISHED = select(JobRecord.id).where(
+    JobRecord.id == bindparam("id"), JobRecord.status.in_(UNFINISHED)
+)
 
 
 def get(session: Session, job_id: str) -> JobRecord:

@@ -35,7 +35,7 @@ class Order:
 
 async def submit(service: Service, model: str, body: bytes, idempotency_key: str | None) -> Job:
     inline = None
-    with service.storage.scratch() as folder:
+    async with service.scratch() as folder:
         rows = folder / "rows.json"
         order = await service.for_body(
             body, _read_order, model, body, idempotency_key, rows, service.config

@@ -33,6 +33,7 @@ class Entry:
     by_tag: dict[str, Version]
 
 
+_ANY_CHANGE = select(ModelRecord.name).where(ModelRecord.revision > bindparam("seen")).limit(1)
 # One statement, so that it sees versions and aliases as of one moment.
 _CHANGES = (
     select(ModelRecord.name, ModelRecord.revision, VersionRecord, AliasRecord.name)
@@ -78,6 +79,8 @@ class Catalog:
         raise NotFoundError("model_not_found", f"There is no model '{name[:100]}'.{hint}")
 
     def refresh(self) -> None:
+        if not self._database.holds(_ANY_CHANGE, seen=self.revision):
+            return
         with self._database.session() as session:
             rows = session.execute(_CHANGES, {"seen": self.revision}).all()
         versions: dict[str, dict[int, Version]] = {name: {} for name, *_ in rows}

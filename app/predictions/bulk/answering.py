@@ -45,7 +45,7 @@ class Order(NamedTuple):
 async def answer_file(
     service: Service, request: Request, served: Served, options: PredictOptions, answer_type: str
 ) -> Response:
-    with service.storage.scratch() as folder:
+    async with service.scratch() as folder:
         upload = Upload(folder / "body", request.headers["content-type"])
         await save_upload(request, upload.body, service.config)
         return await answer_in_bulk(service, upload, served, options, answer_type)
@@ -54,7 +54,7 @@ async def answer_file(
 async def answer_in_bulk(
     service: Service, source: Source, served: Served, options: PredictOptions, answer_type: str
 ) -> Response:
-    with service.storage.scratch() as folder:
+    async with service.scratch() as folder:
         path = folder / "answer"
         order = Order(source, served, options, answer_type, path, service.storage, service.config)
         tally, notices = await service.in_child(_fulfil, order)

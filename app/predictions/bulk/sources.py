@@ -10,9 +10,9 @@ from app.datasets.multipart import file_field
 from app.datasets.schemas import Dataset
 from app.evaluation.frames import frames_for
 from app.predictions.bulk.answering import Order, Upload
+from core.ahead import ahead
 from core.data import Notice
 from core.models.inputs import Inputs
-from core.tables.ahead import ahead
 from core.tables.formats.opening import open_table
 from core.tables.formats.raw import column_names
 

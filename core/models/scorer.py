@@ -70,7 +70,8 @@ class Scorer:
     ) -> list[Prediction]:
         if not (explain or interval):
             try:
-                return [*map(self._answer, self._shortcut.scores(rows))]
+                answer = self._answer
+                return [answer(score) for score in self._shortcut.scores(rows)]
             except (UnusualError, OverflowError):
                 pass
         with np.errstate(all="ignore"):
@@ -133,9 +134,9 @@ class Scorer:
         return {"value": self._untransform(_finite(score))}
 
     def _one_of_two(self, log_odds: float) -> Prediction:
-        if -700 < log_odds < 700:
+        if -700.0 < log_odds < 700.0:  # Floats throughout: mixing in integers is slower.
             odds = math.exp(log_odds)
-            no, yes = 1 / (1 + odds), odds / (1 + odds)
+            no, yes = 1.0 / (1.0 + odds), odds / (1.0 + odds)
         else:
             no, yes = (0.0, 1.0) if _finite(log_odds) > 0 else (1.0, 0.0)
         names = self._names

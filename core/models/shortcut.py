@@ -4,7 +4,10 @@ A plain number in its usual range is one multiplication, and a text that was see
 look-up. Anything unusual is left to the full path, which gives the very same score.
 """
 
+import struct
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from operator import itemgetter
 from typing import Any, cast
 
 import numpy as np
@@ -15,7 +18,6 @@ from core.models.inputs import Field, Inputs
 
 _REMEMBERED, _LONGEST = 2_000, 80
 _MANY = 100
-_NUMBERS = frozenset((float, int))
 
 
 class UnusualError(Exception):
@@ -40,11 +42,14 @@ class _Memo(dict[object, Score]):
         return score
 
 
-def _numbers_among(cells: list[object]) -> Floats:
+def _numbers_among(cells: Sequence[object]) -> Floats:
     """NaN for any other cell."""
-    if not _NUMBERS.issuperset(map(type, cells)):
-        cells = [cell if type(cell) in _NUMBERS else np.nan for cell in cells]
-    return np.fromiter(cells, float, len(cells))
+    with suppress(struct.error):
+        numbers = np.frombuffer(struct.pack(f"{len(cells)}d", *cells))  # Quicker than NumPy's way.
+        may_be_booleans = ((numbers == 0) | (numbers == 1)).any()
+        if not (may_be_booleans and bool in map(type, cells)):
+            return numbers
+    return np.array([cell if type(cell) in (float, int) else np.nan for cell in cells], float)
 
 
 class Shortcut:
@@ -63,22 +68,26 @@ class Shortcut:
                 self._lines.append((name, *line, field.low, field.high, memo))
             else:
                 self._lines.append((name, *line, 1.0, -1.0, memo))  # No raw number is taken as is.
+        names = [name for name, *_ in (*self._lines, *self._memos)]
+        # With fewer than two names, an itemgetter gives no tuple.
+        self._cells_of = itemgetter(*names) if len(names) > 1 else None
 
     def scores(self, records: Sequence[Any]) -> Iterable[Score]:
         """Many records are added up a column at a time, in the same order, so they round alike."""
-        if len(records) < _MANY or not self._applies or not isinstance(self._constant, float):
+        is_one_sum = self._applies and isinstance(self._constant, float)
+        if len(records) < _MANY or not (is_one_sum and self._cells_of):
             return map(self.score, records)
         scores = np.full(len(records), self._constant)
         try:
-            for name, slope, origin, low, high, memo in self._lines:
-                cells = [record[name] for record in records]
-                x = _numbers_among(cells)
+            columns = zip(*map(self._cells_of, records), strict=True)
+            for _, slope, origin, low, high, memo in self._lines:
+                x = _numbers_among(cells := next(columns))
                 effects = slope * (x - origin)
                 for row in np.flatnonzero(~((low <= x) & (x <= high))).tolist():
                     effects[row] = memo[cells[row]]
                 scores += effects
-            for name, memo in self._memos:
-                scores += [memo[record[name]] for record in records]
+            for _, memo in self._memos:
+                scores += np.fromiter(map(memo.__getitem__, next(columns)), float, len(records))
         except (KeyError, TypeError, ValueError):
             raise UnusualError from None
         return cast(list[float], scores.tolist())

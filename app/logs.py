@@ -51,14 +51,14 @@ class AccessLog:
 
     def __init__(self) -> None:
         self._enabled = log.isEnabledFor(logging.INFO)
-        self._lines: list[dict[str, object]] = []
+        self._lines = bytearray()
 
     def add(self, request_id: str, method: str, path: str, status: int, seconds: float) -> None:
         if not self._enabled:
             return
         if not self._lines:
             asyncio.get_running_loop().call_later(_FLUSH_SECONDS, self.flush)
-        self._lines.append(
+        self._lines += orjson.dumps(
             {
                 "time": time.time(),
                 "level": "info",
@@ -68,10 +68,10 @@ class AccessLog:
                 "path": path,
                 "status": status,
                 "microseconds": int(seconds * 1e6),
-            }
+            },
+            option=orjson.OPT_APPEND_NEWLINE,
         )
 
     def flush(self) -> None:
-        lines, self._lines = self._lines, []
-        if lines:
-            sys.stderr.write((b"\n".join(map(orjson.dumps, lines)) + b"\n").decode())
+        lines, self._lines = self._lines, bytearray()
+        sys.stderr.write(lines.decode())

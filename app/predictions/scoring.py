@@ -59,7 +59,7 @@ def _score(
     predictions = served.scorer.predict(
         rows, strict=options.strict, explain=options.explain, interval=options.interval
     )
-    codes = [warning["code"] for each in predictions for warning in each.get("warnings", ())]
+    codes = [w["code"] for each in predictions if "warnings" in each for w in each["warnings"]]
     return orjson.dumps({**served.heading, "predictions": predictions}), len(predictions), codes
 
 

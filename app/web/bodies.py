@@ -1,10 +1,10 @@
 """Request bodies, read under their limits whatever their Content-Type says."""
 
 import codecs
-import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -23,8 +23,6 @@ Shape = TypeVar("Shape", bound=BaseModel)
 
 _BLOCK_BYTES = 2 << 20  # Enough to be worth the hand-over to a thread.
 _GZIP_OR_DEFLATE = 32 + zlib.MAX_WBITS
-_AS_SQUARE_BRACKETS = bytes.maketrans(b"{}", b"[]")
-_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 
 
 async def read_json(request: Request, config: Config) -> bytes:
@@ -90,17 +88,16 @@ def _unpacked(body: bytes, encoding: str, config: Config) -> bytes:
 
 def parse_json(body: bytes, config: Config) -> Any:
     """NaN and Infinity get through, so that what reads the rows can say where they stand."""
-    if _nests_deeper(body, config.max_json_depth):
-        raise LimitError(
-            "too_deep",
-            f"The JSON nests deeper than {config.max_json_depth} levels. "
-            "Send flat records, or raise LINEAL_MAX_JSON_DEPTH.",
-        )
     try:
-        return pydantic_core.from_json(body.removeprefix(codecs.BOM_UTF8))
+        value = pydantic_core.from_json(body.removeprefix(codecs.BOM_UTF8))
     except ValueError as error:
+        if "recursion limit" in str(error):  # The parser's own, which is above any of ours.
+            raise _too_deep(config) from error
         detail = f"The body is not valid JSON: {error}. Send one JSON object, in UTF-8."
         raise InputError("invalid_json", detail) from error
+    if _nests_deeper(body, value, config.max_json_depth):
+        raise _too_deep(config)
+    return value
 
 
 def parse_shape(shape: type[Shape], body: bytes, config: Config) -> Shape:
@@ -117,9 +114,20 @@ def as_shape(shape: type[Shape], value: object) -> Shape:
         raise invalid_request(error.errors()) from None
 
 
+class _WrittenJson(Response):
+    """It has no options, which would take as long to look through as a row takes to score."""
+
+    status_code, background = 200, None
+
+    def __init__(self, body: bytes) -> None:
+        self.body = body
+        length = b"%d" % len(body)
+        self.raw_headers = [(b"content-length", length), (b"content-type", b"application/json")]
+
+
 def json_response(content: bytes | str) -> Response:
     """For JSON that is already written."""
-    return Response(content, media_type="application/json")
+    return _WrittenJson(content.encode() if isinstance(content, str) else content)
 
 
 def file_response(path: Path, media_type: str, headers: dict[str, str]) -> Response:
@@ -141,18 +149,31 @@ def _too_large_for_json(config: Config) -> LimitError:
     )
 
 
+def _too_deep(config: Config) -> LimitError:
+    return LimitError(
+        "too_deep",
+        f"The JSON nests deeper than {config.max_json_depth} levels. "
+        "Send flat records, or raise LINEAL_MAX_JSON_DEPTH.",
+    )
+
+
 def _declared_size(request: Request) -> int:
     return int(request.headers.get("content-length", 0))
 
 
-def _nests_deeper(body: bytes, limit: int) -> bool:
-    if len(body) < 4096 and body.count(b"[") + body.count(b"{") <= limit:
+def _nests_deeper(body: bytes, value: object, limit: int) -> bool:
+    """Once every opening bracket is accounted for, the records need no looking into."""
+    unmet = len(body) - len(body.replace(b"{", b"").replace(b"[", b""))  # Quicker than `count`.
+    if unmet <= limit:
         return False
-    unescaped = body.replace(b"\\\\", b"").replace(b'\\"', b"") if b"\\" in body else body
-    marks = unescaped.translate(_AS_SQUARE_BRACKETS, _NOT_STRUCTURE).replace(b'""', b"")
-    brackets = re.sub(rb'"[^"]*"', b"", marks)
-    if b"[" * (limit + 1) in brackets:
-        return True
-    for _ in range(limit):  # Each round removes the innermost level.
-        brackets = brackets.replace(b"[]", b"")
-    return b"[]" in brackets or b"[" * (limit + 1) in brackets
+    nests = _nests_among([value])
+    for _ in range(limit):
+        if not (unmet := unmet - len(nests)):
+            return False
+        inside = (nest.values() if type(nest) is dict else nest for nest in nests)
+        nests = _nests_among(chain.from_iterable(inside))
+    return bool(nests)
+
+
+def _nests_among(values: Iterable[object]) -> list[Any]:
+    return [value for value in values if type(value) is dict or type(value) is list]

@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from hashlib import sha256
+from hashlib import blake2s
 from ipaddress import ip_address
 
 from app.errors import ForbiddenError, UnauthorizedError
@@ -26,7 +26,7 @@ class Guard:
     def __init__(self, config: Config) -> None:
         # Keys are found by digest, so the time taken says nothing about them.
         self._has_full_access = {
-            sha256(key.encode()).digest(): key in config.api_keys
+            blake2s(key.encode()).digest(): key in config.api_keys
             for key in (*config.predict_keys, *config.api_keys)
         }
 
@@ -39,7 +39,7 @@ class Guard:
 
     def _check_key(self, path: str, authorization: bytes) -> bool:
         scheme, _, key = authorization.partition(b" ")
-        digest = sha256(key.strip()).digest() if scheme.lower() == b"bearer" else b""
+        digest = blake2s(key.strip()).digest() if scheme.lower() == b"bearer" else b""
         full_access = self._has_full_access.get(digest)
         if full_access or (full_access is not None and PREDICTION_PATHS.fullmatch(path)):
             return full_access

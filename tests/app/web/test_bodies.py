@@ -33,6 +33,13 @@ def test_only_real_nesting_counts_as_depth(value):
             parse_json(body, CONFIG)
 
 
+def test_the_highest_limit_is_within_the_parsers_own():
+    config = Config(max_json_depth=128)
+    assert depth(parse_json(b"[" * 128 + b"]" * 128, config)) == 128
+    with pytest.raises(LimitError):
+        parse_json(b"[" * 129 + b"]" * 129, config)
+
+
 def test_brackets_that_never_close_are_too_deep():
     with pytest.raises(LimitError):
         parse_json(b"[" * 100_000, CONFIG)

@@ -1,4 +1,7 @@
-"""One chunk of the design matrix X: a column of ones, the dense terms, then the sparse ones."""
+"""One chunk of the design matrix X: a column of ones, the dense terms, then the sparse ones.
+
+A product with a small result is written `np.dot`, because `@` would keep the interpreter's lock.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,7 +17,6 @@ from core.features.plan import DENSE, Plan
 
 # Above this share of non-zeros, a dense product beats a sparse one.
 _CROWDED = 0.1
-_MANY = 200
 
 
 @dataclass(frozen=True)
@@ -58,8 +60,8 @@ class Design:
     def times(self, coefficients: Floats) -> Floats:
         """Xβ, for β of shape (1 + terms, outputs)."""
         dense, slopes = self.dense, coefficients[1 : self.split]
-        if len(slopes) > _MANY and np.count_nonzero(slopes) < _CROWDED * len(slopes):
-            used = slopes.any(axis=1)  # A wide lasso uses few.
+        if np.count_nonzero(slopes) < _CROWDED * len(slopes):
+            used = slopes.any(axis=1)  # A lasso may use few, and a solver starts with none.
             dense, slopes = dense[:, used], slopes[used]
         scores: Floats = dense @ slopes + coefficients[0]
         if self.sparse.nnz:
@@ -68,7 +70,7 @@ class Design:
 
     def transposed_times(self, values: Floats) -> Floats:
         """Xᵀv, for v of shape (rows, outputs)."""
-        parts = [values.sum(axis=0, keepdims=True), self.dense.T @ values]
+        parts = [values.sum(axis=0, keepdims=True), np.dot(self.dense.T, values)]
         if self.sparse.shape[1]:
             parts.append(self._transposed @ values)
         return np.concatenate(parts)
@@ -85,12 +87,12 @@ class Design:
         left = left if root is None else left * root[:, None]
         top, middle, bottom = edge[:1], edge[1:split], edge[split:]
         if dense and not len(bottom):
-            return np.block([[top, middle.T], [middle, left.T @ left]])
+            return np.block([[top, middle.T], [middle, np.dot(left.T, left)]])
         right = self.sparse if root is None else sparse.diags_array(root) @ self.sparse
         cross, corner = right.T @ left, right.T @ right
         blocks = [
             [top, middle.T, bottom.T],
-            [middle, left.T @ left, cross.T],
+            [middle, np.dot(left.T, left), cross.T],
             [bottom, cross, corner.toarray() if dense else corner],
         ]
         if dense:

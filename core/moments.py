@@ -30,7 +30,7 @@ class Moments:
         origin[-1] = chunk.y[0] + weight @ (chunk.y - chunk.y[0]) / total
         glimpse = design.dense[:: max(1, design.rows // 32)]
         if (abs(glimpse.mean(axis=0)) > _FAR_FROM_ZERO * glimpse.std(axis=0)).any():
-            origin[: design.split - 1] = weight @ design.dense / total
+            origin[: design.split - 1] = np.dot(weight, design.dense) / total
             design = design.shifted(origin[: design.split - 1])
         sums, products = _raw_sums(design, chunk.y - origin[-1], weight, full)
         mean = sums / total
@@ -67,7 +67,7 @@ def _raw_sums(design: Design, y: Floats, weight: Floats, full: bool) -> tuple[Fl
     if not full:
         sums = design.transposed_times(weight[:, None])[1:, 0]
         terms = design.dense.T
-        dense = np.vecdot(terms if (weight == 1).all() else terms * weight, terms)
+        dense = np.einsum("ji,ji->j", terms if (weight == 1).all() else terms * weight, terms)
         squares = np.concatenate([dense, weight @ design.sparse.power(2), [weighted_y @ y]])
         return np.append(sums, weighted_y.sum()), squares
     gram, with_y = design.gram(weight), design.transposed_times(weighted_y[:, None])

@@ -157,7 +157,7 @@ class Summing:
             ]
 
         return Sums(
-            weighted @ variables.T,
+            np.dot(weighted, variables.T),
             projections,
             float(weight @ weight),
             len(wild),
@@ -174,6 +174,6 @@ class Summing:
         for start in range(0, design.rows, step):
             block = slice(start, start + step)
             coordinates = design.take(block).times(root)
-            projections += weighted[:, block] @ coordinates
+            projections += np.dot(weighted[:, block], coordinates)
             lengths[block] = np.einsum("ij,ij->i", coordinates, coordinates)
         return projections, lengths

@@ -39,7 +39,7 @@ class Numbers:
             return cls(0.0, gaps, 0.0, np.inf, -np.inf, np.empty((0, 2)))
         x, total = transformed(numbers, asked.transform), weight.sum()
         sample = np.column_stack([x[sampled], weight[sampled]]) if asked.knots else np.empty((0, 2))
-        mean = x[0] + weight @ (x - x[0]) / total
+        mean = x[0] + np.dot(weight, x - x[0]) / total
         return cls(total, gaps, mean, low, numbers.max(), sample)
 
     def __add__(self, other: "Numbers") -> "Numbers":

@@ -58,8 +58,9 @@ class Sigmoid:
     def measure(self, scores: Floats, y: Floats) -> tuple[Floats, Floats]:
         sign = 1 - 2 * y[:, None]
         against = sign * scores  # The log-odds of the wrong class, which keeps tiny losses exact.
-        losses = np.maximum(against, 0) + np.log1p(np.exp(-abs(against)))
-        return losses[:, 0], sign * np.exp(against - losses)
+        odds = np.exp(-abs(against))
+        losses = np.maximum(against, 0) + np.log1p(odds)
+        return losses[:, 0], sign * np.maximum(odds, against > 0) / (1 + odds)
 
     def curvature(self, scores: Floats) -> Floats:
         odds: Floats = np.exp(-abs(scores))

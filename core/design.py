@@ -143,4 +143,5 @@ class Chunk:
 
     def only_folds(self, folds: Sequence[int]) -> "Chunk":
         """Other rows stay, with no weight, which spares a copy of the design."""
-        return replace(self, weight=self.weight * np.isin(self.fold, folds))
+        is_among = np.isin(self.fold, np.array(folds, self.fold.dtype), kind="sort")
+        return replace(self, weight=self.weight * is_among)

@@ -31,7 +31,7 @@ class Split(NamedTuple):
     folds: list[Fold]
 
     def training_rows(self, fold: Fold) -> Bools:
-        return np.isin(self.fold_of_row, fold.training, kind="sort")
+        return np.isin(self.fold_of_row, fold.training)
 
     def held_out_rows(self, fold: Fold) -> Bools:
         held_out: Bools = self.fold_of_row == fold.held_out

@@ -173,14 +173,18 @@ class FromRows:
     weight: float
 
     def on(self, folds: Sequence[int]) -> "FromRows":
-        chunks = self.chunks.map(lambda chunk: chunk.only_folds(folds)).keep()
+        chunks = self.chunks.map(lambda chunk: chunk.only_folds(folds))
+        if len(chunks) == 1:  # Keeping more would store the whole design again for every fold.
+            chunks = chunks.keep()
         return replace(self, chunks=chunks, weight=chunks.reduce(lambda chunk: chunk.weight.sum()))
 
     def value(self, theta: Floats) -> float:
         coefficients, loss = self.scaling.coefficients(theta), self.loss
 
         def total(chunk: Chunk) -> float:
-            return float(chunk.weight @ loss.measure(chunk.design.times(coefficients), chunk.y)[0])
+            rows = np.flatnonzero(chunk.weight > 0)  # Of a held-out fold, they are few.
+            scores = chunk.design.times(coefficients).take(rows, axis=0)
+            return float(chunk.weight[rows] @ loss.measure(scores, chunk.y[rows])[0])
 
         return self.chunks.reduce(total) / self.weight
 

@@ -62,7 +62,7 @@ def _top_rows(
     file: IO[bytes], blocks: list[Block], dialect: Dialect, limits: ReadLimits
 ) -> Iterator[tuple[int, list[str]]]:
     for block in blocks[:2]:
-        for lines_before, row in dialect.rows(block.read(file).decode()):
+        for lines_before, row in dialect.rows(block.read(file)):
             check_width(len(row) - 1, limits)
             yield block.line + lines_before, row
 
@@ -125,7 +125,7 @@ class _Body:
 
     def _irregular_rows(self, data: bytes, line: int, short: "_ShortRows") -> Iterator[list[str]]:
         width, named_width = len(self.header.cells), self.header.named_width
-        for lines_before, row in self.dialect.rows(data.decode()):
+        for lines_before, row in self.dialect.rows(data):
             if not "".join(row).strip():
                 continue
             if "".join(row[width:]).strip():

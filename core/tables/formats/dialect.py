@@ -34,10 +34,10 @@ class Dialect:
     def escape(self) -> str | None:
         return "\\" if self.quoting == "backslash" else None
 
-    def rows(self, text: str) -> Iterator[tuple[int, list[str]]]:
+    def rows(self, data: bytes) -> Iterator[tuple[int, list[str]]]:
         """Each row, after the number of lines that came before it."""
         reader = csv.reader(
-            io.StringIO(text, newline=""),
+            io.TextIOWrapper(io.BytesIO(data), "utf-8", newline=""),
             delimiter=self.delimiter,
             quoting=csv.QUOTE_MINIMAL if self.quoting else csv.QUOTE_NONE,
             escapechar=self.escape,
@@ -85,7 +85,7 @@ def _likeliest(start: str) -> str:
 
 
 def _fit(dialect: Dialect, start: str) -> float:
-    rows = [row for _, row in islice(dialect.rows(start), _SAMPLE_ROWS) if row]
+    rows = [row for _, row in islice(dialect.rows(start.encode()), _SAMPLE_ROWS) if row]
     widths = Counter(len(row) for row in rows if len(row) > 1)
     if not widths or (widths.total() <= len(rows) / 2 and len(rows[0]) == len(rows[-1]) == 1):
         return 0

@@ -1,6 +1,9 @@
 """Weighted means and scatter that merge without losing digits to a large offset."""
 
+import operator
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import reduce
 from typing import Self
 
 import numpy as np
@@ -35,6 +38,10 @@ class Moments:
         sums, products = _raw_sums(design, chunk.y - origin[-1], weight, full)
         mean = sums / total
         return cls(total, origin + mean, products - _times(sums, mean, full))
+
+    @staticmethod
+    def merged(parts: Iterable["Moments"]) -> "Moments":
+        return reduce(operator.add, parts)
 
     def __add__(self, other: "Moments") -> "Moments":
         if not (self.weight and other.weight):

@@ -130,8 +130,7 @@ class FromMoments:
 
     @cached_property
     def moments(self) -> Moments:
-        first, *rest = self.folds.values()
-        return sum(rest, first)
+        return Moments.merged(self.folds.values())
 
     @property
     def weight(self) -> float:

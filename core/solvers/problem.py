@@ -58,8 +58,7 @@ class Problem:
 
     @cached_property
     def moments(self) -> Moments:
-        first, *rest = self.by_fold.values()
-        return sum(rest, first)
+        return Moments.merged(self.by_fold.values())
 
     @property
     def intercept(self) -> bool:

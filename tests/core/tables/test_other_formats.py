@@ -122,6 +122,13 @@ def test_json_values_keep_their_meaning(read):
     assert read([{"a": 1, "A": 2}]).rows == [{"a": 1, "A_2": 2}]
 
 
+def test_json_by_columns_is_not_taken_for_one_row(read):
+    columns = {"size": [450, 324], "price": [100, 78]}
+    with pytest.raises(InputError, match="array of records"):
+        read(json.dumps(columns))
+    assert read([columns]).types == {"size": "list", "price": "list"}
+
+
 def test_json_is_read_across_chunks(read):
     rows = [{"n": n, "x": "é" * (n % 70) + "!"} for n in range(20_000)]
     assert read(json.dumps(rows, ensure_ascii=False)).rows == rows

@@ -44,7 +44,7 @@ class StorageFullError(LinealError):
 
 
 class DamagedError(LinealError):
-    pass
+    missing_key: str | None = None
 
 
 class CrashError(LinealError):

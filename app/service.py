@@ -11,6 +11,7 @@ from fastapi import Depends, Request
 from fastapi.concurrency import contextmanager_in_threadpool
 
 from app.database import Database
+from app.errors import DamagedError, NotFoundError
 from app.jobs.queue import JobQueue
 from app.logs import AccessLog
 from app.models.catalog import Catalog
@@ -19,6 +20,7 @@ from app.predictions.scorers import Scorers
 from app.processes import children
 from app.settings import Config
 from app.storage import Storage
+from app.sweeping import named_files
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -50,9 +52,7 @@ class Service:
     async def in_child(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Calls a module-level function in a child process. Arguments and result must pickle."""
         work = partial(function, *args, **kwargs)
-        return await to_thread.run_sync(
-            children.run, work, self._budget, self.storage, limiter=self._child_slots
-        )
+        return await to_thread.run_sync(self._run_child, work, limiter=self._child_slots)
 
     async def for_body(
         self, body: bytes, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs
@@ -61,6 +61,16 @@ class Service:
         if len(body) <= _SMALL_BYTES:
             return function(*args, **kwargs)
         return await self.in_child(function, *args, **kwargs)
+
+    def _run_child(self, work: Callable[[], T]) -> T:
+        try:
+            return children.run(work, self._budget, self.storage)
+        except DamagedError as error:
+            with self.database.session() as session:
+                if error.missing_key is None or error.missing_key in named_files(session):
+                    raise
+            detail = "The dataset or model was deleted while it was being read."
+            raise NotFoundError("deleted", detail) from error
 
 
 async def _current(request: Request) -> Service:

@@ -186,6 +186,8 @@ def _named_failures(reading: str | None = None) -> Iterator[None]:
     except (FileNotFoundError, BaseError) as error:
         if reading and isinstance(error, FileNotFoundError):  # Else it is the bucket that is gone.
             detail = f"The stored file '{reading}' is missing. Restore it from a backup."
-            raise DamagedError("missing_file", detail) from error
+            missing = DamagedError("missing_file", detail)
+            missing.missing_key = reading
+            raise missing from error
         detail = "The file store cannot be reached, or refuses Lineal. Try again shortly."
         raise UnavailableError("storage_unavailable", detail) from error

@@ -1,5 +1,6 @@
 import signal
 import socket
+from concurrent.futures import ThreadPoolExecutor, as_completed
 
 import psutil
 from dbos import DBOSClient
@@ -100,8 +101,22 @@ def test_a_damaged_file_harms_only_its_own_version(deployment):
     api = deployment.serve("--no-worker").api
     problem(api.post("/models/damaged/predict", json={"rows": []}), 500, "damaged_model")
     problem(api.put("/models/sound/aliases/live", json={"version": 2}), 500, "missing_file")
+    problem(api.get("/models/sound@2"), 500, "missing_file")
     assert api.value("sound", {"size": 600}) == approx(105.1747, abs=1e-4)
     ok(api.delete("/models/damaged"), 204)
+
+
+def test_what_is_deleted_while_it_waits_to_be_read_is_not_found(deployment):
+    api = deployment.serve(request_processes=1).api
+    api.train_houses("houses")
+    dataset = api.upload(b"size\n1\n2\n")["id"]
+    paths = ["/models/houses", f"/datasets/{dataset}"]
+    with ThreadPoolExecutor(16) as callers:
+        reads = [callers.submit(api.get, path) for path in [paths[0], f"{paths[1]}/rows"] * 8]
+        next(as_completed(reads))
+        for path in paths:
+            ok(api.delete(path), 204)
+    assert {read.result().status_code for read in reads} <= {200, 404}
 
 
 def test_a_job_whose_ticket_is_lost_still_runs(deployment):

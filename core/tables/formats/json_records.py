@@ -76,13 +76,7 @@ def _records(file: IO[bytes], limits: ReadLimits) -> Iterator[Record]:
 def _unwrapped(value: Any) -> list[Any]:
     """The records in {"rows": [...]} and the like."""
     members = value.values() if isinstance(value, dict) else ()
-    lists = [member for member in members if isinstance(member, list) and member]
-    arrays = [items for items in lists if isinstance(items[0], dict)]
-    if not arrays and len(lists) == len(members) > 1:
-        raise unreadable(
-            "The JSON is one object of arrays, which could be the table's columns or its only row. "
-            'Send an array of records, such as [{"size": 450, "price": 100}, ...].'
-        )
+    arrays = [m for m in members if isinstance(m, list) and m and isinstance(m[0], dict)]
     return arrays[0] if len(arrays) == 1 else [value]
 
 

@@ -55,10 +55,7 @@ class Storage:
         """Returns once the file would survive a power cut. A path may be moved, not copied."""
         path = self.data_dir / "files" / key
         with _named_failures():
-            if self.url is None and isinstance(content, Path):
-                path.parent.mkdir(exist_ok=True)
-                shutil.move(content, path)
-            else:
+            if not (self.url is None and isinstance(content, Path) and _moved(content, path)):
                 self._store.put(key, content)
             if self.url is None:
                 _sync(path, path.parent, path.parent.parent)
@@ -143,6 +140,16 @@ class _RemoteFile(io.RawIOBase):
             buffer[:length] = self._store.get_range(self._key, start=self._position, length=length)
         self._position += length
         return length
+
+
+def _moved(source: Path, target: Path) -> bool:
+    """False if it needs copying, as it does between file systems."""
+    try:
+        target.parent.mkdir(exist_ok=True)
+        source.rename(target)
+    except OSError:
+        return False
+    return True
 
 
 @contextmanager

@@ -122,11 +122,11 @@ def test_json_values_keep_their_meaning(read):
     assert read([{"a": 1, "A": 2}]).rows == [{"a": 1, "A_2": 2}]
 
 
-def test_json_by_columns_is_not_taken_for_one_row(read):
-    columns = {"size": [450, 324], "price": [100, 78]}
+@pytest.mark.parametrize("columns", [{"size": [450, 324], "price": [100, 78]}, {"size": [450]}])
+def test_json_by_columns_is_not_taken_for_one_row(read, columns):
     with pytest.raises(InputError, match="array of records"):
         read(json.dumps(columns))
-    assert read([columns]).types == {"size": "list", "price": "list"}
+    assert read([columns]).types == dict.fromkeys(columns, "list")
 
 
 def test_json_is_read_across_chunks(read):

@@ -69,8 +69,9 @@ class Service:
             with self.database.session() as session:
                 if error.missing_key is None or error.missing_key in named_files(session):
                     raise
-            detail = "The dataset or model was deleted while it was being read."
-            raise NotFoundError("deleted", detail) from error
+            kind = "dataset" if error.missing_key.startswith("datasets/") else "model"
+            detail = f"The {kind} was deleted while it was being read."
+            raise NotFoundError(f"{kind}_not_found", detail) from error
 
 
 async def _current(request: Request) -> Service:

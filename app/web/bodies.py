@@ -115,7 +115,7 @@ def as_shape(shape: type[Shape], value: object) -> Shape:
 
 
 class _WrittenJson(Response):
-    """It has no options, which would take as long to look through as a row takes to score."""
+    """Skips `Response.__init__`, which takes as long as scoring a row does."""
 
     status_code, background = 200, None
 
@@ -162,7 +162,10 @@ def _declared_size(request: Request) -> int:
 
 
 def _nests_deeper(body: bytes, value: object, limit: int) -> bool:
-    """Once every opening bracket is accounted for, the records need no looking into."""
+    """Goes down a level at a time, until it has met as many arrays and objects as there can be.
+
+    So flat records are not looked into, unless some text in them holds a bracket.
+    """
     unmet = len(body) - len(body.replace(b"{", b"").replace(b"[", b""))  # Quicker than `count`.
     if unmet <= limit:
         return False

@@ -192,12 +192,13 @@ class Cells:
 def _size(cells: Floats | Keys | Bags) -> int:
     if isinstance(cells, np.ndarray):
         return cells.nbytes
-    return 2 * len(cells.codes) * cells.codes.strides[0] + 64 * len(cells.labels)
+    is_broadcast = cells.codes.strides == (0,)
+    return (0 if is_broadcast else 2 * cells.codes.nbytes) + 64 * len(cells.labels)
 
 
 def _take(cells: Floats | Keys | Bags, keep: Bools, chosen: Ints) -> Floats | Keys | Bags:
     if isinstance(cells, Keys):
-        codes, labels = cells
+        codes, labels = cells  # With one label, any code is as good as another.
         return Keys(codes[: len(chosen)] if len(labels) == 1 else codes.take(chosen), labels)
     if isinstance(cells, Bags):
         kept = keep[cells.rows]

@@ -108,7 +108,7 @@ def fit_linear(lesson: Lesson, runner: Runner) -> LinearFit:
     tunes = settings.lambda_ == "auto" and plan.width > 0
     split = examples.dealer.for_tuning(lesson.among) if tunes else None
     chunks = lesson.chunks(split.fold_of_row if split else None)
-    problem = problem_of(lesson, chunks if _needs_one_pass(lesson) else chunks.keep())
+    problem = problem_of(lesson, chunks if _is_solved_from_moments(lesson) else chunks.keep())
 
     if not settings.penalised:
         optimum = unpenalised(problem, plan)
@@ -139,8 +139,8 @@ def _shape(lesson: Lesson) -> Shape:
     return Shape(lesson.rows, plan.dense_width, numeric_terms, outputs, examples.settings.penalised)
 
 
-def _needs_one_pass(lesson: Lesson) -> bool:
-    """A narrow, penalised regression is solved from its moments."""
+def _is_solved_from_moments(lesson: Lesson) -> bool:
+    """Then the solver reads the chunks once, and they are not worth keeping."""
     settings = lesson.examples.settings
     is_exact_regression = not (settings.classifies or settings.descends)
     return settings.penalised and is_exact_regression and not _shape(lesson).is_wide

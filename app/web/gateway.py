@@ -5,6 +5,7 @@ Plain ASGI, since a framework's middleware costs more than a prediction does.
 
 import re
 import secrets
+from collections.abc import Awaitable
 from itertools import count
 from time import perf_counter
 from typing import NoReturn
@@ -42,12 +43,12 @@ class Gateway:
         request_id = self._id_for(headers.get(b"x-request-id"))
         route, status = None, 0
 
-        async def send_with_id(message: Message) -> None:
+        def send_with_id(message: Message) -> Awaitable[None]:
             nonlocal status
             if not status:
                 status = message["status"]
                 message["headers"] = [*message["headers"], (b"x-request-id", request_id)]
-            await send(message)
+            return send(message)
 
         try:
             scope[FULL_ACCESS] = self._guard.check(method, path, headers)

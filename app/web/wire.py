@@ -30,8 +30,8 @@ class _HeadHolder:
 
     def write(self, data: bytes) -> None:
         if self._head:
-            head, self._head = self._head, b""
-            self._transport.writelines((head, data))
+            data, self._head = self._head + data, b""
+            self._transport.write(data)
         elif data.startswith(b"HTTP/1.1 200 "):
             self._head = data
         else:

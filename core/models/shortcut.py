@@ -5,7 +5,7 @@ look-up. Anything unusual is left to the full path, which gives the very same sc
 """
 
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from operator import itemgetter
 from typing import Any, cast
@@ -68,18 +68,16 @@ class Shortcut:
                 self._lines.append((name, *line, field.low, field.high, memo))
             else:
                 self._lines.append((name, *line, 1.0, -1.0, memo))  # No raw number is taken as is.
-        names = [name for name, *_ in (*self._lines, *self._memos)]
-        # With fewer than two names, an itemgetter gives no tuple.
-        self._cells_of = itemgetter(*names) if len(names) > 1 else None
+        self._names = [name for name, *_ in (*self._lines, *self._memos)]
 
     def scores(self, records: Sequence[Any]) -> Iterable[Score]:
         """Many records are added up a column at a time, in the same order, so they round alike."""
         is_one_sum = self._applies and isinstance(self._constant, float)
-        if len(records) < _MANY or not (is_one_sum and self._cells_of):
+        if len(records) < _MANY or not is_one_sum or len(self._names) < 2:
             return map(self.score, records)
         scores = np.full(len(records), self._constant)
         try:
-            columns = zip(*map(self._cells_of, records), strict=True)
+            columns = self._columns(records)
             for _, slope, origin, low, high, memo in self._lines:
                 x = _numbers_among(cells := next(columns))
                 effects = slope * (x - origin)
@@ -108,3 +106,10 @@ class Shortcut:
         except (KeyError, TypeError, ValueError):
             raise UnusualError from None
         return score
+
+    def _columns(self, records: Sequence[Any]) -> Iterator[list[object]]:
+        """Each record is visited once. For two names or more, or an itemgetter gives no tuple."""
+        cells: list[object] = []
+        for of_record in map(itemgetter(*self._names), records):
+            cells += of_record
+        return (cells[place :: len(self._names)] for place in range(len(self._names)))

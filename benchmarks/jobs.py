@@ -150,7 +150,7 @@ def latency_under_load():
             "training": partial(api.train, "busy", type="lasso", target="y", dataset=dataset),
             "a large upload": partial(upload, api, path),
         }
-        latency = take_turns({name: partial(p99, load) for name, load in loads.items()}, 3)
+        latency = take_turns({name: partial(p99, load) for name, load in loads.items()}, 5)
     for load in ("training", "a large upload"):
         yield line(
             f"One-row p99 during {load}", latency[load], "idle", latency["idle"], "ms", at_most=3

@@ -41,4 +41,4 @@ async def predict(
 
     A gap, a new level or a far-out number is scored with a warning.
     """
-    return await scoring.predict(service, request, ref, options)
+    return await scoring.predict(service, request, dict(request.headers.raw), ref, options)

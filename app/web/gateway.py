@@ -54,7 +54,8 @@ class Gateway:
             scope[FULL_ACCESS] = self._guard.check(method, path, headers)
             if call := shortcut.match(method, path, scope["query_string"]):
                 route = shortcut.ROUTE
-                response = await scoring.predict(self._service, Request(scope, receive), *call)
+                request, (ref, options) = Request(scope, receive), call
+                response = await scoring.predict(self._service, request, headers, ref, options)
                 await response(scope, receive, send_with_id)
             else:
                 await self._api(scope, receive, send_with_id)

@@ -16,6 +16,8 @@ from dataclasses import dataclass, field
 from functools import cache, reduce
 from typing import Any, Generic, Protocol, TypeVar
 
+import numpy as np
+
 T = TypeVar("T")
 S = TypeVar("S")
 
@@ -58,6 +60,10 @@ def _threads() -> ThreadPoolExecutor:
 os.register_at_fork(after_in_child=_threads.cache_clear)
 
 
+class _Spans(list[range]):
+    """Where a chunk lies in a file."""
+
+
 class _Shelf:
     """Holds chunks in memory up to a budget, and the rest in a file that dies with the process."""
 
@@ -70,15 +76,27 @@ class _Shelf:
         self._room -= chunk.nbytes
         if self._room >= 0:
             return chunk
-        start = self._file.tell()
-        pickle.dump(chunk, self._file, protocol=5)
+        # Arrays are stored beside the pickle, which would copy them once more on the way back.
+        arrays: list[pickle.PickleBuffer] = []
+        outline = pickle.dumps(chunk, protocol=5, buffer_callback=arrays.append)
+        spans = _Spans([self._write(outline), *(self._write(array.raw()) for array in arrays)])
         self._file.flush()
-        return range(start, self._file.tell())
+        return spans
 
     def get(self, item: Any) -> Any:
-        if not isinstance(item, range):
+        if not isinstance(item, _Spans):
             return item
-        return pickle.loads(os.pread(self._file.fileno(), len(item), item.start))
+        outline, *arrays = map(self._read, item)
+        return pickle.loads(outline, buffers=arrays)
+
+    def _write(self, data: bytes | memoryview) -> range:
+        start = self._file.tell()
+        return range(start, start + self._file.write(data))
+
+    def _read(self, span: range) -> memoryview:
+        data = np.empty(len(span), np.uint8).data
+        os.preadv(self._file.fileno(), [data], span.start)
+        return data
 
 
 def itself(value: T) -> T:

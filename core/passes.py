@@ -23,6 +23,7 @@ S = TypeVar("S")
 
 THREADS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 KEPT_IN_MEMORY = 192 * 2**20
+_READ_AT_ONCE = 2**30  # Linux cuts a read short at about 2 GiB.
 
 
 class Machines(Protocol):
@@ -95,7 +96,8 @@ class _Shelf:
 
     def _read(self, span: range) -> memoryview:
         data = np.empty(len(span), np.uint8).data
-        os.preadv(self._file.fileno(), [data], span.start)
+        for at in range(0, len(span), _READ_AT_ONCE):
+            os.preadv(self._file.fileno(), [data[at : at + _READ_AT_ONCE]], span.start + at)
         return data
 
 

@@ -60,6 +60,7 @@ def test_shuffled_rows(trained):
 
 def test_chunk_size_and_chunks_on_disk(trained, monkeypatch):
     monkeypatch.setattr(passes, "KEPT_IN_MEMORY", 4_000)
+    monkeypatch.setattr(passes, "_READ_AT_ONCE", 300)
     trained.assert_predicts_as(trained.on(table_of(COLUMNS, chunk_rows=50)))
 
 

@@ -9,9 +9,9 @@ from tests.e2e.tables import noisy_line
 
 
 @pytest.fixture
-def disk(tmp_path):
-    folder = tmp_path / "data"
-    folder.mkdir()
+def disk(tmp_path, request):
+    folder = tmp_path / getattr(request, "param", "data")
+    folder.mkdir(parents=True)
     mount = ["mount", "-t", "tmpfs", "-o", "size=16m", "tmpfs", folder]
     if subprocess.run(mount, capture_output=True).returncode:
         pytest.skip("mounting a small disk needs root")
@@ -24,8 +24,8 @@ def test_a_full_disk_is_named_and_harms_nothing(disk):
         api = deployment.serve().api
         dataset = api.train_houses("houses")["dataset"]
         request = {"type": "linear", "target": "price"}
-        # Too large to receive; to convert once received; and to store once converted.
-        for rows in (700_000, 400_000, 200_000):
+        # Too large to receive, and to convert once received.
+        for rows in (700_000, 400_000):
             problem(api.post("/datasets", content=noisy_line(rows)), 507, "storage_full")
         assert len(list((disk / "files" / "datasets").iterdir())) == 1
 
@@ -44,3 +44,13 @@ def test_a_full_disk_is_named_and_harms_nothing(disk):
         (disk / "filler").unlink()
         eventually(lambda: ok(api.get("/health/ready"))["workers"])
         assert api.train("houses", **request, dataset=dataset)["version"] == 2
+
+
+@pytest.mark.parametrize("disk", ["data/files"], indirect=True)
+def test_a_table_too_large_for_a_store_on_its_own_disk_leaves_nothing(disk, tmp_path):
+    with Deployment(tmp_path, services={}) as deployment:
+        api = deployment.serve().api
+        problem(api.post("/datasets", content=noisy_line(700_000)), 507, "storage_full")
+        assert not list((disk / "datasets").iterdir())
+        dataset = api.upload(noisy_line(200_000))["id"]
+        assert len(ok(api.get(f"/datasets/{dataset}/rows?limit=3"))["items"]) == 3

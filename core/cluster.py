@@ -1,8 +1,8 @@
 """Passes on a Dask cluster. Each worker reads its own parts of the table and keeps its chunks."""
 
-import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import cloudpickle
@@ -35,5 +35,15 @@ class Cluster:
     def _submit(self, work: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
         # A task of its own, so that it travels once to each worker. As a keyword argument, a large
         # one would be filed under the keyword's name, where every pass of every job would meet.
-        shared = self.client.submit(cloudpickle.loads, cloudpickle.dumps(work), pure=False)
-        return list(self.client.map(operator.call, [shared] * len(items), items, pure=False))
+        # It stays bytes: an object fills its caches as it works, which breaks sending it on.
+        shared = self.client.submit(bytes, cloudpickle.dumps(work), pure=False)
+        return list(self.client.map(_call, [shared] * len(items), items, pure=False))
+
+
+def _call(work: bytes, item: Any) -> Any:
+    return _unpickled(work)(item)
+
+
+@lru_cache(maxsize=2)
+def _unpickled(work: bytes) -> Any:
+    return cloudpickle.loads(work)

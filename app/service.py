@@ -26,7 +26,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 # JSON up to this size is handled on the event loop, which it holds for milliseconds.
-SMALL_BYTES = 1 << 20
+_SMALL_BYTES = 1 << 20
 
 
 class Service:
@@ -58,7 +58,7 @@ class Service:
         self, body: bytes, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """Calls a function that works through `body`: here if that is small, else in a child."""
-        if len(body) <= SMALL_BYTES:
+        if len(body) <= _SMALL_BYTES:
             return function(*args, **kwargs)
         return await self.in_child(function, *args, **kwargs)
 

@@ -13,7 +13,7 @@ from app.predictions.bulk.answering import answer_file, answer_in_bulk
 from app.predictions.records import DatasetId, rows_or_dataset
 from app.predictions.schemas import PredictOptions
 from app.predictions.scorers import Served
-from app.service import SMALL_BYTES, Service
+from app.service import Service
 from app.settings import Config
 from app.web.bodies import json_response, read_json
 from app.web.security import FULL_ACCESS
@@ -39,9 +39,7 @@ async def predict(
         )
     body = await read_json(request, service.config)
     as_they_are = wanted in (formats.JSON, None) and not options.keep
-    work = served, body, options, as_they_are, service.config
-    # `Service.for_body`, spelt out because the call would cost 2% of a prediction.
-    match _score(*work) if len(body) <= SMALL_BYTES else await service.in_child(_score, *work):
+    match await service.for_body(body, _score, served, body, options, as_they_are, service.config):
         case answer, rows, warning_codes:
             service.meters.count_predictions(served.version.model, rows, warning_codes)
             return json_response(answer)

@@ -2,9 +2,8 @@
 
 import codecs
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,6 +17,7 @@ from starlette.requests import ClientDisconnect
 from app.settings import Config
 from app.web.problems import invalid_request
 from core.errors import InputError, LimitError
+from core.nesting import nests_deeper
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
@@ -95,7 +95,8 @@ def parse_json(body: bytes, config: Config) -> Any:
             raise _too_deep(config) from error
         detail = f"The body is not valid JSON: {error}. Send one JSON object, in UTF-8."
         raise InputError("invalid_json", detail) from error
-    if _nests_deeper(body, value, config.max_json_depth):
+    openers = len(body) - len(body.replace(b"{", b"").replace(b"[", b""))  # Quicker than `count`.
+    if nests_deeper(value, config.max_json_depth, most_nests=openers):
         raise _too_deep(config)
     return value
 
@@ -159,24 +160,3 @@ def _too_deep(config: Config) -> LimitError:
 
 def _declared_size(request: Request) -> int:
     return int(request.headers.get("content-length", 0))
-
-
-def _nests_deeper(body: bytes, value: object, limit: int) -> bool:
-    """Goes down a level at a time, until it has met as many arrays and objects as there can be.
-
-    So flat records are not looked into, unless some text in them holds a bracket.
-    """
-    unmet = len(body) - len(body.replace(b"{", b"").replace(b"[", b""))  # Quicker than `count`.
-    if unmet <= limit:
-        return False
-    nests = _nests_among([value])
-    for _ in range(limit):
-        if not (unmet := unmet - len(nests)):
-            return False
-        inside = (nest.values() if type(nest) is dict else nest for nest in nests)
-        nests = _nests_among(chain.from_iterable(inside))
-    return bool(nests)
-
-
-def _nests_among(values: Iterable[object]) -> list[Any]:
-    return [value for value in values if type(value) is dict or type(value) is list]

@@ -70,8 +70,6 @@ class Scorer:
     ) -> list[Prediction]:
         if not (explain or interval):
             try:
-                if len(rows) == 1:
-                    return [self._answer(self._shortcut.score(rows[0]))]
                 answer = self._answer
                 return [answer(score) for score in self._shortcut.scores(rows)]
             except (UnusualError, OverflowError):

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from core.data import Notice
 from core.errors import Fault, InputError
+from core.nesting import nests_deeper
 from core.tables.cells.numbers import LARGEST_EXACT
 from core.tables.cells.reader import cell_text
 from core.tables.cells.spelling import quoted
@@ -91,12 +92,7 @@ def _kind(value: Any, row: int, key: str, limits: ReadLimits) -> type:
 
 
 def _check_depth(value: Any, limits: ReadLimits) -> None:
-    level = [value]
-    for _ in range(limits.max_json_depth - 1):
-        members = (item.values() if isinstance(item, dict) else item for item in level)
-        nested = (member for member in members if not isinstance(member, str | float | int | None))
-        level = [item for item in chain.from_iterable(nested) if isinstance(item, list | dict)]
-    if level:
+    if nests_deeper(value, limits.max_json_depth - 1):
         raise too_deep(limits)
 
 

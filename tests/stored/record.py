@@ -1,104 +1,71 @@
-"""python -m tests.stored.record: stores what this release writes, for every later one to open."""
+"""python -m tests.stored.record FOLDER: stores what this release writes, for later ones to open.
 
+FOLDER gets `data`, a backup, and `recorded.json.gz`: the JSON exports and what a client was told.
+"""
+
+import gzip
 import json
-import subprocess
+import sys
 import tempfile
-from importlib.metadata import version
 from pathlib import Path
 
-import numpy as np
+from tests.e2e.harness import Deployment, ok
+from tests.stored.tables import MODELS, QUEUED, table
 
-from tests.e2e.harness import LINEAL, Deployment, environment, ok
-
-RELEASES = Path(__file__).parent
-SHAPED = {"size": {"degree": 2}, "took": {"knots": 1}, "price": {"transform": "log"}}
-MODELS = {
-    "linear": {
-        "type": "linear",
-        "target": "price",
-        "features": ["size", "area", "took"],
-        "columns": SHAPED,
-    },
-    "ridge": {
-        "type": "ridge",
-        "target": "price",
-        "interactions": [["size", "area"], ["area", "new"], ["size", "took"]],
-    },
-    "logistic": {
-        "type": "logistic",
-        "target": "new",
-        "threshold": {"beta": 2},
-        "exclude": ["note"],
-    },
-    "bayes": {"type": "naive_bayes", "target": "area"},
-    "auto": {"type": "auto", "target": "price", "features": ["size", "area"]},
-}
+ODD_CELLS = [
+    {"area": "West", "stops": "5 stops", "code": 99, "extras": "moat", "note": "unheard of"},
+    {"size": "999,5", "age": -200, "day": "04/11/2031", "seen": "2024-07-01T23:30:00-07:00"},
+    {"seen": "2024-03-25T08:15:00+02:00", "area": " SÜD-OST", "new": "TRUE", "took": "1:30"},
+]
 
 
-def table():
-    """Every column type, written the European way."""
-    random, lines = np.random.default_rng(0), ["id;size;area;new;day;at;took;extras;note;price"]
-    words = ["bright", "quiet", "small", "garden", "view", "old", "near", "park", "and", "with"]
-    for n in range(1, 61):
-        size, area = random.uniform(40, 200), random.choice(["North", "South", "Süd-Ost"])
-        extras = ", ".join(
-            random.choice(["lift", "cellar", "garage", "pool"], n % 3 + 1, replace=False)
-        )
-        cells = [n, f"{size:.1f}".replace(".", ",") if n % 11 else "", area, n % 3 == 0]
-        cells += [
-            f"{n % 28 + 1:02}/{n % 3 + 1:02}/2024",
-            f"{8 + n % 4:02}:30",
-            f"{n % 5 + 1}h {n % 4 * 15}m",
-        ]
-        cells += [
-            extras,
-            " ".join(random.choice(words, 6)),
-            round(3 * size + random.normal(90, 20)),
-        ]
-        lines.append(";".join(map(str, cells)))
-    return "\n".join(lines).encode()
+def asked(api, method, path, body=None):
+    answer = ok(api.request(method, path, json=body))
+    return {"method": method, "path": path, "body": body, "answer": answer}
 
 
-def observe(api):
-    """What a client can see of everything that is stored."""
-    [dataset] = ok(api.get("/datasets"))["items"]
-    rows = ok(api.get(f"/datasets/{dataset['id']}/rows", params={"limit": 12}))["items"]
-    asked = [*rows, rows[0] | {"area": "West", "size": "99,5", "day": "04/03/2024"}]
-    seen = {
-        "rows": rows,
-        "sha256": dataset["sha256"],
-        "jobs": sorted(job["status"] for job in ok(api.get("/jobs"))["items"]),
-    }
-    for ref in [*MODELS, "ridge@latest", "ridge@canary"]:
-        answer = api.predict(ref, *asked)
-        checks = ok(api.get(f"/models/{ref}/diagnostics"))["checks"]
-        validation = ok(api.get(f"/models/{ref}/metrics"))["validation"]
-        seen[ref] = {
-            "version": answer["version"],
-            "predictions": [
-                [p["value"], *p.get("probabilities", {}).values()] for p in answer["predictions"]
-            ],
-            "validation": validation.get("rmse") or validation["log_loss"],
-            "verdicts": [check["verdict"] for check in checks],
-        }
-    return seen
+def calls_on_model(api, ref, rows, newer):
+    calls = [
+        asked(api, "GET", f"/models/{ref}"),
+        asked(api, "GET", f"/models/{ref}/metrics"),
+        asked(api, "GET", f"/models/{ref}/diagnostics"),
+        asked(api, "POST", f"/models/{ref}/predict", {"rows": rows}),
+        asked(api, "POST", f"/models/{ref}/predict?explain=true", {"rows": rows}),
+        asked(api, "POST", f"/models/{ref}/predict", {"dataset": newer}),
+        asked(api, "POST", f"/models/{ref}/evaluate", {"dataset": newer}),
+        asked(api, "POST", f"/models/{ref}/drift", {"dataset": newer}),
+    ]
+    if calls[0]["answer"]["type"] == "linear":
+        calls += [asked(api, "POST", f"/models/{ref}/predict?interval=0.9", {"rows": rows})]
+    return calls
 
 
 def record(folder):
     with tempfile.TemporaryDirectory() as scratch, Deployment(Path(scratch)) as deployment:
-        api = deployment.serve().api
-        dataset = api.upload(table())["id"]
+        server = deployment.serve()
+        dataset, newer = (server.api.upload(one)["id"] for one in (table(0), table(1, rows=60)))
         for name, settings in MODELS.items():
-            api.train(name, dataset=dataset, **settings)
-        api.train("ridge", dataset=dataset, type="lasso", target="price", features=["size"])
-        ok(api.put("/models/ridge/aliases/canary", json={"version": 2}))
-        folder.mkdir()
-        subprocess.run(
-            [LINEAL, "backup", folder / "data"], env=environment(deployment.settings), check=True
-        )
-        (folder / "seen.json").write_text(json.dumps(observe(api)) + "\n")
-        (folder / "linear.json").write_bytes(api.get("/models/linear/export?format=json").content)
+            server.api.train(name, dataset=dataset, **settings)
+        server.api.train("ridge", dataset=dataset, type="lasso", target="price", features=["size"])
+        ok(server.api.put("/models/ridge/aliases/canary", json={"version": 2}))
+        server.stop()
+
+        api = deployment.serve("--no-worker").api
+        calls = [asked(api, "GET", f"/datasets/{dataset}{path}") for path in ("", "/rows")]
+        calls += [asked(api, "GET", "/models/ridge/versions")]
+        rows = calls[1]["answer"]["items"][8:13]
+        rows += [dict.fromkeys(rows[0]), *(rows[0] | cells for cells in ODD_CELLS)]
+        for ref in [*MODELS, "ridge@canary"]:
+            calls += calls_on_model(api, ref, rows, newer)
+        recorded = {
+            "calls": calls,
+            "exports": {name: api.get(f"/models/{name}/export").text for name in MODELS},
+            "queued": api.submit("queued", dataset=dataset, **QUEUED),
+        }
+        status, log = deployment.run("backup", folder.resolve() / "data")
+        assert status == 0, log
+    (folder / "recorded.json.gz").write_bytes(gzip.compress(json.dumps(recorded).encode()))
 
 
 if __name__ == "__main__":
-    record(RELEASES / version("lineal"))
+    record(Path(sys.argv[1]))

@@ -1,38 +1,87 @@
-"""What each release stored opens, whole, and predicts the same. These folders never change."""
+"""What each release stored opens, whole, and answers the same. These folders never change."""
 
+import gzip
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
-from tests.e2e.harness import Deployment, ok
-from tests.stored.record import RELEASES, observe
+from tests.e2e.harness import PATIENCE, Deployment, ok
+
+FOLDERS = sorted(path.parent for path in Path(__file__).parent.glob("*/recorded.json.gz"))
 
 
-def nearly(value):
-    if isinstance(value, dict):
-        return {key: nearly(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [nearly(item) for item in value]
-    return pytest.approx(value, rel=1e-12) if isinstance(value, float) else value
+def assert_holds(answer, recorded, where):
+    """A later release may add fields, and an odds ratio where there was none."""
+    if isinstance(recorded, dict):
+        for key, value in recorded.items():
+            if value is not None or key != "odds_ratio":
+                assert_holds(answer[key], value, f"{where} {key}")
+    elif isinstance(recorded, list):
+        assert len(answer) == len(recorded), where
+        for place, value in enumerate(recorded):
+            assert_holds(answer[place], value, f"{where} {place}")
+    elif isinstance(recorded, float):
+        assert answer == pytest.approx(recorded, rel=1e-12, abs=1e-12), where
+    else:
+        assert answer == recorded, where
 
 
-@pytest.mark.parametrize(
-    "release", sorted(path.parent.name for path in RELEASES.glob("*/seen.json"))
-)
-def test_a_stored_release_opens(release, tmp_path):
-    folder = RELEASES / release
-    seen = json.loads((folder / "seen.json").read_text())
-    shutil.copytree(folder / "data", tmp_path / "data")
+def replay(api, calls):
+    assert calls
+    for call in calls:
+        answer = ok(api.request(call["method"], call["path"], json=call["body"]))
+        assert_holds(answer, call["answer"], call["path"])
+
+
+@pytest.fixture(scope="module", params=FOLDERS, ids=lambda folder: folder.name)
+def folder(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def recorded(folder):
+    return json.loads(gzip.decompress((folder / "recorded.json.gz").read_bytes()))
+
+
+@pytest.fixture(scope="module")
+def api(folder, tmp_path_factory):
+    """On the stored folder as it is."""
+    home = tmp_path_factory.mktemp("stored")
+    shutil.copytree(folder / "data", home / "data")
+    with Deployment(home, services={}) as deployment:
+        yield deployment.serve().api
+
+
+def test_everything_answers_as_it_did(api, recorded):
+    replay(api, recorded["calls"])
+
+
+def test_every_model_has_a_report(api, recorded):
+    for name in recorded["exports"]:
+        assert "Lineal model report" in api.get(f"/models/{name}/report").text, name
+
+
+def test_a_queued_job_runs(api, recorded):
+    assert recorded["queued"]["status"] == "queued"
+    assert api.job(recorded["queued"], wait=PATIENCE)["status"] == "succeeded"
+    assert ok(api.get("/models/queued"))["settings"]["lambda"] == 0.1
+
+
+def test_the_backup_is_restored(folder, recorded, tmp_path):
     with Deployment(tmp_path) as deployment:
-        deployment.settings = {"data_dir": tmp_path / "data"}
+        status, log = deployment.run("restore", folder / "data")
+        assert status == 0, log
         api = deployment.serve().api
-        assert observe(api) == nearly(seen)
-        assert api.get("/models/logistic/report").status_code == 200
+        replay(api, [call for call in recorded["calls"] if "/predict" in call["path"]])
+        assert api.job(recorded["queued"], wait=PATIENCE)["status"] == "succeeded"
 
-        ok(api.post("/models/imported/import", content=(folder / "linear.json").read_bytes()), 201)
-        assert [api.value("imported", seen["rows"][0])] == nearly(seen["linear"]["predictions"][0])
-        [dataset] = ok(api.get("/datasets"))["items"]
-        assert (
-            api.train("ridge", dataset=dataset["id"], type="ridge", target="price")["version"] == 3
-        )
+
+def test_the_exports_are_imported(recorded, tmp_path):
+    with Deployment(tmp_path) as deployment:
+        api = deployment.serve("--no-worker").api
+        for name, export in recorded["exports"].items():
+            ok(api.post(f"/models/{name}/import", content=export), 201)
+            own = [call for call in recorded["calls"] if f"/models/{name}/" in call["path"]]
+            replay(api, [c for c in own if "rows" in (c["body"] or ()) or "metrics" in c["path"]])

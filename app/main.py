@@ -51,7 +51,7 @@ PRELOADED = (
     __name__,
     "core.tables.reading",
     "core.tables.records",
-    "core.tables.profile.profiling",
+    "core.profile.profiling",
     "core.evaluation.assessment",
     "core.audit.drift",
     "core.exports.document",

@@ -14,12 +14,12 @@ from sklearn.model_selection import PredefinedSplit
 from sklearn.naive_bayes import GaussianNB
 
 from benchmarks.racing import against_the_fastest, line, race
-from core.design import Chunk, Design
-from core.evaluation import tuning
-from core.evaluation.splits import Fold
-from core.models.bayes import class_moments
-from core.models.linear.penalised import penalised
-from core.passes import Chunks
+from core.design.matrix import Chunk, Design
+from core.execution.passes import Chunks
+from core.fitting import tuning
+from core.fitting.bayes import class_moments
+from core.fitting.penalised import penalised
+from core.fitting.splits import Fold
 from core.settings import Settings
 from core.solvers.descent import Descent, scaled_rows
 from core.solvers.least_squares import least_squares

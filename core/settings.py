@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import ConfigDict, Field, StrictBool, StrictFloat, StrictInt, model_validator
 
-from core.data import Data
+from core.base import FrozenModel
 from core.errors import did_you_mean
 from core.tables.columns import ColumnType, DateOrder
 
@@ -41,7 +41,7 @@ _SOLVERS_THAT_TAKE = {
 _NAMES_IN_OTHER_TOOLS = {"alpha": "lambda", "C": "lambda", "fit_intercept": "intercept"}
 
 
-class Options(Data):
+class Options(FrozenModel):
     """Settings typed by a person: an unknown name is answered with the nearest known one."""
 
     model_config = ConfigDict(use_attribute_docstrings=True)

@@ -4,23 +4,23 @@ from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
+from core.artifact.model import Model
+from core.artifact.record import Record, Rows
+from core.artifact.results import ClassificationStats, Results
 from core.audit.auditing import audit
-from core.auto.sample import Sample
+from core.auto.sample import SearchSample
 from core.auto.search import Found, as_request, search
 from core.auto.start import plain_request
-from core.data import Bools, Notice
+from core.base import Bools, Notice
 from core.evaluation.metrics import best_threshold
-from core.evaluation.outcomes import Results, Verdicts
-from core.evaluation.splits import FEWEST_ROWS
 from core.evaluation.validation import Fit, scheme_for, split_for, validate
-from core.examples import Examples
-from core.models.bayes import fit_bayes
-from core.models.lesson import Lesson
-from core.models.linear.fit import fit_linear
-from core.models.model import Model
-from core.models.predictor import Predictor
-from core.models.record import Record, Rows
-from core.passes import Runner
+from core.execution.passes import Runner
+from core.fitting.bayes import fit_bayes
+from core.fitting.data import TrainingData
+from core.fitting.frame import ModelFrame
+from core.fitting.linear import fit_linear
+from core.fitting.splits import FEWEST_ROWS
+from core.scoring.predictor import Predictor
 from core.settings import BestFBeta, Settings, Validation
 from core.tables.table import Table
 
@@ -32,35 +32,35 @@ one_thread_each = ThreadpoolController().wrap(limits=1, user_api="blas")
 def train(table: Table, asked: Settings, runner: Runner) -> Model:
     runner.progress("reading", 0)
     request = plain_request(table, asked) if asked.type == "auto" else asked
-    examples = Examples.of(table, request.with_defaults(), runner.machines)
-    rows = int(examples.usable.sum())
+    data = TrainingData.of(table, request.with_defaults(), runner.machines)
+    rows = int(data.usable.sum())
     scheme = scheme_for(asked.validation, rows)
-    split = split_for(examples, scheme)
+    split = split_for(data, scheme)
     fitted_at = 0.1 + 0.8 / (1 + len(split.folds))
-    twin_share = min(1, 1.5 / max(len(split.folds), 1))
+    fold_share = min(1, 1.5 / max(len(split.folds), 1))
 
     def learn(among: Bools, step: Runner, share: float) -> tuple[Fit, Found | None]:
         """A search chooses by the rows that it sees, so every twin must run its own."""
         if asked.type != "auto":
-            return fit(examples, among, step), None
-        sample = Sample.of(table, request, examples, among)
+            return fit(data, among, step), None
+        sample = SearchSample.of(table, request, data, among)
         found = search(sample, share, step.between(0, 0.8))
-        reread = Examples.of(table, found.winner.with_defaults(), step.machines)
+        reread = TrainingData.of(table, found.winner.with_defaults(), step.machines)
         return fit(reread, among, step.between(0.8, 1)), found
 
-    served, found = learn(examples.usable, runner.between(0.1, fitted_at), share=1)
-    settings = served.lesson.examples.settings
+    served, found = learn(data.usable, runner.between(0.1, fitted_at), share=1)
+    settings = served.frame.data.settings
     predictor, findings = served.describe()
     results, fold_notices = validate(
-        served.lesson.examples,
+        served.frame.data,
         predictor,
         split,
-        fit_twin=lambda among, step: learn(among, step, share=twin_share)[0],
+        fit_validation_model=lambda among, step: learn(among, step, share=fold_share)[0],
         runner=runner.between(fitted_at, 0.9, stage="validating"),
     )
     predictor = predictor.model_copy(update={"threshold": _threshold(settings, results)})
 
-    notices = served.lesson.examples.notices + served.lesson.notices + served.notices + fold_notices
+    notices = served.frame.data.notices + served.frame.notices + served.notices + fold_notices
     record = Record.model_validate(
         {
             "type": settings.type,
@@ -77,21 +77,19 @@ def train(table: Table, asked: Settings, runner: Runner) -> Model:
     )
 
 
-def fit(examples: Examples, among: Bools, runner: Runner) -> Fit:
+def fit(data: TrainingData, among: Bools, runner: Runner) -> Fit:
     """Learns everything, the plan and λ included, from these rows alone."""
     runner.progress("fitting", 0)
-    lesson = Lesson.of(examples, among)
-    return (
-        fit_bayes(lesson) if examples.settings.type == "naive_bayes" else fit_linear(lesson, runner)
-    )
+    frame = ModelFrame.of(data, among)
+    return fit_bayes(frame) if data.settings.type == "naive_bayes" else fit_linear(frame, runner)
 
 
 def _threshold(settings: Settings, results: Results) -> float:
     if not isinstance(settings.threshold, BestFBeta):
         return 0.5 if settings.threshold is None else settings.threshold
-    verdicts = results.validation or results.train
-    assert isinstance(verdicts, Verdicts)
-    return best_threshold(verdicts.tallies[0], settings.threshold.beta)
+    stats = results.validation or results.train
+    assert isinstance(stats, ClassificationStats)
+    return best_threshold(stats.tallies[0], settings.threshold.beta)
 
 
 def _resolved(settings: Settings, scheme: Validation, predictor: Predictor) -> dict[str, Any]:

@@ -19,7 +19,7 @@ def diagnostics_json(storage: Storage, file: ModelFile) -> str:
 def drift_json(storage: Storage, file: ModelFile, dataset: Dataset) -> str:
     from app.evaluation.frames import frames_for
     from core.audit.drift import drift
-    from core.models.inputs import Inputs
+    from core.scoring.inputs import Inputs
 
     model = file.load(storage)
     return drift(

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from app.audit.wording import number
-from core.data import Floats
+from core.base import Floats
 
 Scale: TypeAlias = Literal["plain", "count", "log"]
 

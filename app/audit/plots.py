@@ -7,10 +7,10 @@ import numpy as np
 
 from app.audit import wording
 from app.audit.charts import Chart, Series
-from core.audit.shapes import Scatter
+from core.artifact.diagnostics import Scatter
+from core.artifact.record import Path
 from core.evaluation.figures import Curves, ThresholdRow
-from core.features.target import Target
-from core.models.record import Path
+from core.terms.target import Target
 
 _MOST_LINES = 8
 _MOST_STEPS = 400

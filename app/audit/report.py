@@ -12,11 +12,11 @@ from app.audit import plots, wording
 from app.audit.charts import Chart
 from app.datasets.schemas import Dataset
 from app.models.catalog import Version
-from core.audit.shapes import Check, Verdict
+from core.artifact.diagnostics import Check, Verdict
+from core.artifact.model import Model, Summary
+from core.artifact.record import Coefficient, Likelihood
 from core.evaluation.assessment import assess
 from core.evaluation.figures import Assessment
-from core.models.model import Model, Summary
-from core.models.record import Coefficient, Likelihood
 
 _PAGES = Environment(
     loader=PackageLoader("app.audit"),

@@ -11,7 +11,8 @@ from app.models.routes import NamedVersion
 from app.service import CurrentService
 from app.web.bodies import json_response, parse_shape, read_json
 from app.web.openapi import json_body, problems
-from core.audit.shapes import Diagnostics, Drift
+from core.artifact.diagnostics import Diagnostics
+from core.audit.shapes import Drift
 from core.settings import Options
 
 router = APIRouter(tags=["trust"])

@@ -11,8 +11,8 @@ from app.database import new_id, now
 from app.datasets.multipart import file_field
 from app.datasets.schemas import Dataset, UploadOptions
 from app.storage import Storage
-from core.ahead import beside
 from core.errors import InputError, did_you_mean
+from core.execution.prefetch import in_background
 from core.tables.options import ReadLimits, ReadOptions
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def store_table(
     from core.tables.reading import read_table
 
     typed = source.with_name("typed.parquet")
-    sha256 = beside(partial(_sha256, source))
+    sha256 = in_background(partial(_sha256, source))
     info = read_table(source, typed, options, limits)
     dataset_id = new_id("ds")
     dataset = Dataset(
@@ -63,7 +63,7 @@ def rows_json(storage: Storage, dataset: Dataset, start: int, limit: int) -> byt
 
 
 def profile_json(storage: Storage, dataset: Dataset, target: str | None) -> str:
-    from core.tables.profile.profiling import profile
+    from core.profile.profiling import profile
 
     names = [column.name for column in dataset.columns]
     if target is not None and target not in names:

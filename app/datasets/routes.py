@@ -10,7 +10,7 @@ from app.web.bodies import json_response, save_upload
 from app.web.examples import HOUSES_CSV
 from app.web.openapi import problems
 from app.web.pages import Cursor, Limit, NumberCursor, Page
-from core.tables.profile.shapes import Profile
+from core.profile.shapes import Profile
 
 router = APIRouter(tags=["datasets"])
 

@@ -20,7 +20,7 @@ def evaluation_json(
 ) -> str:
     from app.evaluation.frames import frames_for
     from core.evaluation.assessment import evaluate, evaluate_records
-    from core.models.inputs import Inputs
+    from core.scoring.inputs import Inputs
 
     model, beta, threshold = file.load(storage), scoring.beta, scoring.threshold
     if isinstance(source, Path):

@@ -7,9 +7,9 @@ import polars as pl
 from app.datasets.files import table_of
 from app.datasets.schemas import Dataset
 from app.storage import Storage
-from core.features.target import Target
-from core.models.inputs import Inputs
+from core.scoring.inputs import Inputs
 from core.tables.conflicts import Expected, checked_frames
+from core.terms.target import Target
 
 
 def frames_for(

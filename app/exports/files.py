@@ -9,7 +9,7 @@ from app.models.files import ModelFile, SavedModel, save
 from app.settings import Config
 from app.storage import Storage
 from app.web.bodies import parse_json
-from core.models.model import Model
+from core.artifact.model import Model
 
 
 def exported(storage: Storage, file: ModelFile, options: ExportOptions) -> bytes:

@@ -20,7 +20,7 @@ from app.service import Service
 from app.settings import Config
 from app.web.bodies import parse_json
 from core.errors import InputError
-from core.request import check_request
+from core.fitting.request import check_request
 from core.tables.columns import TEXT_TYPES
 from core.tables.options import ReadOptions
 

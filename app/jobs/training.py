@@ -13,7 +13,7 @@ from app.models.files import SavedModel, save
 from app.processes import children
 from app.settings import Config
 from app.storage import Storage
-from core.passes import Machines, Runner, ThisMachine
+from core.execution.passes import Machines, Runner, ThisMachine
 from core.settings import Settings
 
 _TELL_SECONDS = 0.1
@@ -22,7 +22,7 @@ _CONNECT_SECONDS = 10
 
 def modules(config: Config) -> list[str]:
     """What to import before the first job."""
-    return [__name__, "core.training", *["core.cluster"] * bool(config.dask_address)]
+    return [__name__, "core.training", *["core.execution.cluster"] * bool(config.dask_address)]
 
 
 def train_and_save(
@@ -51,7 +51,7 @@ def _machines(address: str | None) -> Iterator[Machines]:
         return
     from distributed import Client, KilledWorker
 
-    from core.cluster import Cluster
+    from core.execution.cluster import Cluster
 
     children.tell(Progress(stage="waiting for the cluster", fraction=0))
     lost = UnavailableError("cluster_unavailable", "The Dask scheduler cannot be reached.")

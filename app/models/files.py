@@ -6,8 +6,8 @@ from hashlib import sha256
 from app.database import new_id
 from app.errors import DamagedError
 from app.storage import Storage
-from core.models import stored
-from core.models.model import Model
+from core.artifact import stored
+from core.artifact.model import Model
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from fastapi import Path
 from pydantic import AfterValidator, BaseModel, Field, StrictInt
 
 from app.models.catalog import Entry, Version
-from core.models.model import Summary
+from core.artifact.model import Summary
 from core.settings import ModelType, Options, Task
 
 _NAME = "^[a-z0-9_-]{1,64}$"

@@ -3,7 +3,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from core.data import Notice
+from core.base import Notice
 from core.settings import Label, Options
 from core.tables.options import ReadOptions
 

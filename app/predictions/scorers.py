@@ -9,8 +9,8 @@ from anyio import to_thread
 from app.errors import DamagedError
 from app.models.catalog import Catalog, Version
 from app.storage import Storage
-from core.models.predictor import Predictor
-from core.models.scorer import Scorer
+from core.scoring.predictor import Predictor
+from core.scoring.scorer import Scorer
 
 
 class Served:

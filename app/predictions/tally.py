@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import accumulate
 
-from core.data import Notice
-from core.models.inputs import RowWarning
-from core.models.scorer import Prediction
+from core.base import Notice
+from core.scoring.inputs import RowWarning
+from core.scoring.scorer import Prediction
 
 _HEADER_BYTES = 3000
 

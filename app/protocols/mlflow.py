@@ -18,7 +18,7 @@ from app.service import CurrentService
 from app.settings import Config
 from app.web.bodies import json_response, parse_shape, read_packed
 from app.web.openapi import files, json_body, problems
-from core.data import Notice
+from core.base import Notice
 from core.settings import Label, Options
 
 router = APIRouter(tags=["mlflow"])

@@ -6,7 +6,7 @@ import orjson
 
 from app.protocols.columns import invalid
 from app.protocols.tensors import Datatype, RequestedOutput, TensorMetadata
-from core.models.scorer import Prediction, Scorer
+from core.scoring.scorer import Prediction, Scorer
 
 _INPUT_TYPES: dict[str, Datatype] = {"number": "FP64", "boolean": "BOOL"}
 

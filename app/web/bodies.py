@@ -17,7 +17,7 @@ from starlette.requests import ClientDisconnect
 from app.settings import Config
 from app.web.problems import invalid_request
 from core.errors import InputError, LimitError
-from core.nesting import nests_deeper
+from core.tables.nesting import nests_deeper
 
 Shape = TypeVar("Shape", bound=BaseModel)
 

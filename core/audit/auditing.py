@@ -8,8 +8,9 @@ from typing import TypeVar
 
 import numpy as np
 
+from core.artifact.diagnostics import Audit, Check, CheckName, Diagnostics, Histogram, Scatter
+from core.artifact.results import Results
 from core.audit import histograms
-from core.audit.case import Case
 from core.audit.checks.calibration import calibration
 from core.audit.checks.collinearity import Collinearity, vif_note
 from core.audit.checks.errors import homoscedasticity, residual_normality
@@ -18,15 +19,14 @@ from core.audit.checks.independence import independence
 from core.audit.checks.influence import influence
 from core.audit.checks.leakage import leakage
 from core.audit.checks.linearity import linearity
+from core.audit.context import Context
 from core.audit.findings import Finding, NotApplicableError
-from core.audit.inflation import Inflation
 from core.audit.residuals import Residuals
-from core.audit.shapes import Audit, Check, CheckName, Diagnostics, Histogram, Scatter
-from core.data import figure
-from core.evaluation.outcomes import Results
-from core.models.bayes import BayesFit
-from core.models.linear.fit import LinearFit
-from core.models.predictor import Predictor
+from core.audit.vif import Vif
+from core.base import figure
+from core.fitting.bayes import BayesFit
+from core.fitting.linear import LinearFit
+from core.scoring.predictor import Predictor
 
 T = TypeVar("T")
 
@@ -36,30 +36,32 @@ NOT_COMPUTED = "It could not be computed for these rows."
 
 @np.errstate(all="ignore")
 def audit(fit: LinearFit | BayesFit, predictor: Predictor, results: Results) -> Audit:
-    case = Case(fit, predictor, results)
-    residuals, collinearity = Residuals(case), Collinearity(case)
+    context = Context(fit, predictor, results)
+    residuals, collinearity = Residuals(context), Collinearity(context)
     checks: dict[CheckName, Callable[[], Finding]] = {
-        "linearity": partial(linearity, case, residuals),
-        "homoscedasticity": partial(homoscedasticity, case, residuals),
+        "linearity": partial(linearity, context, residuals),
+        "homoscedasticity": partial(homoscedasticity, context, residuals),
         "multicollinearity": collinearity.check,
-        "residual_normality": partial(residual_normality, case, residuals),
-        "feature_normality": partial(feature_normality, case),
-        "scale": partial(scale, case),
-        "independence": partial(independence, case, residuals),
-        "influence": partial(influence, case, residuals),
-        "leakage": partial(leakage, case, residuals),
-        "calibration": partial(calibration, case),
+        "residual_normality": partial(residual_normality, context, residuals),
+        "feature_normality": partial(feature_normality, context),
+        "scale": partial(scale, context),
+        "independence": partial(independence, context, residuals),
+        "influence": partial(influence, context, residuals),
+        "leakage": partial(leakage, context, residuals),
+        "calibration": partial(calibration, context),
     }
-    names = case.columns.names
-    measured: dict[str, Inflation] = _unless_it_fails(lambda: collinearity.by_column, {})
+    names = context.columns.names
+    measured: dict[str, Vif] = _unless_it_fails(lambda: collinearity.by_column, {})
     diagnostics = Diagnostics(
         checks=[_run(name, check) for name, check in checks.items()],
         vif={name: figure(measured[name].vif if name in measured else math.nan) for name in names},
         vif_notes={name: note for name in names if (note := vif_note(measured.get(name)))},
-        importance=case.importance,
-        sampled_rows=len(case.sample),
+        importance=context.importance,
+        sampled_rows=len(context.sample),
     )
-    return Audit(diagnostics=diagnostics, scatter=_scatter(case), histograms=_histograms(case))
+    return Audit(
+        diagnostics=diagnostics, scatter=_scatter(context), histograms=_histograms(context)
+    )
 
 
 def _unless_it_fails(work: Callable[[], T], otherwise: T) -> T:
@@ -91,18 +93,18 @@ def _run(name: CheckName, check: Callable[[], Finding]) -> Check:
     )
 
 
-def _scatter(case: Case) -> Scatter | None:
-    if case.settings.classifies:
+def _scatter(context: Context) -> Scatter | None:
+    if context.settings.classifies:
         return None
-    sample = case.sample
-    shown = np.random.default_rng(case.settings.seed).permutation(len(sample))[:_PLOTTED_ROWS]
+    sample = context.sample
+    shown = np.random.default_rng(context.settings.seed).permutation(len(sample))[:_PLOTTED_ROWS]
     return Scatter(fitted=sample.predicted[0, shown], residuals=sample.residuals[0, shown])
 
 
-def _histograms(case: Case) -> dict[str, Histogram]:
-    lesson, columns = case.fit.lesson, case.columns
-    edges = dict(zip(columns.numbers, histograms.edges_of(case.sample.numbers), strict=True))
-    counts = lesson.examples.among(lesson.among).reduce(
+def _histograms(context: Context) -> dict[str, Histogram]:
+    frame, columns = context.fit.frame, context.columns
+    edges = dict(zip(columns.numbers, histograms.edges_of(context.sample.numbers), strict=True))
+    counts = frame.data.among(frame.among).reduce(
         lambda batch: histograms.count(batch.cells, columns, edges), histograms.merge
     )
     return {

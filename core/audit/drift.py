@@ -8,19 +8,20 @@ import numpy as np
 import polars as pl
 from scipy import special
 
+from core.artifact.diagnostics import Histogram
+from core.artifact.model import Model
 from core.audit import histograms
 from core.audit.findings import Limits, listed, worst
 from core.audit.sample import Columns
-from core.audit.shapes import ColumnDrift, Drift, DriftBin, Histogram
-from core.data import Floats, Ints
+from core.audit.shapes import ColumnDrift, Drift, DriftBin
+from core.base import Floats, Ints
 from core.errors import InputError
-from core.features.levels import Levels
-from core.features.parts import Cells
-from core.features.tokens import Tokens
-from core.models.inputs import Inputs
-from core.models.model import Model
+from core.scoring.inputs import Inputs
 from core.tables.columns import ColumnType
 from core.tables.values import read_series
+from core.terms.levels import Levels
+from core.terms.parts import Cells
+from core.terms.tokens import Tokens
 
 PSI = Limits(warn=0.1, fail=0.25)
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from core.audit.shapes import Verdict
+from core.artifact.diagnostics import Verdict
 from core.settings import Settings
 
 SIGNIFICANT = 0.01

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from core.audit.sample import Columns
-from core.data import Floats
-from core.features.levels import Levels
-from core.features.parts import Cells
-from core.features.tokens import Tokens
+from core.base import Floats
+from core.terms.levels import Levels
+from core.terms.parts import Cells
+from core.terms.tokens import Tokens
 
 _BINS = 10
 

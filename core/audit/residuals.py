@@ -6,15 +6,15 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from core.audit.case import Case
+from core.audit.context import Context
 from core.audit.findings import NotApplicableError
 from core.audit.statistics import whitening
 from core.audit.sums import ERROR, ONE, Basis, Summing, Sums, Units
-from core.data import Floats, Ints
-from core.design import Chunk
-from core.models.formula import predictions
-from core.models.predictor import Linear
-from core.moments import Moments
+from core.base import Floats, Ints
+from core.design.matrix import Chunk
+from core.design.moments import Moments
+from core.scoring.formula import predictions
+from core.scoring.predictor import Linear
 
 WILD = 5
 """An error beyond this many robust standard deviations is an outlier."""
@@ -27,14 +27,14 @@ _EXACT, _NEARLY_EXACT = 1e-11, 1e-3
 
 @dataclass(frozen=True)
 class Residuals:
-    case: Case
+    context: Context
 
     @cached_property
     def sums(self) -> Sums:
-        case, fit = self.case, self.case.linear
-        coefficients, by_class = fit.optimum.coefficients, fit.lesson.class_weights
-        summing = Summing(case.predictor, coefficients, by_class, self.basis, self._units)
-        by_chunk = fit.lesson.examples.among(fit.lesson.among).map(summing.of)
+        context, fit = self.context, self.context.linear
+        coefficients, by_class = fit.optimum.coefficients, fit.frame.class_weights
+        summing = Summing(context.predictor, coefficients, by_class, self.basis, self._units)
+        by_chunk = fit.frame.data.among(fit.frame.among).map(summing.of)
         return reduce(operator.add, filter(None, by_chunk))
 
     @property
@@ -48,12 +48,12 @@ class Residuals:
 
     @cached_property
     def parameters(self) -> int:
-        if not self.case.settings.penalised and self._exact_basis:
+        if not self.context.settings.penalised and self._exact_basis:
             return self.basis.rank
-        return max(self.basis.rank, int(np.count_nonzero(self.case.linear.optimum.coefficients)))
+        return max(self.basis.rank, int(np.count_nonzero(self.context.linear.optimum.coefficients)))
 
     def require_regression(self) -> None:
-        if self.case.settings.classifies:
+        if self.context.settings.classifies:
             raise NotApplicableError("It concerns the errors of a regression, not of a classifier.")
         if min(self.weight, self.sums.run.rows) < self.parameters + 2:
             raise NotApplicableError(
@@ -65,10 +65,10 @@ class Residuals:
 
     @cached_property
     def fits_exactly(self) -> bool:
-        settings = self.case.settings
+        settings = self.context.settings
         if settings.classifies:
             return False
-        moments = self.case.linear.optimum.problem.moments
+        moments = self.context.linear.optimum.problem.moments
         share = _NEARLY_EXACT if settings.penalised or settings.descends else _EXACT
         rounding = share * np.sqrt(moments.variance[-1]) + 8 * np.spacing(abs(moments.mean[-1]))
         error = np.sqrt(self.sums.products[ERROR, ERROR] / self.weight)
@@ -90,7 +90,7 @@ class Residuals:
 
     @cached_property
     def _exact_basis(self) -> Basis | None:
-        given = self.case.predictor.parameters
+        given = self.context.predictor.parameters
         if not (isinstance(given, Linear) and given.uncertainty):
             return None
         root = given.uncertainty.root
@@ -98,16 +98,16 @@ class Residuals:
 
     def _numeric_basis(self) -> Basis:
         """A penalty holds the levels' terms in check, so only numbers can lend a row leverage."""
-        case, fit = self.case, self.case.linear
-        plan, problem = fit.lesson.plan, fit.optimum.problem
-        width = plan.dense_width if case.settings.penalised else plan.width
-        if width > min(_MOST_BASIS_TERMS, fit.lesson.rows / 2) or problem.loss.outputs > 1:
+        context, fit = self.context, self.context.linear
+        plan, problem = fit.frame.plan, fit.optimum.problem
+        width = plan.dense_width if context.settings.penalised else plan.width
+        if width > min(_MOST_BASIS_TERMS, fit.frame.rows / 2) or problem.loss.outputs > 1:
             width = 0
         terms, moments = np.arange(1 + width), problem.moments
-        if width and (case.settings.classifies or moments.scatter.ndim == 1):
-            moments = _information(case, terms)
+        if width and (context.settings.classifies or moments.scatter.ndim == 1):
+            moments = _information(context, terms)
         scatter = moments.scatter[:width, :width] if width else np.empty((0, 0))
-        if case.settings.classifies:
+        if context.settings.classifies:
             ridge = 2 * fit.optimum.strength * (1 - problem.l1_ratio) * problem.moments.weight
             factor = problem.stated.factor[:width]
             scatter = scatter + np.diag(ridge / np.where(factor > 0, factor, 1) ** 2)
@@ -118,12 +118,12 @@ class Residuals:
 
     @cached_property
     def _units(self) -> Units:
-        if self.case.settings.classifies:
+        if self.context.settings.classifies:
             return Units()
-        sample = self.case.sample
+        sample = self.context.sample
         fitted, errors = sample.predicted[0], sample.residuals[0]
         # Without an intercept, the square of the fit depends on where it is measured from.
-        origin = sample.shares @ fitted if self.case.settings.intercept else 0.0
+        origin = sample.shares @ fitted if self.context.settings.intercept else 0.0
         fit, unit = (abs(each).max() or 1.0 for each in (fitted - origin, errors))
         errors = errors / unit
 
@@ -136,9 +136,9 @@ class Residuals:
         return Units(origin, fit, unit, (middle - reach, middle + reach))
 
 
-def _information(case: Case, terms: Ints) -> Moments:
+def _information(context: Context, terms: Ints) -> Moments:
     """The terms' moments, each row weighted by how much it tells about the coefficients."""
-    fit, predictor = case.linear, case.predictor
+    fit, predictor = context.linear, context.predictor
     coefficients = fit.optimum.coefficients
 
     def moments(chunk: Chunk) -> Moments:

@@ -6,16 +6,16 @@ from typing import Self
 
 import numpy as np
 
-from core.data import Floats, Ints
-from core.examples import Batch
-from core.features.levels import Levels
-from core.features.numeric import Numeric, transformed
-from core.features.parts import Cells, Part
-from core.features.plan import DENSE, Plan
-from core.features.tokens import Tokens
-from core.models.formula import Formula, Gaussian, predictions
-from core.models.lesson import Lesson
-from core.models.predictor import Linear, Predictor
+from core.base import Floats, Ints
+from core.fitting.data import Batch
+from core.fitting.frame import ModelFrame
+from core.scoring.formula import Formula, Gaussian, predictions
+from core.scoring.predictor import Linear, Predictor
+from core.terms.levels import Levels
+from core.terms.numeric import Numeric, transformed
+from core.terms.parts import Cells, Part
+from core.terms.plan import DENSE, Plan
+from core.terms.tokens import Tokens
 
 _MOST_ROWS, _FEWEST_ROWS = 5_000, 500
 _MOST_CELLS = 1_000_000
@@ -57,7 +57,7 @@ class Columns:
 
 
 @dataclass(frozen=True)
-class Sample:
+class AuditSample:
     """Every array has the rows on its last axis. An output is the target, or one class."""
 
     y: Floats
@@ -77,19 +77,19 @@ class Sample:
 
     @classmethod
     def draw(
-        cls, lesson: Lesson, predictor: Predictor, columns: Columns, outputs: list[int]
+        cls, frame: ModelFrame, predictor: Predictor, columns: Columns, outputs: list[int]
     ) -> Self:
         """The same rows, however the table is cut into chunks."""
-        cells_a_row = 1 + max(len(columns.names) * len(outputs), lesson.plan.dense_width)
+        cells_a_row = 1 + max(len(columns.names) * len(outputs), frame.plan.dense_width)
         size = np.clip(_MOST_CELLS // cells_a_row, _FEWEST_ROWS, _MOST_ROWS)
-        chosen = lesson.among
-        if lesson.rows > size:
-            random = np.random.default_rng(lesson.examples.settings.seed)
+        chosen = frame.among
+        if frame.rows > size:
+            random = np.random.default_rng(frame.data.settings.seed)
             chosen = np.zeros_like(chosen)
-            chosen[random.choice(np.flatnonzero(lesson.among), size, replace=False)] = True
+            chosen[random.choice(np.flatnonzero(frame.among), size, replace=False)] = True
         formula = Formula.of(predictor)
         pieces = list(
-            lesson.examples.among(chosen).map(
+            frame.data.among(chosen).map(
                 lambda batch: _piece(batch, predictor, formula, columns, outputs)
             )
         )
@@ -112,7 +112,7 @@ class Sample:
 @np.errstate(all="ignore")
 def _piece(
     batch: Batch, predictor: Predictor, formula: Formula, columns: Columns, outputs: list[int]
-) -> Sample:
+) -> AuditSample:
     cells, target, given = batch.cells, predictor.target, predictor.parameters
     scores, effects = _scores(cells, formula, columns.names, outputs)
     y = transformed(batch.y, target.transform)
@@ -131,7 +131,7 @@ def _piece(
     dense = stacked([term for e in encoders if isinstance(e, DENSE) for term in e.encode(cells)])
     numbers = stacked([cells.parts[part] for part in columns.number_parts])
     slots = stacked([levels.slots_of(cells) for levels in columns.categories.values()], np.intp)
-    return Sample(y, batch.weight, predicted, residuals, effects, dense, numbers, slots)
+    return AuditSample(y, batch.weight, predicted, residuals, effects, dense, numbers, slots)
 
 
 def _scores(

@@ -1,71 +1,13 @@
-"""What an audit stores with a model, and what drift answers with. An undefined figure is None."""
+"""What drift answers with."""
 
-from typing import Any, Literal, TypeAlias
+from typing import Literal
 
 from pydantic import ConfigDict
 
-from core.data import Array, Data
-
-CheckName: TypeAlias = Literal[
-    "linearity", "homoscedasticity", "multicollinearity", "residual_normality",
-    "feature_normality", "scale", "independence", "influence", "leakage", "calibration",
-]  # fmt: skip
-Verdict: TypeAlias = Literal["pass", "warn", "fail", "not_applicable"]
+from core.base import FrozenModel
 
 
-class Check(Data):
-    model_config = ConfigDict(use_attribute_docstrings=True)
-
-    name: CheckName
-    verdict: Verdict
-    statistic: float | None
-    p_value: float | None
-    columns: list[str]
-    """Those at fault, worst first."""
-    rows: list[int]
-    """Those at fault, worst first, counted from 0."""
-    finding: str
-    """What was seen, or why the check does not apply."""
-    advice: str
-    settings: dict[str, Any]
-    """The advice as settings: put them in the training request, in place of those it has."""
-
-
-class Diagnostics(Data):
-    model_config = ConfigDict(use_attribute_docstrings=True)
-
-    checks: list[Check]
-    vif: dict[str, float | None]
-    """By column. For a category, the generalised VIF to the power 1/terms."""
-    vif_notes: dict[str, str]
-    """Why a VIF is null, or covers only a part of its column."""
-    importance: dict[str, float]
-    """Each column's share of the mean absolute contribution to the score, largest first."""
-    sampled_rows: int
-    """How many training rows the figures that come from a sample were taken from."""
-
-
-class Scatter(Data):
-    """Some training rows of a regression, on the scale that it was fitted on."""
-
-    fitted: Array
-    residuals: Array
-
-
-class Histogram(Data):
-    """A column's training rows: by bin for a number, else by the slots of its encoder."""
-
-    edges: Array
-    counts: Array
-
-
-class Audit(Data):
-    diagnostics: Diagnostics
-    scatter: Scatter | None
-    histograms: dict[str, Histogram]
-
-
-class DriftBin(Data):
+class DriftBin(FrozenModel):
     """A range or a group of levels, with its share of the training rows and of the new ones."""
 
     label: str
@@ -73,7 +15,7 @@ class DriftBin(Data):
     new: float
 
 
-class ColumnDrift(Data):
+class ColumnDrift(FrozenModel):
     model_config = ConfigDict(use_attribute_docstrings=True)
 
     name: str
@@ -85,7 +27,7 @@ class ColumnDrift(Data):
     bins: list[DriftBin]
 
 
-class Drift(Data):
+class Drift(FrozenModel):
     rows: int
     verdict: Literal["pass", "warn", "fail"]
     advice: str

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import special
 
-from core.data import Floats, Ints
+from core.base import Floats, Ints
 
 _DEPENDENT = 1e-11  # The share of its variance that rounding may leave of a redundant variable.
 
@@ -82,7 +82,7 @@ def f_test(share: float | Floats, tested: float | Ints, freedom: float | Floats)
     return np.asarray(special.betainc(freedom / 2, tested / 2, np.clip(1 - share, 0, 1)))
 
 
-class Shape(NamedTuple):
+class DistributionShape(NamedTuple):
     """How far a distribution is from the normal one, whose figures are both 0."""
 
     skewness: float

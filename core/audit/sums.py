@@ -5,12 +5,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from core.data import Floats, Ints
-from core.design import Design
-from core.examples import Batch
-from core.features.numeric import transformed
-from core.models.formula import predictions
-from core.models.predictor import Predictor
+from core.base import Floats, Ints
+from core.design.matrix import Design
+from core.fitting.data import Batch
+from core.scoring.formula import predictions
+from core.scoring.predictor import Predictor
+from core.terms.numeric import transformed
 
 # The variables whose products are summed.
 ONE, FIT, FIT_SQUARED, ERROR, ERROR_SQUARED = range(5)

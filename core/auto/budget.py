@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from core.design import Chunk
-from core.models.lesson import Lesson
-from core.passes import Chunks
+from core.design.matrix import Chunk
+from core.execution.passes import Chunks
+from core.fitting.frame import ModelFrame
 from core.solvers.losses import loss_for
 from core.solvers.objective import FromMoments
 from core.solvers.problem import Problem
@@ -56,15 +56,15 @@ class Metered:
         return Chunks([*chunks], machines=self)
 
 
-def work_to_encode(lesson: Lesson) -> float:
-    plan = lesson.plan
-    cells = lesson.rows * (len(plan.encoders) + plan.dense_width)
-    return 5_000 + 100 * len(lesson.examples.parts) + 8 * plan.width + 0.1 * cells
+def work_to_encode(frame: ModelFrame) -> float:
+    plan = frame.plan
+    cells = frame.rows * (len(plan.encoders) + plan.dense_width)
+    return 5_000 + 100 * len(frame.data.parts) + 8 * plan.width + 0.1 * cells
 
 
-def work_to_pass(lesson: Lesson, chunk: Chunk) -> float:
-    design, classes = chunk.design, len(lesson.examples.target.classes)
-    products = 0.002 * design.sparse.nnz + 0.0007 * design.dense.size + 0.007 * lesson.plan.width
+def work_to_pass(frame: ModelFrame, chunk: Chunk) -> float:
+    design, classes = chunk.design, len(frame.data.target.classes)
+    products = 0.002 * design.sparse.nnz + 0.0007 * design.dense.size + 0.007 * frame.plan.width
     losses = (0.025 if classes else 0.003) * design.rows
     return float(60 + (products + losses) * loss_for(classes).outputs)
 

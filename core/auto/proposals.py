@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from core.auto.sample import Sample
-from core.features.plan import columns_of
-from core.models.lesson import Lesson
+from core.auto.sample import SearchSample
+from core.fitting.frame import ModelFrame
+from core.profile.disguises import looks_like_codes, sentinel
+from core.profile.variables import Quantities
 from core.settings import ColumnSettings, Settings
 from core.tables.columns import Column
-from core.tables.profile.disguises import looks_like_codes, sentinel
-from core.tables.profile.variables import Quantities
 from core.tables.values import to_json
+from core.terms.plan import columns_of
 
 _SKEWED = 0.75
 _FEWEST_FOR_LOG = 10  # Distinct values.
@@ -53,7 +53,7 @@ class Change:
         return settings.model_copy(update=changed | self.model)
 
 
-def logarithms(sample: Sample) -> Iterator[list[Change]]:
+def logarithms(sample: SearchSample) -> Iterator[list[Change]]:
     """Of all skewed columns at once, and then of the target too."""
     asked = sample.request
     logged = {
@@ -67,7 +67,7 @@ def logarithms(sample: Sample) -> Iterator[list[Change]]:
         yield from ([columns, *target] for target in target_scales(sample, asked))
 
 
-def target_scales(sample: Sample, current: Settings) -> Iterator[list[Change]]:
+def target_scales(sample: SearchSample, current: Settings) -> Iterator[list[Change]]:
     """The target's logarithm, or back to its own scale."""
     name, asked = current.target, sample.request.of(current.target)
     if current.classifies or asked.transform or sample.lowest[name] < 0:
@@ -80,7 +80,7 @@ def target_scales(sample: Sample, current: Settings) -> Iterator[list[Change]]:
         yield [Change(f"{transform} of the target", {name: logged})]
 
 
-def shapes(sample: Sample, column: Column) -> Iterator[Change]:
+def shapes(sample: SearchSample, column: Column) -> Iterator[Change]:
     """The ways in which a number can enter: straight, logged, bent, or as a category."""
     if not _is_open(sample, column):
         return
@@ -115,10 +115,10 @@ def interactions(current: Settings, names: list[str]) -> Iterator[Change]:
             yield Change(f"'{left}' times '{right}'", pair=(left, right))
 
 
-def omissions(sample: Sample, lesson: Lesson) -> Iterator[Change]:
+def omissions(sample: SearchSample, frame: ModelFrame) -> Iterator[Change]:
     """Columns of very many terms, widest first. If they are noise, they force λ up for all."""
     asked, terms = sample.request, dict[str, int]()
-    for encoder, width in zip(lesson.plan.encoders, lesson.plan.widths, strict=True):
+    for encoder, width in zip(frame.plan.encoders, frame.plan.widths, strict=True):
         for name in columns_of(encoder):
             terms[name] = terms.get(name, 0) + width
     for name in sorted(terms, key=lambda name: -terms[name]):
@@ -141,11 +141,11 @@ def penalties(current: Settings) -> list[list[Change]]:
     return [[change] for change in changes if change.applied_to(current) != current]
 
 
-def unpenalised(sample: Sample, lesson: Lesson) -> Iterator[list[Change]]:
+def unpenalised(sample: SearchSample, frame: ModelFrame) -> Iterator[list[Change]]:
     """Least squares where there are few terms. Naive Bayes, which has no curves or interactions."""
-    current, asked = lesson.examples.settings, sample.request
+    current, asked = frame.data.settings, sample.request
     if not current.classifies:
-        if lesson.plan.width <= min(_MOST_TERMS_UNPENALISED, sample.rows - 2):
+        if frame.plan.width <= min(_MOST_TERMS_UNPENALISED, sample.rows - 2):
             yield [Change("no penalty", model={"type": "linear"})]
     elif not any(one.knots or one.degree for one in asked.columns.values()):
         straight = {n: one.model_copy(update={"knots": None}) for n, one in current.columns.items()}
@@ -155,14 +155,14 @@ def unpenalised(sample: Sample, lesson: Lesson) -> Iterator[list[Change]]:
             yield [Change(f"naive Bayes with smoothing {smoothing:g}", straight, model=model)]
 
 
-def _is_open(sample: Sample, column: Column) -> bool:
+def _is_open(sample: SearchSample, column: Column) -> bool:
     """Whether it is measured, and the caller left its shape to us."""
     asked = sample.request.of(column.name)
     is_shaped = asked.as_type or asked.transform or asked.degree or asked.knots
     return column.name in sample.lowest and column.name != sample.request.weights and not is_shaped
 
 
-def _wants_log(sample: Sample, column: Column) -> bool:
+def _wants_log(sample: SearchSample, column: Column) -> bool:
     """Always log1p for a feature: log would refuse a new row's 0."""
     if column.type not in ("number", "duration") or sample.lowest[column.name] < 0:
         return False

@@ -6,30 +6,30 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from core.data import Bools, Floats
-from core.evaluation.splits import Dealer, Split
-from core.examples import Batch, Examples
-from core.features.learning import wanted_parts
-from core.features.parts import Cells, Part
-from core.models.lesson import Lesson
-from core.passes import Chunks
-from core.request import check_request
+from core.base import Bools, Floats
+from core.execution.passes import Chunks
+from core.fitting.data import Batch, TrainingData
+from core.fitting.frame import ModelFrame
+from core.fitting.request import check_request
+from core.fitting.splits import Split, Splitter
+from core.profile.variables import Quantities
 from core.settings import Settings
 from core.tables.columns import Column
-from core.tables.profile.variables import Quantities
 from core.tables.table import Table
 from core.tables.values import read_series
+from core.terms.learning import wanted_parts
+from core.terms.parts import Cells, Part
 
 _FEWEST_ROWS, _MOST_ROWS = 500, 30_000
 _MOST_CELLS = 1_000_000  # Rows × columns × classes.
 
 
 @dataclass(frozen=True)
-class Sample:
+class SearchSample:
     table: Table
     request: Settings
     """The caller's own, as a plain model."""
-    plain: Examples
+    plain: TrainingData
     """The whole table, as that request reads it."""
     chosen: Bools
     split: Split
@@ -41,7 +41,7 @@ class Sample:
     _parsed: dict[tuple[Part, tuple[Column, ...]], Any] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, table: Table, request: Settings, plain: Examples, among: Bools) -> Self:
+    def of(cls, table: Table, request: Settings, plain: TrainingData, among: Bools) -> Self:
         chosen = _thinned(plain, among)
         names = [plain.target.column.name, *(column.name for column in plain.features)]
         frames = zip(table.frames(names), table.parts, strict=True)
@@ -50,7 +50,7 @@ class Sample:
         ).to_dict()
         pairs = plain.among(chosen).map(lambda batch: (batch.y, batch.weight))
         y, weight = map(np.concatenate, zip(*pairs, strict=True))
-        split = plain.dealer.for_tuning(chosen)
+        split = plain.splitter.for_tuning(chosen)
         return cls(table, request, plain, chosen, split, stored, y, weight, _lowest(plain))
 
     @property
@@ -60,14 +60,14 @@ class Sample:
     def numbers(self, column: Column) -> Quantities:
         return Quantities(self._cells(Part(column=column.name, view="number"), (column,)))
 
-    def lesson(self, settings: Settings) -> Lesson:
+    def frame(self, settings: Settings) -> ModelFrame:
         settings = settings.with_defaults()
         features = check_request(settings, self.table.columns, self.table.rows).features
         columns, parts = {c.name: c for c in features}, wanted_parts(features, settings)
         cells = {p: self._cells(p, tuple(columns[name] for name in p.columns)) for p in parts}
         batch = Batch(Cells(self.rows, cells), self.y, self.weight, np.flatnonzero(self.chosen))
         transform = settings.of(settings.target).transform
-        examples = replace(
+        data = replace(
             self.plain,
             settings=settings,
             features=features,
@@ -76,7 +76,7 @@ class Sample:
             batches=Chunks([batch]),
             usable=self.chosen,
         )
-        return Lesson.of(examples, self.chosen)
+        return ModelFrame.of(data, self.chosen)
 
     def _cells(self, part: Part, columns: tuple[Column, ...]) -> Any:
         if (part, columns) not in self._parsed:
@@ -85,17 +85,19 @@ class Sample:
         return self._parsed[part, columns]
 
 
-def _thinned(plain: Examples, among: Bools) -> Bools:
+def _thinned(plain: TrainingData, among: Bools) -> Bools:
     cells_per_row = max(len(plain.features), 1) * max(len(plain.target.classes) - 1, 1)
     most = min(max(_MOST_CELLS // cells_per_row, _FEWEST_ROWS), _MOST_ROWS)
     if among.sum() <= most:
         return among
-    dealer = plain.dealer
-    split = Dealer(dealer.order, dealer.seed, dealer.classes).holdout(among, most / among.sum())
+    splitter = plain.splitter
+    split = Splitter(splitter.order, splitter.seed, splitter.classes).holdout(
+        among, most / among.sum()
+    )
     return split.held_out_rows(split.folds[0])
 
 
-def _lowest(plain: Examples) -> dict[str, float]:
+def _lowest(plain: TrainingData) -> dict[str, float]:
     parts = [part for part in plain.parts if part.view == "number"]
 
     def of_batch(batch: Batch) -> Floats:

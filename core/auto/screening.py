@@ -13,16 +13,16 @@ import numpy as np
 from core.auto import proposals
 from core.auto.budget import Budget
 from core.auto.proposals import Change
-from core.auto.sample import Sample
+from core.auto.sample import SearchSample
 from core.auto.trials import SMALLEST_GAIN, Trial, mean_and_error, usual_extent
-from core.data import Floats, Ints
-from core.features.learning import parts_of
-from core.features.levels import Levels
-from core.features.numeric import Numeric
-from core.features.parts import Cells, Keys, Part
-from core.models.formula import Formula
-from core.models.lesson import Lesson
+from core.base import Floats, Ints
+from core.fitting.frame import ModelFrame
+from core.scoring.formula import Formula
 from core.solvers.losses import loss_for
+from core.terms.learning import parts_of
+from core.terms.levels import Levels
+from core.terms.numeric import Numeric
+from core.terms.parts import Cells, Keys, Part
 
 _MOST_RESHAPED, _MOST_PAIRED = 40, 16  # Columns.
 _MOST_SLOPES = 30
@@ -41,20 +41,22 @@ class Terms(NamedTuple):
 class Residuals:
     """Weighted derivatives of each row's loss by its scores."""
 
-    slope: Floats
+    gradient: Floats
     curvature: Floats
     penalty: float
 
     def without(self, effect: Floats) -> Self:
         """As they would be if this were taken from the scores."""
-        return replace(self, slope=self.slope - self.curvature[:, None] * self._centred(effect))
+        return replace(
+            self, gradient=self.gradient - self.curvature[:, None] * self._centred(effect)
+        )
 
     def gains(self, terms: Terms) -> Floats:
         """How far each row's loss falls, when the terms are fitted to the other rows."""
-        slope, curvature = self.slope, self.curvature[:, None]
+        gradient, curvature = self.gradient, self.curvature[:, None]
         step, reach = self._step(terms) if terms.levels is None else self._step_by_level(terms)
-        step = (step - reach[:, None] * slope) / np.maximum(1 - reach[:, None] * curvature, 1e-9)
-        return np.asarray(np.einsum("ik,ik->i", step, slope - curvature * step / 2))
+        step = (step - reach[:, None] * gradient) / np.maximum(1 - reach[:, None] * curvature, 1e-9)
+        return np.asarray(np.einsum("ik,ik->i", step, gradient - curvature * step / 2))
 
     def _step(self, terms: Terms) -> tuple[Floats, Floats]:
         """The change in each row's scores, and how much of it each unit of its own slope makes."""
@@ -62,16 +64,16 @@ class Residuals:
         x = _unit_sized(self._centred(terms.numbers))
         gram = x.T @ (x * self.curvature[:, None])
         solved = x @ np.linalg.inv(gram + (self.penalty + 1e-10) * np.eye(len(gram)))
-        return solved @ (x.T @ self.slope), np.einsum("ij,ij->i", solved, x)
+        return solved @ (x.T @ self.gradient), np.einsum("ij,ij->i", solved, x)
 
     def _step_by_level(self, terms: Terms) -> tuple[Floats, Floats]:
-        levels, x = terms.levels, np.ones(len(self.slope))
+        levels, x = terms.levels, np.ones(len(self.gradient))
         assert levels is not None
         if terms.numbers is not None:
             x = _unit_sized(terms.numbers)[:, 0]
             x = x - np.bincount(levels, x)[levels] / np.bincount(levels)[levels]
         ease = x / (np.bincount(levels, self.curvature * x * x)[levels] + self.penalty + 1e-10)
-        pull = np.column_stack([np.bincount(levels, one * x) for one in self.slope.T])
+        pull = np.column_stack([np.bincount(levels, one * x) for one in self.gradient.T])
         return pull[levels] * ease[:, None], ease * x
 
     def _centred(self, values: Floats) -> Floats:
@@ -79,9 +81,9 @@ class Residuals:
 
 
 class Screen:
-    def __init__(self, sample: Sample, budget: Budget) -> None:
+    def __init__(self, sample: SearchSample, budget: Budget) -> None:
         self.sample, self.budget = sample, budget
-        self._shapes: dict[str, list[tuple[Change, Lesson]]] = {}
+        self._shapes: dict[str, list[tuple[Change, ModelFrame]]] = {}
         self._last: tuple[Trial | None, list[Change]] = None, []
 
     def promising(self, best: Trial) -> list[Change]:
@@ -94,7 +96,7 @@ class Screen:
 
     def _margins(self, best: Trial) -> Iterator[tuple[float, Change]]:
         assert best.fitted
-        scores, loss = best.fitted.scores, loss_for(len(best.lesson.examples.target.classes))
+        scores, loss = best.fitted.scores, loss_for(len(best.frame.data.target.classes))
         losses, slopes = loss.measure(scores, best.fitted.y)
         if not best.settings.classifies:
             extent = usual_extent(abs(slopes[:, 0]), best.weight)
@@ -115,29 +117,29 @@ class Screen:
     def _reshaped(
         self, best: Trial, residuals: Residuals, effects: dict[str, Floats]
     ) -> Iterator[tuple[Change, Floats]]:
-        mains = _mains(best.lesson)
+        mains = _mains(best.frame)
         for name in [name for name in effects if name in self.sample.lowest][:_MOST_RESHAPED]:
             rest = residuals.without(effects[name])
-            now = rest.gains(_terms(mains[name], _cells(best.lesson)))
-            for change, lesson in self._shapes_of(name):
-                main = _mains(lesson).get(name)
+            now = rest.gains(_terms(mains[name], _cells(best.frame)))
+            for change, frame in self._shapes_of(name):
+                main = _mains(frame).get(name)
                 if main and change.columns[name] != best.settings.of(name):
-                    yield change, rest.gains(_terms(main, _cells(lesson))) - now
+                    yield change, rest.gains(_terms(main, _cells(frame))) - now
 
-    def _shapes_of(self, name: str) -> list[tuple[Change, Lesson]]:
+    def _shapes_of(self, name: str) -> list[tuple[Change, ModelFrame]]:
         """Each way to enter a column, with its encoders learned once."""
         if name not in self._shapes:
             sample, plain = self.sample, self.sample.plain
             column = next(column for column in plain.features if column.name == name)
             alone = sample.request.model_copy(update={"features": [name]})
             changes = proposals.shapes(sample, column)
-            self._shapes[name] = [(c, sample.lesson(c.applied_to(alone))) for c in changes]
+            self._shapes[name] = [(c, sample.frame(c.applied_to(alone))) for c in changes]
         return self._shapes[name]
 
     def _paired(
         self, best: Trial, residuals: Residuals, effects: dict[str, Floats]
     ) -> Iterator[tuple[Change, Floats]]:
-        mains, cells = _mains(best.lesson), _cells(best.lesson)
+        mains, cells = _mains(best.frame), _cells(best.frame)
         terms = {name: _terms(mains[name], cells) for name in [*effects][:_MOST_PAIRED]}
         for change in proposals.interactions(best.settings, [*terms]):
             assert change.pair
@@ -167,18 +169,18 @@ def _gains_of_pair(
         yield residuals.gains(Terms(levels=np.unique(pairs, return_inverse=True)[1]))
 
 
-def _mains(lesson: Lesson) -> dict[str, Numeric | Levels]:
+def _mains(frame: ModelFrame) -> dict[str, Numeric | Levels]:
     """The encoder that stands for each column. Text and lists have none."""
-    parts = {parts_of(column)[0] for column in lesson.examples.features}
-    encoders = (one for one in lesson.plan.encoders if isinstance(one, Numeric | Levels))
+    parts = {parts_of(column)[0] for column in frame.data.features}
+    encoders = (one for one in frame.plan.encoders if isinstance(one, Numeric | Levels))
     return {encoder.part.column: encoder for encoder in encoders if encoder.part in parts}
 
 
 def _effects(trial: Trial) -> dict[str, Floats]:
     """What each column adds to the scores, the most important first."""
     assert trial.fitted
-    formula, cells, effects = Formula.of(trial.fitted.predictor), _cells(trial.lesson), {}
-    for name, main in _mains(trial.lesson).items():
+    formula, cells, effects = Formula.of(trial.fitted.predictor), _cells(trial.frame), {}
+    for name, main in _mains(trial.frame).items():
         own = formula.effects[name,]
         first, *gap = (e for e in own if e.encoder == main or e.encoder.parts[0].view == "gap")
         effects[name] = sum((effect.frame(cells) for effect in gap), first.frame(cells))
@@ -192,8 +194,8 @@ def _terms(main: Numeric | Levels, cells: Cells) -> Terms:
     return Terms(np.column_stack(main.encode(cells) + [gaps] * bool(gaps.any())))
 
 
-def _cells(lesson: Lesson) -> Cells:
-    (batch,) = lesson.examples.batches
+def _cells(frame: ModelFrame) -> Cells:
+    (batch,) = frame.data.batches
     return batch.cells
 
 

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from core.artifact.record import Candidate
 from core.auto import proposals
 from core.auto.budget import Budget, OutOfWorkError
 from core.auto.proposals import Change
-from core.auto.sample import Sample
+from core.auto.sample import SearchSample
 from core.auto.screening import Screen
 from core.auto.trials import Trial, cross_validate
 from core.errors import TrainingError
-from core.models.record import Candidate
-from core.passes import Runner
+from core.execution.passes import Runner
 from core.settings import Settings
 
 _WORK, _WORK_WITHOUT_PENALTY = 10e6, 1e6
@@ -27,7 +27,7 @@ class Found(NamedTuple):
     leaderboard: list[Candidate]
 
 
-def search(sample: Sample, share: float, runner: Runner) -> Found:
+def search(sample: SearchSample, share: float, runner: Runner) -> Found:
     """`share` is how much of the usual work it may do."""
     if not sample.split.folds:
         return Found(sample.request, [])
@@ -35,11 +35,11 @@ def search(sample: Sample, share: float, runner: Runner) -> Found:
     with suppress(OutOfWorkError):
         if not contest.try_each(*proposals.logarithms(sample)):
             contest.try_each(*proposals.target_scales(sample, sample.request))
-        if contest.best.lesson.plan.dense_width * _ROWS_PER_NUMBER > sample.rows:
+        if contest.best.frame.plan.dense_width * _ROWS_PER_NUMBER > sample.rows:
             # Among so many numbers, only a pruned model leaves residuals worth screening.
             contest.try_each(*proposals.penalties(contest.best.settings))
         contest.refine(until=0.6)
-        for omission in proposals.omissions(sample, contest.best.lesson):
+        for omission in proposals.omissions(sample, contest.best.frame):
             if contest.budget.used > 0.8 or not contest.try_each([omission]):
                 break
         contest.try_each(*proposals.target_scales(sample, contest.best.settings))
@@ -48,12 +48,12 @@ def search(sample: Sample, share: float, runner: Runner) -> Found:
     # Naive Bayes is at its best on just the tables where logistic regression uses up the work.
     contest.budget.limit = contest.budget.spent + _WORK_WITHOUT_PENALTY
     with suppress(OutOfWorkError):
-        contest.try_each(*proposals.unpenalised(sample, contest.best.lesson))
+        contest.try_each(*proposals.unpenalised(sample, contest.best.frame))
     return Found(contest.best.settings, contest.leaderboard())
 
 
 class _Contest:
-    def __init__(self, sample: Sample, budget: Budget, runner: Runner) -> None:
+    def __init__(self, sample: SearchSample, budget: Budget, runner: Runner) -> None:
         self.sample, self.budget, self.runner = sample, budget, runner
         self.screen = Screen(sample, budget)
         self.entries: list[Candidate] = []
@@ -106,7 +106,7 @@ class _Contest:
             changes=changes,
             metric="brier" if settings.classifies else "rmse",
             score=trial.loss if settings.classifies else math.sqrt(trial.loss),
-            terms=trial.lesson.plan.width,
+            terms=trial.frame.plan.width,
             request=as_request(settings),
         )
         self.entries.append(entry)

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from core.request import check_request
+from core.fitting.request import check_request
+from core.profile.disguises import looks_like_codes
+from core.profile.variables import Quantities
 from core.settings import FOR_CLASSES, Settings, Task
 from core.tables.columns import Column
-from core.tables.profile.disguises import looks_like_codes
-from core.tables.profile.variables import Quantities
 from core.tables.table import Table
 from core.tables.values import read_series
 

@@ -13,17 +13,17 @@ import numpy as np
 from scipy.special import logsumexp
 
 from core.auto.budget import Budget, Metered, work_to_encode, work_to_pass, work_to_solve
-from core.auto.sample import Sample
-from core.data import Floats
-from core.design import Chunk
-from core.evaluation import tuning
-from core.evaluation.splits import Fold
-from core.models.bayes import fit_bayes
-from core.models.formula import Formula, predictions
-from core.models.lesson import Lesson
-from core.models.linear.fit import fit_linear, problem_of
-from core.models.predictor import Linear, Predictor
-from core.passes import Chunks, Runner
+from core.auto.sample import SearchSample
+from core.base import Floats
+from core.design.matrix import Chunk
+from core.execution.passes import Chunks, Runner
+from core.fitting import tuning
+from core.fitting.bayes import fit_bayes
+from core.fitting.frame import ModelFrame
+from core.fitting.linear import fit_linear, problem_of
+from core.fitting.splits import Fold
+from core.scoring.formula import Formula, predictions
+from core.scoring.predictor import Linear, Predictor
 from core.settings import Settings
 
 SMALLEST_GAIN = 1e-3  # As a share of the loss.
@@ -49,7 +49,7 @@ class Fitted(NamedTuple):
 @dataclass(frozen=True)
 class Trial:
     settings: Settings
-    lesson: Lesson
+    frame: ModelFrame
     errors: Floats
     """Each row's squared error, from the fold that held it out."""
     weight: Floats
@@ -62,7 +62,7 @@ class Trial:
 
     def beats(self, other: "Trial") -> bool:
         """With fewer terms, by any gain. Else by one that matters and is above its noise."""
-        if self.lesson.plan.width < other.lesson.plan.width and self.loss <= other.loss:
+        if self.frame.plan.width < other.frame.plan.width and self.loss <= other.loss:
             return True
         mine, theirs = self.errors, other.errors
         if not self.settings.classifies:
@@ -89,47 +89,49 @@ def mean_and_error(values: Floats, weight: Floats) -> tuple[float, float]:
     return float(mean), float(np.hypot.reduce(weight * (values - mean)))
 
 
-def cross_validate(sample: Sample, settings: Settings, near: float | None, budget: Budget) -> Trial:
+def cross_validate(
+    sample: SearchSample, settings: Settings, near: float | None, budget: Budget
+) -> Trial:
     """`near` is a λ that suited a similar candidate."""
-    lesson = sample.lesson(settings)
-    budget.spend(work_to_encode(lesson))
+    frame = sample.frame(settings)
+    budget.spend(work_to_encode(frame))
     folds = sample.split.fold_of_row[sample.chosen]
     weight = sample.weight * np.isin(folds, [fold.held_out for fold in sample.split.folds])
-    if lesson.class_weights is not None:
-        weight = weight * lesson.class_weights[sample.y.astype(np.intp)]
+    if frame.class_weights is not None:
+        weight = weight * frame.class_weights[sample.y.astype(np.intp)]
     if settings.penalised:
-        fitted, predicted = _with_tuning(sample, lesson, weight, near, budget)
+        fitted, predicted = _with_tuning(sample, frame, weight, near, budget)
     else:
-        budget.spend(work_to_encode(lesson) * len(sample.split.folds) / 2)
-        fitted, predicted = None, _by_refitting(sample, lesson)
+        budget.spend(work_to_encode(frame) * len(sample.split.folds) / 2)
+        fitted, predicted = None, _by_refitting(sample, frame)
     if predicted.ndim == 1:
         errors = np.minimum(abs(sample.y - predicted), 1e140) ** 2
     else:
         classes = np.arange(predicted.shape[1])
         squares = (predicted - (sample.y[:, None] == classes)) ** 2
         errors = squares[:, 1] if len(classes) == 2 else squares.sum(axis=1)
-    return Trial(settings, lesson, errors * (weight > 0), weight / weight.sum(), fitted)
+    return Trial(settings, frame, errors * (weight > 0), weight / weight.sum(), fitted)
 
 
-def _by_refitting(sample: Sample, lesson: Lesson) -> Floats:
-    examples, split = lesson.examples, sample.split
-    (batch,), classes = examples.batches, len(examples.target.classes)
+def _by_refitting(sample: SearchSample, frame: ModelFrame) -> Floats:
+    data, split = frame.data, sample.split
+    (batch,), classes = data.batches, len(data.target.classes)
     predicted = np.zeros((sample.rows, classes) if classes else sample.rows)
     for fold in split.folds:
-        part, held_out = Lesson.of(examples, split.training_rows(fold)), split.held_out_rows(fold)
-        twin = (fit_bayes(part) if classes else fit_linear(part, Runner())).predictor
-        scores = Formula.of(twin).frame(batch.among(held_out).cells)
-        predicted[held_out[batch.rows]] = predictions(twin, scores)
+        part, held_out = ModelFrame.of(data, split.training_rows(fold)), split.held_out_rows(fold)
+        validation_model = (fit_bayes(part) if classes else fit_linear(part, Runner())).predictor
+        scores = Formula.of(validation_model).frame(batch.among(held_out).cells)
+        predicted[held_out[batch.rows]] = predictions(validation_model, scores)
     return predicted
 
 
 def _with_tuning(
-    sample: Sample, lesson: Lesson, weight: Floats, near: float | None, budget: Budget
+    sample: SearchSample, frame: ModelFrame, weight: Floats, near: float | None, budget: Budget
 ) -> tuple[Fitted, Floats]:
     """The folds share one design, and each starts a λ from where the last one left it."""
-    (chunk,), folds = lesson.chunks(sample.split.fold_of_row), sample.split.folds
+    (chunk,), folds = frame.chunks(sample.split.fold_of_row), sample.split.folds
     problem = problem_of(
-        lesson, Chunks([chunk], machines=Metered(budget, work_to_pass(lesson, chunk)))
+        frame, Chunks([chunk], machines=Metered(budget, work_to_pass(frame, chunk)))
     )
     solvers = [problem.solver(fold.training) for fold in folds]
     tried: dict[float, list[Floats]] = {}
@@ -154,9 +156,9 @@ def _with_tuning(
         strength = _downhill(loss_at, near or _STEP / float(problem.moments.weight))
     scores = held_out(tried[strength])
     average = Linear(coefficients=np.mean(tried[strength], axis=0), means=problem.moments.mean[:-1])
-    predictor = Predictor(plan=lesson.plan, target=lesson.examples.target, parameters=average)
+    predictor = Predictor(plan=frame.plan, target=frame.data.target, parameters=average)
     fitted = Fitted(strength, predictor, scores, chunk.y)
-    if lesson.examples.target.transform:
+    if frame.data.target.transform:
         scores = scores.copy()
         for fold, coefficients in zip(folds, tried[strength], strict=True):
             scores[chunk.fold == fold.held_out] += _smearing(chunk, fold, coefficients)

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from core.artifact.model import Model
+from core.artifact.results import ClassificationStats, Outcome, RegressionStats, outcome_of
 from core.errors import Fault, InputError
 from core.evaluation.curves import curves_of, threshold_table
 from core.evaluation.figures import Assessment, FitVerdict, Metrics
 from core.evaluation.metrics import metrics_of, regression_metrics
-from core.evaluation.outcomes import Errors, Outcome, Verdicts, outcome_of
 from core.evaluation.verdict import Remedies, judge
-from core.models.inputs import MOST_FAULTS, refusal
-from core.models.model import Model
-from core.models.scorer import Scorer
+from core.scoring.inputs import MOST_FAULTS, refusal
+from core.scoring.scorer import Scorer
 from core.tables.columns import Column
 from core.tables.values import read_series, value_reader
 
@@ -24,12 +24,12 @@ from core.tables.values import read_series, value_reader
 def assess(model: Model, beta: float = 1, threshold: float | None = None) -> Assessment:
     results, target, cut = model.results, model.predictor.target, _threshold(model, threshold)
     train = metrics_of(results.train, target, beta, cut)
-    if isinstance(results.train, Errors):
+    if isinstance(results.train, RegressionStats):
         centred = bool(model.record.settings["intercept"])
         train = regression_metrics(results.train, model.record.findings.parameters, centred)
     validation = metrics_of(results.validation, target, beta, cut) if results.validation else None
     honest = results.validation or results.train
-    tallies = honest.tallies if isinstance(honest, Verdicts) else ()
+    tallies = honest.tallies if isinstance(honest, ClassificationStats) else ()
 
     return Assessment(
         train=train,
@@ -40,7 +40,7 @@ def assess(model: Model, beta: float = 1, threshold: float | None = None) -> Ass
         worst_rows=results.worst_rows,
         curves=[*map(curves_of, tallies, target.classes[-len(tallies) :])],
         thresholds=threshold_table(honest, beta)
-        if isinstance(honest, Verdicts) and len(tallies) == 1
+        if isinstance(honest, ClassificationStats) and len(tallies) == 1
         else [],
     )
 

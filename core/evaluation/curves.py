@@ -2,16 +2,16 @@
 
 import numpy as np
 
+from core.artifact.results import ClassificationStats, ScoreCounts
 from core.evaluation.figures import Curves, ThresholdRow
 from core.evaluation.metrics import counts_at_each_score, named, scores_from_counts
-from core.evaluation.outcomes import Tally, Verdicts
 from core.settings import Label
 
 _POINTS = 100
 _CALIBRATION_BINS = 10
 
 
-def curves_of(tally: Tally, label: Label) -> Curves:
+def curves_of(tally: ScoreCounts, label: Label) -> Curves:
     roc: list[tuple[float, float]] = []
     precision_recall: list[tuple[float, float]] = []
     if tally.positives.any() and tally.negatives.any():
@@ -27,7 +27,7 @@ def curves_of(tally: Tally, label: Label) -> Curves:
     )
 
 
-def calibration(tally: Tally) -> list[tuple[float, float, float]]:
+def calibration(tally: ScoreCounts) -> list[tuple[float, float, float]]:
     """(mean probability, observed share, rows), in bins of about equally many rows."""
     weight = tally.positives + tally.negatives
     bins = ((np.cumsum(weight) - weight / 2) / weight.sum() * _CALIBRATION_BINS).astype(np.intp)
@@ -37,9 +37,9 @@ def calibration(tally: Tally) -> list[tuple[float, float, float]]:
     ]
 
 
-def threshold_table(verdicts: Verdicts, beta: float) -> list[ThresholdRow]:
+def threshold_table(stats: ClassificationStats, beta: float) -> list[ThresholdRow]:
     def row(threshold: float) -> ThresholdRow:
-        (rejections, false_alarms), (misses, hits) = verdicts.confusion(threshold)
+        (rejections, false_alarms), (misses, hits) = stats.confusion(threshold)
         counts = np.array([hits, false_alarms, misses, rejections])
         accuracy = (hits + rejections) / counts.sum()
         scores = named(scores_from_counts(counts, beta))

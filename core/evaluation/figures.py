@@ -2,11 +2,12 @@
 
 from typing import Literal, TypeAlias
 
-from core.data import Data
+from core.artifact.results import Spread, WorstRow
+from core.base import FrozenModel
 from core.settings import Label
 
 
-class RegressionMetrics(Data):
+class RegressionMetrics(FrozenModel):
     rows: int
     mse: float | None
     rmse: float | None
@@ -15,7 +16,7 @@ class RegressionMetrics(Data):
     adjusted_r2: float | None = None
 
 
-class Scores(Data):
+class Scores(FrozenModel):
     precision: float | None
     recall: float | None
     specificity: float | None
@@ -29,7 +30,7 @@ class ClassScores(Scores):
     average_precision: float | None
 
 
-class Confusion(Data):
+class Confusion(FrozenModel):
     labels: list[Label]
     matrix: list[list[int | float]]
     """A row for each actual class and a column for each predicted one."""
@@ -59,28 +60,12 @@ class ClassificationMetrics(Scores):
 Metrics: TypeAlias = RegressionMetrics | ClassificationMetrics
 
 
-class FitVerdict(Data):
+class FitVerdict(FrozenModel):
     verdict: Literal["good", "overfit", "underfit", "unknown"]
     reason: str
 
 
-class Spread(Data):
-    """One figure, fold by fold."""
-
-    metric: str
-    folds: list[float | None]
-    mean: float | None
-    std: float | None
-
-
-class WorstRow(Data):
-    row: int
-    actual: Label
-    predicted: Label
-    loss: float
-
-
-class Curves(Data):
+class Curves(FrozenModel):
     """One class against the rest, on held-out rows where there are any."""
 
     label: Label
@@ -97,7 +82,7 @@ class ThresholdRow(Scores):
     accuracy: float | None
 
 
-class Assessment(Data):
+class Assessment(FrozenModel):
     train: Metrics
     validation: Metrics | None
     baseline: Metrics

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from core.data import Floats, figure
+from core.artifact.results import ClassificationStats, Outcome, RegressionStats, ScoreCounts
+from core.base import Floats, figure
 from core.evaluation.figures import (
     ClassificationMetrics,
     ClassScores,
@@ -11,30 +12,29 @@ from core.evaluation.figures import (
     RegressionMetrics,
     Scores,
 )
-from core.evaluation.outcomes import Errors, Outcome, Tally, Verdicts
-from core.features.target import Target
+from core.terms.target import Target
 
 
 def metrics_of(outcome: Outcome, target: Target, beta: float, threshold: float) -> Metrics:
-    if isinstance(outcome, Errors):
+    if isinstance(outcome, RegressionStats):
         return regression_metrics(outcome)
     return classification_metrics(outcome, target, beta, threshold)
 
 
 def regression_metrics(
-    errors: Errors, parameters: int | None = None, centred: bool = True
+    stats: RegressionStats, parameters: int | None = None, centred: bool = True
 ) -> RegressionMetrics:
     """With `parameters`, adds the adjusted R². Uncentred, R² compares with predicting 0."""
-    weight = errors.weight
-    total = errors.scatter + (0 if centred else weight * errors.mean * errors.mean)
-    unexplained = errors.squared / total if total else np.nan
-    rows = weight if weight.is_integer() and weight > errors.rows else errors.rows
+    weight = stats.weight
+    total = stats.scatter + (0 if centred else weight * stats.mean * stats.mean)
+    unexplained = stats.squared / total if total else np.nan
+    rows = weight if weight.is_integer() and weight > stats.rows else stats.rows
     freedom = rows - parameters if parameters is not None and rows > parameters else np.nan
     return RegressionMetrics(
-        rows=errors.rows,
-        mse=errors.squared / weight,
-        rmse=np.sqrt(errors.squared / weight),
-        mae=errors.absolute / weight,
+        rows=stats.rows,
+        mse=stats.squared / weight,
+        rmse=np.sqrt(stats.squared / weight),
+        mae=stats.absolute / weight,
         r2=figure(1 - unexplained),
         adjusted_r2=figure(1 - unexplained * (rows - centred) / freedom),
     )
@@ -42,13 +42,13 @@ def regression_metrics(
 
 @np.errstate(divide="ignore", invalid="ignore")
 def classification_metrics(
-    verdicts: Verdicts, target: Target, beta: float, threshold: float
+    stats: ClassificationStats, target: Target, beta: float, threshold: float
 ) -> ClassificationMetrics:
-    matrix = verdicts.confusion(threshold)
+    matrix = stats.confusion(threshold)
     total, actual, predicted, hits = matrix.sum(), matrix.sum(1), matrix.sum(0), matrix.diagonal()
     counts = np.array([hits, predicted - hits, actual - hits, total - actual - predicted + hits])
     per_class = scores_from_counts(counts, beta)
-    rankings = _rankings(verdicts)
+    rankings = _rankings(stats)
     occurs, is_binary = (actual + predicted) > 0, len(matrix) == 2
     # As is usual, a class that is never predicted counts as 0 in an average of precisions.
     macro = np.nan_to_num(per_class[:, occurs]).mean(axis=1)
@@ -56,7 +56,7 @@ def classification_metrics(
     ranking = rankings[1] if is_binary else rankings[actual > 0].mean(axis=0)
     spreads = (total**2 - predicted @ predicted) * (total**2 - actual @ actual)
     return ClassificationMetrics(
-        rows=verdicts.rows,
+        rows=stats.rows,
         accuracy=hits.sum() / total,
         balanced_accuracy=recalls.mean(),
         **named(per_class[:, 1] if is_binary else macro),
@@ -64,8 +64,8 @@ def classification_metrics(
         mcc=figure((hits.sum() * total - actual @ predicted) / np.sqrt(spreads)),
         roc_auc=figure(ranking[0]),
         average_precision=figure(ranking[1]),
-        log_loss=verdicts.log_loss / total,
-        brier=verdicts.brier / total,
+        log_loss=stats.log_loss / total,
+        brier=stats.brier / total,
         beta=beta,
         threshold=threshold if is_binary else None,
         confusion=Confusion(
@@ -106,17 +106,19 @@ def named(scores: Floats) -> dict[str, float | None]:
     return dict(zip(Scores.model_fields, map(figure, scores), strict=True))
 
 
-def _rankings(verdicts: Verdicts) -> Floats:
+def _rankings(stats: ClassificationStats) -> Floats:
     """(classes, 2): the area under the ROC curve, and the average precision."""
-    if verdicts.rankings is not None and len(verdicts.rankings) == len(verdicts.likeliest):
-        return np.array(verdicts.rankings, dtype=float)
-    tallies = verdicts.tallies
+    if stats.rankings is not None and len(stats.rankings) == len(stats.likeliest):
+        return np.array(stats.rankings, dtype=float)
+    tallies = stats.tallies
     tallies = (tallies[0].of_the_other_class, *tallies) if len(tallies) == 1 else tallies
     return np.array([(roc_auc(tally), average_precision(tally)) for tally in tallies])
 
 
 @np.errstate(invalid="ignore")
-def ranked_apart(pooled: Verdicts, folds: list[Verdicts]) -> Verdicts:
+def ranked_apart(
+    pooled: ClassificationStats, folds: list[ClassificationStats]
+) -> ClassificationStats:
     """Averages the folds' own rankings, for twins whose probabilities are not comparable."""
     rankings = np.array([*map(_rankings, folds)])
     weights = np.array([fold.rows for fold in folds])[:, None, None] * ~np.isnan(rankings)
@@ -125,25 +127,25 @@ def ranked_apart(pooled: Verdicts, folds: list[Verdicts]) -> Verdicts:
 
 
 @np.errstate(invalid="ignore")
-def roc_auc(tally: Tally) -> float:
+def roc_auc(tally: ScoreCounts) -> float:
     below = np.cumsum(tally.negatives) - tally.negatives / 2  # A tie counts half.
     return float(tally.positives @ below / (tally.positives.sum() * tally.negatives.sum()))
 
 
 @np.errstate(invalid="ignore")
-def average_precision(tally: Tally) -> float:
+def average_precision(tally: ScoreCounts) -> float:
     hits, false_alarms, _, _ = counts_at_each_score(tally)
     precision = np.nan_to_num(hits / (hits + false_alarms))
     return float(tally.positives @ precision / tally.positives.sum())
 
 
-def counts_at_each_score(tally: Tally) -> Floats:
+def counts_at_each_score(tally: ScoreCounts) -> Floats:
     """The counts that `scores_from_counts` takes, with each score in turn as the threshold."""
     hits, false_alarms = (np.cumsum(w[::-1])[::-1] for w in (tally.positives, tally.negatives))
     return np.array([hits, false_alarms, hits[0] - hits, false_alarms[0] - false_alarms])
 
 
-def best_threshold(tally: Tally, beta: float) -> float:
+def best_threshold(tally: ScoreCounts, beta: float) -> float:
     """Midway between the lowest score that the best F-beta accepts and the next one down."""
     best = int(np.nan_to_num(scores_from_counts(counts_at_each_score(tally), beta)[-1]).argmax())
     below, accepted = tally.scores[best - 1] if best else 0.0, tally.scores[best]

@@ -6,19 +6,26 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from core.data import Bools, Floats, Notice, figure
+from core.artifact.results import (
+    Outcome,
+    RegressionStats,
+    Results,
+    Spread,
+    WorstRow,
+    log_loss,
+    outcome_of,
+)
+from core.base import Bools, Floats, Notice, figure
 from core.errors import TrainingError
-from core.evaluation.figures import Spread, WorstRow
 from core.evaluation.metrics import ranked_apart, regression_metrics
-from core.evaluation.outcomes import Errors, Outcome, Results, outcome_of, surprise
-from core.evaluation.splits import FEWEST_ROWS, FOLDS, Split
-from core.examples import Batch, Examples
-from core.models.bayes import BayesFit
-from core.models.formula import Formula, chosen_classes, predictions
-from core.models.lesson import class_totals
-from core.models.linear.fit import LinearFit
-from core.models.predictor import Predictor
-from core.passes import Runner, add_each
+from core.execution.passes import Runner, add_each
+from core.fitting.bayes import BayesFit
+from core.fitting.data import Batch, TrainingData
+from core.fitting.frame import class_totals
+from core.fitting.linear import LinearFit
+from core.fitting.splits import FEWEST_ROWS, FOLDS, Split
+from core.scoring.formula import Formula, chosen_classes, predictions
+from core.scoring.predictor import Predictor
 from core.settings import Validation
 
 Fit: TypeAlias = LinearFit | BayesFit
@@ -28,16 +35,16 @@ _WORST_ROWS = 10
 
 
 @dataclass(frozen=True)
-class Scoring:
+class Performance:
     """A predictor's outcome on some rows, beside the baseline's."""
 
     outcome: Any
     baseline: Any
     worst: list[WorstRow]
 
-    def __add__(self, other: "Scoring") -> "Scoring":
+    def __add__(self, other: "Performance") -> "Performance":
         worst = sorted(self.worst + other.worst, key=lambda row: -row.loss)[:_WORST_ROWS]
-        return Scoring(self.outcome + other.outcome, self.baseline + other.baseline, worst)
+        return Performance(self.outcome + other.outcome, self.baseline + other.baseline, worst)
 
 
 def scheme_for(asked: Validation, rows: int) -> Validation:
@@ -50,45 +57,50 @@ def scheme_for(asked: Validation, rows: int) -> Validation:
     return asked.model_copy(update=default)
 
 
-def split_for(examples: Examples, scheme: Validation) -> Split:
+def split_for(data: TrainingData, scheme: Validation) -> Split:
     if scheme.folds:
-        return examples.dealer.folds(examples.usable, scheme.folds)
+        return data.splitter.folds(data.usable, scheme.folds)
     if scheme.holdout:
-        return examples.dealer.holdout(examples.usable, scheme.holdout)
+        return data.splitter.holdout(data.usable, scheme.holdout)
     return Split(np.empty(0, np.int8), [])
 
 
 def validate(
-    examples: Examples,
+    data: TrainingData,
     served: Predictor,
     split: Split,
-    fit_twin: Callable[[Bools, Runner], Fit],
+    fit_validation_model: Callable[[Bools, Runner], Fit],
     runner: Runner,
 ) -> tuple[Results, list[Notice]]:
-    guess, folds, notices = _guess(examples, examples.usable), [], []
+    guess, folds, notices = _guess(data, data.usable), [], []
     # Times and groups differ in their means and base rates, which random folds do not.
-    folds_differ = examples.dealer.times is not None or examples.dealer.groups is not None
+    folds_differ = data.splitter.times is not None or data.splitter.groups is not None
     for number, fold in enumerate(split.folds):
         step = runner.between(number / len(split.folds), (number + 1) / len(split.folds))
         step.progress("validating", 0)
         try:
-            twin = fit_twin(split.training_rows(fold), step)
+            validation_model = fit_validation_model(split.training_rows(fold), step)
         except TrainingError as error:
             message = f"Validation leaves out fold {number + 1}, whose fit failed. {error.detail}"
             notices.append(
                 Notice(code="validation_incomplete", column=error.column, message=message)
             )
         else:
-            its_examples = twin.lesson.examples  # A search may have read columns differently.
-            its_guess = _guess(examples, split.training_rows(fold)) if folds_differ else guess
-            folds.append(score(its_examples, twin.predictor, split.held_out_rows(fold), its_guess))
-            del twin, its_examples  # Their chunks must not stay in memory beside the next twin's.
-    train = score(examples, served, examples.usable, guess)
+            its_data = validation_model.frame.data  # A search may have read columns differently.
+            its_guess = _guess(data, split.training_rows(fold)) if folds_differ else guess
+            folds.append(
+                score(its_data, validation_model.predictor, split.held_out_rows(fold), its_guess)
+            )
+            del (
+                validation_model,
+                its_data,
+            )  # Their chunks must not stay in memory beside the next twin's.
+    train = score(data, served, data.usable, guess)
     held_out = sum(folds[1:], folds[0]) if folds else None
-    if held_out and folds_differ and examples.target.classes:
+    if held_out and folds_differ and data.target.classes:
         outcome = ranked_apart(held_out.outcome, [fold.outcome for fold in folds])
         baseline = ranked_apart(held_out.baseline, [fold.baseline for fold in folds])
-        held_out = Scoring(outcome, baseline, held_out.worst)
+        held_out = Performance(outcome, baseline, held_out.worst)
     results = Results(
         train=train.outcome.for_storage(),
         validation=held_out.outcome.for_storage() if held_out else None,
@@ -99,25 +111,25 @@ def validate(
     return results, notices
 
 
-def score(examples: Examples, predictor: Predictor, among: Bools, guess: Floats) -> Scoring:
+def score(data: TrainingData, predictor: Predictor, among: Bools, guess: Floats) -> Performance:
     formula = Formula.of(predictor)
 
-    def of_batch(batch: Batch) -> Scoring:
+    def of_batch(batch: Batch) -> Performance:
         with np.errstate(over="ignore"):
             predicted = predictions(predictor, formula.frame(batch.cells))
-        return Scoring(
+        return Performance(
             outcome_of(batch.y, predicted, batch.weight),
             outcome_of(batch.y, np.broadcast_to(guess, predicted.shape), batch.weight),
             _worst_rows(batch, predicted, predictor),
         )
 
-    return examples.among(among).reduce(of_batch)
+    return data.among(among).reduce(of_batch)
 
 
-def _guess(examples: Examples, among: Bools) -> Floats:
+def _guess(data: TrainingData, among: Bools) -> Floats:
     """The mean, or the priors."""
-    batches = examples.among(among)
-    if classes := len(examples.target.classes):
+    batches = data.among(among)
+    if classes := len(data.target.classes):
         totals = class_totals(batches, classes)
         return np.asarray(totals / totals.sum())
     total, weight = batches.reduce(lambda b: (b.weight @ b.y, b.weight.sum()), add_each)
@@ -128,7 +140,7 @@ def _worst_rows(batch: Batch, predicted: Floats, predictor: Predictor) -> list[W
     """By absolute error, or by log loss."""
     classes = predictor.target.classes
     predicted = np.clip(predicted, -1e300, 1e300)
-    losses = surprise(batch.y, predicted) if classes else abs(batch.y - predicted)
+    losses = log_loss(batch.y, predicted) if classes else abs(batch.y - predicted)
     count = min(_WORST_ROWS, len(losses))
     worst = np.argpartition(-losses, count - 1)[:count] if count else np.empty(0, np.intp)
     worst = worst[np.lexsort((worst, -losses[worst]))]
@@ -144,14 +156,14 @@ def _worst_rows(batch: Batch, predicted: Floats, predictor: Predictor) -> list[W
 
 def _spread(outcomes: list[Outcome]) -> Spread:
     def headline(outcome: Outcome) -> float | None:
-        if isinstance(outcome, Errors):
+        if isinstance(outcome, RegressionStats):
             return regression_metrics(outcome).r2
         return float(outcome.likeliest.trace() / outcome.likeliest.sum())
 
     figures = [*map(headline, outcomes)]
     known = np.array([value for value in figures if value is not None])
     return Spread(
-        metric="r2" if isinstance(outcomes[0], Errors) else "accuracy",
+        metric="r2" if isinstance(outcomes[0], RegressionStats) else "accuracy",
         folds=figures,
         mean=figure(known.mean()) if len(known) else None,
         std=figure(known.std(ddof=1)) if len(known) > 1 else None,

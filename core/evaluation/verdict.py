@@ -2,9 +2,9 @@
 
 from typing import NamedTuple, Self
 
+from core.artifact.record import Record
 from core.evaluation.figures import ClassificationMetrics, FitVerdict, Metrics, RegressionMetrics
-from core.evaluation.splits import FEWEST_ROWS
-from core.models.record import Record
+from core.fitting.splits import FEWEST_ROWS
 
 _R2_GAP, _WEAK_R2 = 0.1, 0.3
 _ACCURACY_GAP, _AUC_GAP = 0.07, 0.07

@@ -7,10 +7,10 @@ from hashlib import sha256
 
 from pydantic import ValidationError
 
+from core.artifact.model import Model
 from core.errors import InputError
 from core.exports.envelope import FORMAT, VERSION, Export
 from core.exports.soundness import check_soundness
-from core.models.model import Model
 
 
 def to_document(model: Model) -> bytes:

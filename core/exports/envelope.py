@@ -2,13 +2,13 @@
 
 from typing import Any, Final, Literal
 
-from core.data import Data
+from core.base import FrozenModel
 
 FORMAT: Final = "lineal-model"
 VERSION = 1
 
 
-class Export(Data):
+class Export(FrozenModel):
     """A model as `GET /models/{ref}/export?format=json` gives it."""
 
     format: Literal["lineal-model"]

@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from core.data import Floats
+from core.base import Floats
 from core.errors import InputError
 from core.tables.columns import TEXT_TYPES, Column, ColumnType
 
@@ -78,7 +78,7 @@ class Cell(Expression):
 
 
 @dataclass(frozen=True, eq=False)
-class Lookup(Expression):
+class Switch(Expression):
     subject: Expression
     cases: Mapping[Key, Constant]
     otherwise: Operand

@@ -10,10 +10,10 @@ import numpy as np
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from core.exports import patterns
-from core.exports.expressions import Call, Cell, Lookup, Match, as_regex, not_exportable
-from core.exports.moments import Fits, microseconds
+from core.exports.datetimes import Fits, microseconds
+from core.exports.expressions import Call, Cell, Match, Switch, as_regex, not_exportable
 from core.exports.scores import cells_of, gap_words, has_one_score, scores_of
-from core.models.predictor import Predictor
+from core.scoring.predictor import Predictor
 
 # The oldest that have regular expressions and look up doubles.
 _IR_VERSION, _OPSETS = 9, {"": 20, "ai.onnx.ml": 4}
@@ -99,13 +99,13 @@ class _Graph:
         return helper.make_tensor_value_info(name, kind, shape)
 
     def write(self, operand: Any) -> str:
-        if not isinstance(operand, Cell | Call | Lookup | Match | Fits):
+        if not isinstance(operand, Cell | Call | Switch | Match | Fits):
             return self.constant(np.asarray(operand, dtype=float))
         if operand not in self._written:
             self._written[operand] = self._expression(operand)
         return self._written[operand]
 
-    def _expression(self, expression: Cell | Call | Lookup | Match | Fits) -> str:
+    def _expression(self, expression: Cell | Call | Switch | Match | Fits) -> str:
         match expression:
             case Cell():
                 return (
@@ -125,7 +125,7 @@ class _Graph:
                     fits = self._fits(cell, f"(?is){as_regex(globs)}")
                     result = self.add("Where", fits, self.constant(number), result)
                 return result
-            case Lookup():
+            case Switch():
                 return self._lookup(expression)
 
     def _as_fed(self, cell: Cell) -> str:
@@ -140,7 +140,7 @@ class _Graph:
         is_gap = self._fits(cell, "|".join(map(patterns.pattern_of, gap_words(cell))))
         return self.add("Where", is_gap, self.constant(np.nan), read)
 
-    def _lookup(self, lookup: Lookup) -> str:
+    def _lookup(self, lookup: Switch) -> str:
         subject, cases, result = lookup.subject, dict(lookup.cases), self.write(lookup.otherwise)
         if None in cases:
             is_gap = self.add("IsNaN", self.write(subject))

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
 
-from core.exports.folding import LONGEST_PIECE, sources
+from core.exports.casefold import LONGEST_PIECE, sources
 from core.tables.cells.words import SPACES
 
 LONGEST = 20_000

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from core.data import Floats
+from core.base import Floats
+from core.exports.casefold import foldings
 from core.exports.expressions import (
     NO_ANSWER,
     Call,
@@ -15,22 +16,21 @@ from core.exports.expressions import (
     Constant,
     Expression,
     Key,
-    Lookup,
     Match,
     Operand,
+    Switch,
     not_exportable,
 )
-from core.exports.folding import foldings
-from core.features.levels import Levels, Slopes
-from core.features.numeric import Numeric, Product
-from core.features.parts import GAP, PAIR, Part
-from core.features.plan import Plan
-from core.models.formula import Effect, Formula, Gaussian
-from core.models.predictor import Predictor
+from core.scoring.formula import Effect, Formula, Gaussian
+from core.scoring.predictor import Predictor
 from core.tables.cells.reader import gap_values
 from core.tables.cells.words import ANSWERS, GAP_WORDS
 from core.tables.columns import Value
 from core.tables.values import as_text, leading_quantity, level_key, value_reader
+from core.terms.levels import Levels, Slopes
+from core.terms.numeric import Numeric, Product
+from core.terms.parts import GAP, PAIR, Part
+from core.terms.plan import Plan
 
 _READABLE = ("number", "boolean", "category", "id", "date", "time")
 _HOUR = 3_600e6
@@ -99,7 +99,7 @@ def _effect(effect: Effect, cells: dict[str, Cell]) -> Expression:
     if isinstance(effect, Gaussian):
         distance = _centred(effect.encoder, cells) - effect.mean
         cell, density = cells[effect.encoder.part.column], distance**2.0 / (-2 * effect.variance)
-        return Lookup(cell, dict.fromkeys(_gaps(cell), effect.peak * 0), density + effect.peak)
+        return Switch(cell, dict.fromkeys(_gaps(cell), effect.peak * 0), density + effect.peak)
     match effect.encoder:
         case Numeric() as numeric:
             terms = zip(_terms(numeric, cells), effect.weights, strict=True)
@@ -133,7 +133,7 @@ def _filled(numeric: Numeric, cell: Cell) -> Expression:
         x = Call("Log", [x])
     elif numeric.transform == "log1p":  # The second half restores what 1 + x rounds away.
         x = Call("Log", [x + 1.0]) - (x + 1.0 - 1.0 - x) / (x + 1.0)
-    return Lookup(cell, dict.fromkeys(_gaps(cell), numeric.fill), x)
+    return Switch(cell, dict.fromkeys(_gaps(cell), numeric.fill), x)
 
 
 def _quantity(numeric: Numeric, cell: Cell) -> Expression:
@@ -164,7 +164,7 @@ def _by_level(levels: Levels, weights: Floats, cells: dict[str, Cell]) -> Expres
     if part.view == "level":
         return _by_label(cell, levels.slots, weight, unseen)
     known = cell * 0.0 + weight("present") if part.view == "gap" else _calendar(part, cell, weight)
-    return Lookup(cell, dict.fromkeys(_gaps(cell), weight(GAP)), known)
+    return Switch(cell, dict.fromkeys(_gaps(cell), weight(GAP)), known)
 
 
 def _by_label(
@@ -184,10 +184,10 @@ def _by_label(
     else:
         cases = {_number(cell, label): result(label) for label in labels}
         # Times zero, so that a cell which cannot be read still has no answer.
-        return Lookup(cell, cases | dict.fromkeys(_gaps(cell), result(GAP)), cell * 0.0 + unseen)
+        return Switch(cell, cases | dict.fromkeys(_gaps(cell), result(GAP)), cell * 0.0 + unseen)
     for word, label in spelled.items():
         cases |= dict.fromkeys(foldings(word, column.name), result(label))
-    return Lookup(cell, cases, unseen)
+    return Switch(cell, cases, unseen)
 
 
 def _by_pair(
@@ -205,24 +205,24 @@ def _by_pair(
     (first, rows), (second, columns) = numbered(left, 0), numbered(right, 1)
     width = len(columns) + 1.0
     cases: dict[Key, Constant] = {rows[a] * width + columns[b]: w for (a, b), w in pairs.items()}
-    return Lookup(first * width + second, cases, unseen)
+    return Switch(first * width + second, cases, unseen)
 
 
 def _calendar(part: Part, cell: Cell, result: Callable[[str], Constant]) -> Expression:
     """`result` of the hour, the weekday or the month."""
     days = cell // _DAY
     if part.view == "hour":
-        place, examples = cell // _HOUR % 24.0, [_EPOCH.replace(hour=hour) for hour in range(24)]
+        place, data = cell // _HOUR % 24.0, [_EPOCH.replace(hour=hour) for hour in range(24)]
     elif part.view == "weekday":
-        place, examples = days % 7.0, [_EPOCH + timedelta(days=day) for day in range(7)]
+        place, data = days % 7.0, [_EPOCH + timedelta(days=day) for day in range(7)]
     else:
         # With years that start in March, a leap day comes last and months follow a straight line.
         of_century = (days * 4.0 + 2_877_875.0) % 146_097.0 // 4.0
         of_year = (of_century * 4.0 + 3.0) % 1_461.0 // 4.0
         place = (of_year * 5.0 + 2.0) // 153.0
-        examples = [_EPOCH.replace(month=(month + 2) % 12 + 1) for month in range(12)]
-    labels = (part.of_row({part.column: example}) for example in examples)
-    return Lookup(place, {float(n): result(label) for n, label in enumerate(labels)}, NO_ANSWER)
+        data = [_EPOCH.replace(month=(month + 2) % 12 + 1) for month in range(12)]
+    labels = (part.of_row({part.column: example}) for example in data)
+    return Switch(place, {float(n): result(label) for n, label in enumerate(labels)}, NO_ANSWER)
 
 
 def _gaps(cell: Cell) -> list[Key]:

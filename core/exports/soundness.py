@@ -5,19 +5,19 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import polars as pl
 
+from core.artifact.model import Model
+from core.artifact.results import ClassificationStats, Outcome, RegressionStats
 from core.audit.drift import drift
 from core.evaluation.assessment import assess
-from core.evaluation.outcomes import Errors, Outcome, Verdicts
-from core.features.learning import parts_of
-from core.features.levels import Levels, Slopes
-from core.features.numeric import FLOORS, Numeric, Product
-from core.features.plan import DENSE, Encoder, Plan
-from core.features.target import Target
-from core.features.tokens import Tokens
-from core.models.inputs import Field, Inputs
-from core.models.model import Model
-from core.models.predictor import Bayes
-from core.models.scorer import Scorer
+from core.scoring.inputs import Field, Inputs
+from core.scoring.predictor import Bayes
+from core.scoring.scorer import Scorer
+from core.terms.learning import parts_of
+from core.terms.levels import Levels, Slopes
+from core.terms.numeric import FLOORS, Numeric, Product
+from core.terms.plan import DENSE, Encoder, Plan
+from core.terms.target import Target
+from core.terms.tokens import Tokens
 
 _VIEWS = {
     Numeric: ("number", "quantity", "count"),
@@ -111,8 +111,11 @@ def _target_rules(target: Target) -> Iterator[tuple[bool, str]]:
 
 def _is_outcome_of(outcome: Outcome, classes: int) -> bool:
     if not classes:
-        return isinstance(outcome, Errors)
-    if not isinstance(outcome, Verdicts) or outcome.likeliest.shape != (classes, classes):
+        return isinstance(outcome, RegressionStats)
+    if not isinstance(outcome, ClassificationStats) or outcome.likeliest.shape != (
+        classes,
+        classes,
+    ):
         return False
     return len(outcome.tallies) == (1 if classes == 2 else classes) and all(
         tally.scores.shape == tally.positives.shape == tally.negatives.shape == (tally.scores.size,)

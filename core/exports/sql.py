@@ -13,12 +13,12 @@ import numpy as np
 
 from core.errors import InputError
 from core.exports.dialects import DIALECTS, Dialect
-from core.exports.expressions import Call, Cell, Lookup, Match, Operand, not_exportable
+from core.exports.expressions import Call, Cell, Match, Operand, Switch, not_exportable
 from core.exports.scores import cells_of, has_one_score, scores_of
 from core.exports.sql_cells import read_cell
-from core.features.target import Target
-from core.models.predictor import Predictor
+from core.scoring.predictor import Predictor
 from core.settings import Label
+from core.terms.target import Target
 
 _FUNCTIONS = {
     "Sub": "({0} - {1})",
@@ -148,7 +148,7 @@ class _Writer:
                 if function == "Sum":
                     return _grouped(written, _added)
                 return _FUNCTIONS[function].format(*written)
-            case Lookup():
+            case Switch():
                 return self.lookup(operand, output)
             case Match(cell, cases, otherwise):
                 x, number = self.aliases[cell], self.dialect.number
@@ -156,7 +156,7 @@ class _Writer:
                 return f"CASE {' '.join(tests)} ELSE {number(otherwise)} END"
         return self.dialect.number(operand[output] if np.ndim(operand) else operand)
 
-    def lookup(self, lookup: Lookup, output: int) -> str:
+    def lookup(self, lookup: Switch, output: int) -> str:
         subject, dialect = self.write(lookup.subject, output), self.dialect
         # A computed subject that has no answer would otherwise pass for an unseen one.
         otherwise = self.write(lookup.otherwise, output)

@@ -4,9 +4,9 @@ import sys
 from collections.abc import Collection, Iterator
 from itertools import product
 
+from core.exports.casefold import replacements
 from core.exports.dialects import Dialect
 from core.exports.expressions import Cell, not_exportable
-from core.exports.folding import replacements
 from core.exports.scores import gap_words, words_of
 from core.tables.columns import DateOrder
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import linalg
 
-from core.data import Floats, Ints
+from core.base import Floats, Ints
 from core.solvers.objective import FromRows, Penalty
 
 _ITERATIONS = 2_000
@@ -30,7 +30,7 @@ class ConjugateGradients:
         self._block: Floats = np.empty((0, 0))
         self._iterations = 0
 
-    def step(self, theta: Floats, slope: Floats, penalty: Penalty, tolerance: float) -> Floats:
+    def step(self, theta: Floats, gradient: Floats, penalty: Penalty, tolerance: float) -> Floats:
         """Until no entry of the modelled gradient is above the tolerance."""
         if self._iterations > _SLOW and not (len(self._terms) and self.fit.loss.is_quadratic):
             self._measure_block(theta, penalty)
@@ -42,7 +42,12 @@ class ConjugateGradients:
             eased[terms] = (inverse @ residual[terms].T.ravel()).reshape(theta.shape[1], -1).T
             return eased
 
-        step, direction, residual, before = np.zeros_like(theta), np.zeros_like(theta), -slope, 1.0
+        step, direction, residual, before = (
+            np.zeros_like(theta),
+            np.zeros_like(theta),
+            -gradient,
+            1.0,
+        )
         for iteration in range(_ITERATIONS):
             self._iterations = iteration
             eased = precondition(residual)

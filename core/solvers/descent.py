@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.data import Floats, Ints
-from core.design import Chunk, Design
+from core.base import Floats, Ints
+from core.design.matrix import Chunk, Design
 from core.errors import TrainingError
 from core.settings import Settings
 from core.solvers.kernels import arrays_of, stochastic_steps
@@ -133,8 +133,8 @@ class Descent:
 
         if gap > allowed and not settings.max_epochs:
             raise self._not_converged(len(costs), gap / scale)
-        slope = self.fit.measure(theta)[1] + 2 * self.penalty.l2 * theta
-        worst = violations(slope, theta, self.penalty.l1).max()
+        gradient = self.fit.measure(theta)[1] + 2 * self.penalty.l2 * theta
+        worst = violations(gradient, theta, self.penalty.l1).max()
         return Solution(theta, costs, float(worst / goal.unit), converged=gap <= allowed)
 
     def _batch(self, theta: Floats, rate: float) -> Iterator[tuple[Floats, float]]:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numba import njit
 
-from core.data import Floats, Ints
+from core.base import Floats, Ints
 
 _CSR = "f8[::1], i4[::1], i4[::1]"
 Kernel = TypeVar("Kernel")
@@ -32,7 +32,7 @@ def coordinate_descent(
     diagonal: Floats,
     l1: Floats,
     theta: Floats,
-    slope: Floats,
+    gradient: Floats,
     tolerance: float,
     sweeps: int,
 ) -> bool:
@@ -46,7 +46,7 @@ def coordinate_descent(
         for j in range(len(theta)):
             if diagonal[j] <= 0:
                 continue
-            best = _soft_threshold(theta[j] * diagonal[j] - slope[j], l1[j]) / diagonal[j]
+            best = _soft_threshold(theta[j] * diagonal[j] - gradient[j], l1[j]) / diagonal[j]
             step = best - theta[j]
             if step == 0:
                 continue
@@ -54,10 +54,10 @@ def coordinate_descent(
             row = values[starts[j] : starts[j + 1]]
             if len(row) == len(theta):
                 for i in range(len(row)):
-                    slope[i] += step * row[i]
+                    gradient[i] += step * row[i]
             else:
                 for i in range(len(row)):
-                    slope[columns[starts[j] + i]] += step * row[i]
+                    gradient[columns[starts[j] + i]] += step * row[i]
         if worst <= tolerance:
             return True
     return False
@@ -111,7 +111,7 @@ def stochastic_steps(
     """
     outputs, split = len(theta), dense.shape[1]
     decay, threshold = 1 - 2 * rate * l2, rate * l1
-    slopes = np.empty((min(batch_size, len(order)), outputs))
+    gradients = np.empty((min(batch_size, len(order)), outputs))
     paid_until = np.zeros(theta.shape[1] - split, np.int64)
     owes = np.zeros(len(paid_until), np.bool_)
     step = 0
@@ -123,32 +123,32 @@ def stochastic_steps(
                 score = 0.0
                 for j in range(split):
                     score += theta[k, j] * dense[row, j]
-                slopes[b, k] = score
+                gradients[b, k] = score
             for at in range(starts[row], starts[row + 1]):
                 j = columns[at]
                 for k in range(outputs):
                     if paid_until[j] < step:
                         due = theta[k, split + j] * (1.0 if owes[j] else decay)
                         theta[k, split + j] = _catch_up(due, step - paid_until[j], decay, threshold)
-                    slopes[b, k] += theta[k, split + j] * values[at]
+                    gradients[b, k] += theta[k, split + j] * values[at]
                 paid_until[j], owes[j] = step, False
-            _scores_to_slopes(slopes[b], y[row], classifies)
+            _scores_to_slopes(gradients[b], y[row], classifies)
         if decay != 1:
             for k in range(outputs):
                 for j in range(1, split):
                     theta[k, j] *= decay
         for b in range(size):
             row = order[first + b]
-            pull = rate * weight[row] / len(slopes)
+            pull = rate * weight[row] / len(gradients)
             for k in range(outputs):
-                move = pull * slopes[b, k]
+                move = pull * gradients[b, k]
                 for j in range(split):
                     theta[k, j] -= move * dense[row, j]
             for at in range(starts[row], starts[row + 1]):
                 j = columns[at]
                 for k in range(outputs):
                     theta[k, split + j] *= 1.0 if owes[j] else decay
-                    theta[k, split + j] -= pull * slopes[b, k] * values[at]
+                    theta[k, split + j] -= pull * gradients[b, k] * values[at]
                 owes[j] = True
         if threshold:
             for k in range(outputs):

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from core.data import Floats
-from core.design import Chunk
-from core.moments import Moments
-from core.passes import Chunks
+from core.base import Floats
+from core.design.matrix import Chunk
+from core.design.moments import Moments
+from core.execution.passes import Chunks
 from core.solvers.kernels import arrays_of, precise_gradient
 from core.solvers.qr import Factor
 

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 from scipy.special import softmax
 
-from core.data import Floats
+from core.base import Floats
 
 
 class Loss(Protocol):

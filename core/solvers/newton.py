@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from core.data import Floats, Ints
+from core.base import Floats, Ints
 from core.errors import TrainingError
 from core.solvers.conjugate import ConjugateGradients
 from core.solvers.objective import DataFit, FromRows, Penalty, Solution, violations
@@ -50,8 +50,8 @@ class Newton:
         roughness = _ROUGH_WIDE if self.shape.is_wide else _ROUGH_NARROW
         roughness *= rough and not is_direct
         for _ in range(_ITERATIONS):
-            slope = self.gradient + 2 * penalty.l2 * self.theta
-            worst = float(violations(slope, self.theta, penalty.l1).max())
+            gradient = self.gradient + 2 * penalty.l2 * self.theta
+            worst = float(violations(gradient, self.theta, penalty.l1).max())
             cost = self.value + penalty.cost(self.theta)
             tolerance = max(_EXACT * self.unit, roughness * np.sqrt(2 * self.value))
             if worst <= tolerance:
@@ -60,13 +60,13 @@ class Newton:
             is_exact = self._is_quadratic and (penalty.is_smooth or not self.shape.is_wide)
             enough = max(tolerance / 2, 0 if is_exact else worst / 30)
             if self._conjugate and penalty.is_smooth:
-                step = self._conjugate.step(self.theta, slope, penalty, enough)
+                step = self._conjugate.step(self.theta, gradient, penalty, enough)
             else:
                 self._prepare_hessian(
-                    slope, penalty, stale=worst > _SLOW * before or not self.shape.penalised
+                    gradient, penalty, stale=worst > _SLOW * before or not self.shape.penalised
                 )
-                step = self._hessian_step(slope, penalty, enough)
-            costs.append(self._advance(step, slope, penalty, cost))
+                step = self._hessian_step(gradient, penalty, enough)
+            costs.append(self._advance(step, gradient, penalty, cost))
             before = worst
         raise TrainingError(
             "not_converged",
@@ -74,9 +74,9 @@ class Newton:
             "Raise 'lambda', or leave out columns that nearly repeat each other.",
         )
 
-    def _prepare_hessian(self, slope: Floats, penalty: Penalty, stale: bool) -> None:
+    def _prepare_hessian(self, gradient: Floats, penalty: Penalty, stale: bool) -> None:
         if self.shape.is_wide:
-            self._renew_working_set(slope, penalty)
+            self._renew_working_set(gradient, penalty)
         if self._hessian is None or (stale and not self._is_quadratic):
             dense = self.shape.has_dense_hessian(self._terms)
             self._hessian = self.fit.hessian(self.theta, self._terms, self._stride, dense)
@@ -87,20 +87,20 @@ class Newton:
                 self._hessian = self.fit.hessian(self.theta, self._terms, 1, dense)
             self._stride = max(1, self._stride * 2 // 3)  # In case the sample is what was wrong.
 
-    def _renew_working_set(self, slope: Floats, penalty: Penalty) -> None:
+    def _renew_working_set(self, gradient: Floats, penalty: Penalty) -> None:
         """The terms in use, and as many again of those that come closest to being used."""
-        urge = abs(slope).max(axis=1) / np.maximum(penalty.l1[:, 0], 1e-200)
+        urge = abs(gradient).max(axis=1) / np.maximum(penalty.l1[:, 0], 1e-200)
         urge[self.theta.any(axis=1)] = urge[0] = np.inf
         ranked = np.argsort(-urge, kind="stable")[: max(100, 2 * np.isinf(urge).sum())]
         if not np.isin(ranked[urge[ranked] > 1], self._terms).all():
             self._terms, self._hessian = np.sort(ranked), None
 
-    def _hessian_step(self, slope: Floats, penalty: Penalty, tolerance: float) -> Floats:
+    def _hessian_step(self, gradient: Floats, penalty: Penalty, tolerance: float) -> Floats:
         terms, outputs = self._terms, self.theta.shape[1]
         l1, l2 = (np.tile(weights[terms, 0], outputs) for weights in (penalty.l1, penalty.l2))
         diagonal = sparse.diags_array if sparse.issparse(self._hessian) else np.diag
         hessian = self._hessian + diagonal(2 * l2) if l2.any() else self._hessian
-        found = best_step(hessian, self._flat(slope), self._flat(self.theta), l1, tolerance)
+        found = best_step(hessian, self._flat(gradient), self._flat(self.theta), l1, tolerance)
         step = np.zeros_like(self.theta)
         step[terms] = found.reshape(outputs, -1).T
         return step
@@ -108,10 +108,10 @@ class Newton:
     def _flat(self, values: Floats) -> Floats:
         return values[self._terms].T.ravel()
 
-    def _advance(self, step: Floats, slope: Floats, penalty: Penalty, cost: float) -> float:
+    def _advance(self, step: Floats, gradient: Floats, penalty: Penalty, cost: float) -> float:
         """Takes as much of the step as lowers J, and returns the new J."""
         l1_change = (penalty.l1 * (abs(self.theta + step) - abs(self.theta))).sum()
-        promised = (slope * step).sum() + l1_change
+        promised = (gradient * step).sum() + l1_change
         rounding = 1e-13 * (cost + self.unit**2)
         for length in 0.5 ** np.arange(60):
             theta = self.theta + length * step

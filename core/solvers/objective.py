@@ -13,10 +13,10 @@ import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 
-from core.data import Floats, Ints
-from core.design import Chunk
-from core.moments import Moments
-from core.passes import Chunks, add_each
+from core.base import Floats, Ints
+from core.design.matrix import Chunk
+from core.design.moments import Moments
+from core.execution.passes import Chunks, add_each
 from core.solvers.losses import Loss, Squared
 
 
@@ -84,10 +84,10 @@ class Penalty:
         return float((self.l1 * abs(theta) + self.l2 * theta**2).sum())
 
 
-def violations(slope: Floats, theta: Floats, l1: Floats) -> Floats:
+def violations(gradient: Floats, theta: Floats, l1: Floats) -> Floats:
     """How far each coefficient is from the optimality conditions, given the smooth part's slope."""
-    at_zero = np.maximum(abs(slope) - l1, 0)
-    return np.where(theta == 0, at_zero, abs(slope + l1 * np.sign(theta)))
+    at_zero = np.maximum(abs(gradient) - l1, 0)
+    return np.where(theta == 0, at_zero, abs(gradient + l1 * np.sign(theta)))
 
 
 class Solution(NamedTuple):

@@ -7,11 +7,11 @@ from typing import Self
 
 import numpy as np
 
-from core.data import Bools, Floats
-from core.design import Chunk
+from core.base import Bools, Floats
+from core.design.matrix import Chunk
+from core.design.moments import Moments
 from core.errors import TrainingError
-from core.moments import Moments
-from core.passes import Chunks
+from core.execution.passes import Chunks
 from core.settings import Settings
 from core.solvers.losses import Loss
 from core.solvers.newton import Newton

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 
-from core.data import Floats, Ints
-from core.design import Chunk
-from core.moments import Moments
-from core.passes import Chunks
+from core.base import Floats, Ints
+from core.design.matrix import Chunk
+from core.design.moments import Moments
+from core.execution.passes import Chunks
 from core.solvers.objective import Scaling
 
 _WELL_CONDITIONED = 1e-3  # 1 / condition of R, at which the Gram matrix still gives 10 digits.

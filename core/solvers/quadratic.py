@@ -10,7 +10,7 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse.linalg import cg
 
-from core.data import Floats, Ints
+from core.base import Floats, Ints
 from core.solvers.kernels import arrays_of, coordinate_descent
 
 _ROUNDS = 300
@@ -18,20 +18,22 @@ _FEWEST_SWEEPS = 20
 _MOST_FOR_CHOLESKY = 1_500  # Unknowns of a sparse system that are still solved as a dense one.
 
 
-def best_step(hessian: Any, slope: Floats, start: Floats, l1: Floats, tolerance: float) -> Floats:
+def best_step(
+    hessian: Any, gradient: Floats, start: Floats, l1: Floats, tolerance: float
+) -> Floats:
     if not l1.any():
-        return -solve(hessian, slope)
-    theta, slope = start.copy(), slope.copy()
+        return -solve(hessian, gradient)
+    theta, gradient = start.copy(), gradient.copy()
     rows, diagonal = _rows_of(hessian), hessian.diagonal().copy()
     for _ in range(_ROUNDS):
         # Sweep about as long as the solve would take, so that neither wastes most of the time.
         solve_cost = min(int(np.count_nonzero(theta)), _MOST_FOR_CHOLESKY) ** 3 // 20
         sweeps = _FEWEST_SWEEPS + solve_cost // max(len(rows[0]), 1)
-        if coordinate_descent(*rows, diagonal, l1, theta, slope, tolerance, sweeps):
+        if coordinate_descent(*rows, diagonal, l1, theta, gradient, tolerance, sweeps):
             break
-        step = _step_within_signs(hessian, slope, theta, l1)
+        step = _step_within_signs(hessian, gradient, theta, l1)
         theta += step
-        slope += hessian @ step
+        gradient += hessian @ step
     return theta - start
 
 
@@ -42,11 +44,11 @@ def _rows_of(hessian: Any) -> tuple[Floats, Ints, Ints]:
     return hessian.ravel(), np.empty(0, np.int32), np.arange(size + 1, dtype=np.int32) * size
 
 
-def _step_within_signs(hessian: Any, slope: Floats, theta: Floats, l1: Floats) -> Floats:
+def _step_within_signs(hessian: Any, gradient: Floats, theta: Floats, l1: Floats) -> Floats:
     """Newton's step for the non-zero coefficients, stopping any that reach zero."""
     free = np.flatnonzero((theta != 0) | (l1 == 0))
     block, at, sign = hessian[np.ix_(free, free)], theta[free], np.sign(theta[free] * l1[free])
-    pull = slope[free] + l1[free] * sign
+    pull = gradient[free] + l1[free] * sign
     direction = -solve(block, pull)
     shrinking = direction * sign < 0
     first_zero = min((-at[shrinking] / direction[shrinking]).min(initial=1.0) * (1 + 1e-12), 1.0)

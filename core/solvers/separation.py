@@ -10,8 +10,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from core.data import Floats, Ints
-from core.design import Chunk
+from core.base import Floats, Ints
+from core.design.matrix import Chunk
 from core.solvers.objective import FromRows
 from core.solvers.quadratic import solve
 

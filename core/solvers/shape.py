@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from core.data import Bools, Ints
+from core.base import Bools, Ints
 
 # The most unknowns for which a full Hessian pays: for a sparse design, and for a tall dense one.
 _NARROW_SPARSE, _NARROW_DENSE = 500, 3_000

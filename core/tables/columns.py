@@ -3,7 +3,7 @@
 from datetime import datetime, time, timedelta
 from typing import Literal, TypeAlias
 
-from core.data import Data
+from core.base import FrozenModel
 
 ColumnType: TypeAlias = Literal[
     "number", "boolean", "category", "text", "date", "time", "duration", "list", "id"
@@ -18,7 +18,7 @@ TEXT_TYPES = ("category", "text", "list", "id")
 Value: TypeAlias = float | bool | str | datetime | time | timedelta | None
 
 
-class Column(Data):
+class Column(FrozenModel):
     name: str
     type: ColumnType
     missing: int = 0

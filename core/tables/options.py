@@ -4,14 +4,14 @@ from typing import Annotated, Literal, TypeAlias
 
 from pydantic import ConfigDict, Field
 
-from core.data import Data, Notice
+from core.base import FrozenModel, Notice
 from core.tables.cells.words import level_key
 from core.tables.columns import Column, DateOrder, DecimalMark
 
 Format: TypeAlias = Literal["delimited", "xlsx", "parquet", "arrow", "json", "jsonl"]
 
 
-class ReadOptions(Data):
+class ReadOptions(FrozenModel):
     """Each overrides what would be inferred from the file."""
 
     model_config = ConfigDict(use_attribute_docstrings=True)
@@ -39,7 +39,7 @@ class ReadOptions(Data):
         return level_key(name) in map(level_key, self.text)
 
 
-class ReadLimits(Data):
+class ReadLimits(FrozenModel):
     max_bytes: int = 2 << 30
     """The size of a file, also once it is unpacked."""
     max_columns: int = 10_000
@@ -49,7 +49,7 @@ class ReadLimits(Data):
     """Rows times columns of a spreadsheet, which is held in memory whole."""
 
 
-class ReadAs(Data):
+class ReadAs(FrozenModel):
     """What was assumed or given. A field that does not apply to the file is null."""
 
     format: Format
@@ -65,7 +65,7 @@ class ReadAs(Data):
     missing: list[str] = Field(default_factory=list)
 
 
-class TableInfo(Data):
+class TableInfo(FrozenModel):
     rows: int
     columns: list[Column]
     read_as: ReadAs

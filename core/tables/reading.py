@@ -13,9 +13,9 @@ from typing import TypeAlias
 
 import pyarrow as pa
 
-from core.ahead import ahead
-from core.data import Notice
+from core.base import Notice
 from core.errors import InputError, did_you_mean
+from core.execution.prefetch import prefetch
 from core.tables.cells.spelling import quoted
 from core.tables.cells.words import level_key
 from core.tables.formats.opening import open_table
@@ -94,7 +94,7 @@ def _refuse_json_by_columns(raw: RawTable, cells: pa.Table) -> None:
 
 def _parsed(raw: RawTable, notices: list[Notice]) -> Iterator[Part]:
     """Splitting cells and reading numbers each have a thread, beside the caller's."""
-    return ahead(map(_with_numbers, ahead(raw.parts(notices))))
+    return prefetch(map(_with_numbers, prefetch(raw.parts(notices))))
 
 
 def _with_numbers(cells: pa.Table) -> Part:

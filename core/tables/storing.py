@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from core.data import Notice
+from core.base import Notice
 from core.tables.cells.reader import readable
 from core.tables.cells.series import read_series
 from core.tables.cells.spelling import quoted

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from core.evaluation.assessment import evaluate
-from core.models.scorer import Scorer
-from core.passes import Runner
+from core.execution.passes import Runner
+from core.scoring.scorer import Scorer
 from core.settings import Settings
 from core.tables.options import ReadLimits, ReadOptions
 from core.tables.reading import read_table

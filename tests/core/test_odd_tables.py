@@ -5,9 +5,9 @@ import json
 import numpy as np
 import pytest
 
+from core.artifact import stored
 from core.errors import LinealError
 from core.evaluation.assessment import assess
-from core.models import stored
 from tests.core.helpers import fit, predict, records, table_of
 
 TYPES = ["linear", "ridge", "lasso", "elastic_net", "logistic", "naive_bayes"]

@@ -14,7 +14,7 @@ from app.service import Service
 from app.settings import Config
 from app.storage import Storage
 from app.web.bodies import file_response, save_upload
-from core.data import Notice
+from core.base import Notice
 
 MLFLOW = "mlflow"  # An answer type beside the media types: JSON, in MLflow's shape.
 

@@ -11,11 +11,11 @@ from app.predictions.bulk.kept import kept_columns, kept_of_records
 from app.predictions.bulk.layout import Layout
 from app.predictions.schemas import PredictOptions
 from app.predictions.tally import Tally
-from core.data import Ints
-from core.features.parts import Cells
-from core.models.inputs import Field, RowWarning
-from core.models.scorer import Prediction, Scored, Scorer
+from core.base import Ints
+from core.scoring.inputs import Field, RowWarning
+from core.scoring.scorer import Prediction, Scored, Scorer
 from core.tables.values import read_series
+from core.terms.parts import Cells
 
 _PROBABILITIES = 1_000_000  # The most that are held at a time.
 _CELLS_AS_RECORDS = 100_000  # Records take far more memory than a frame does.

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from app.predictions.schemas import PredictOptions
-from core.data import Floats, Ints
-from core.models.scorer import Prediction, Scorer
+from core.base import Floats, Ints
+from core.scoring.scorer import Prediction, Scorer
 
 _BETWEEN_WARNINGS = "; "
 

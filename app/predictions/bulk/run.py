@@ -11,7 +11,7 @@ from app.predictions.bulk.batches import Batch, Batcher
 from app.predictions.bulk.writers import write
 from app.predictions.records import rows_or_dataset
 from app.predictions.tally import Tally
-from core.data import Notice
+from core.base import Notice
 
 
 def run(order: Order) -> tuple[Tally, list[Notice]]:

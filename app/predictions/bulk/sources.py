@@ -10,9 +10,9 @@ from app.datasets.multipart import file_field
 from app.datasets.schemas import Dataset
 from app.evaluation.frames import frames_for
 from app.predictions.bulk.answering import Order, Upload
-from core.ahead import ahead
-from core.data import Notice
-from core.models.inputs import Inputs
+from core.base import Notice
+from core.execution.prefetch import prefetch
+from core.scoring.inputs import Inputs
 from core.tables.formats.opening import open_table
 from core.tables.formats.raw import column_names
 
@@ -21,7 +21,7 @@ Frames: TypeAlias = Generator[pl.DataFrame, None, None]
 
 def dataset_frames(order: Order, dataset: Dataset) -> Frames:
     names = _to_read([column.name for column in dataset.columns], order.columns)
-    return ahead(frames_for(order.served.scorer.inputs, order.storage, dataset, names=names))
+    return prefetch(frames_for(order.served.scorer.inputs, order.storage, dataset, names=names))
 
 
 def file_frames(order: Order, upload: Upload, notices: list[Notice]) -> Frames:
@@ -35,7 +35,7 @@ def file_frames(order: Order, upload: Upload, notices: list[Notice]) -> Frames:
         parts = raw.batches(notices) if raw.read_as.format == "delimited" else raw.parts(notices)
         chosen = [places[name] for name in names]
         frame = None
-        with closing(ahead(pl.DataFrame(part.select(chosen)) for part in parts)) as frames:
+        with closing(prefetch(pl.DataFrame(part.select(chosen)) for part in parts)) as frames:
             for frame in frames:
                 frame.columns = names
                 is_sheet = raw.read_as.format == "xlsx"

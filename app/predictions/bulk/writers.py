@@ -17,8 +17,8 @@ from app.predictions.bulk.batches import Batch
 from app.predictions.bulk.kept import free_names, json_values
 from app.predictions.bulk.workbook import write_workbook
 from app.predictions.tally import Tally
-from core.data import Notice
-from core.models.scorer import Prediction
+from core.base import Notice
+from core.scoring.scorer import Prediction
 
 _AT_A_TIME = 256
 _dumps = partial(orjson.dumps, default=str)  # A kept list may hold durations.

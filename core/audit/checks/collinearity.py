@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 
-from core.audit.case import Case
+from core.audit.context import Context
 from core.audit.findings import Advice, Finding, Limits, NotApplicableError, exclusion, listed
-from core.audit.inflation import Correlations, Inflation
+from core.audit.vif import Correlations, Vif
 
 VIF = Limits(warn=5, fail=10)
 
@@ -16,19 +16,22 @@ _WORK = 2e8  # Each column that is advised out costs the cube of the number of t
 
 @dataclass(frozen=True)
 class Collinearity:
-    case: Case
+    context: Context
 
     @cached_property
     def _correlations(self) -> Correlations:
-        return Correlations.of(self.case)
+        return Correlations.of(self.context)
 
     @cached_property
-    def by_column(self) -> dict[str, Inflation]:
-        return self._correlations.inflation()
+    def by_column(self) -> dict[str, Vif]:
+        return self._correlations.vifs()
 
     def check(self) -> Finding:
-        vif, settings = {name: one.vif for name, one in self.by_column.items()}, self.case.settings
-        if len(self.case.columns.names) < 2:
+        vif, settings = (
+            {name: one.vif for name, one in self.by_column.items()},
+            self.context.settings,
+        )
+        if len(self.context.columns.names) < 2:
             raise NotApplicableError("It compares columns, and the model has fewer than two.")
         if len(vif) < 2:
             raise NotApplicableError("The model has too many terms, or more terms than rows.")
@@ -67,11 +70,11 @@ class Collinearity:
             if len(redundant) == rounds:
                 break
             left = left.without(redundant[-1])
-            found = left.inflation()
+            found = left.vifs()
         return redundant
 
 
-def vif_note(found: Inflation | None) -> str | None:
+def vif_note(found: Vif | None) -> str | None:
     if found is None:
         return "Not measured: the column never varies, or the model has too many terms."
     if math.isinf(found.vif):

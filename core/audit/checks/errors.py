@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
-from core.audit.case import Case
+from core.audit.box_cox import box_cox
+from core.audit.context import Context
 from core.audit.findings import Advice, Finding, Limits, NotApplicableError, listed, worst
-from core.audit.logarithm import logarithm
 from core.audit.residuals import Residuals
-from core.audit.statistics import Grouped, Shape, quantile_groups
+from core.audit.statistics import DistributionShape, Grouped, quantile_groups
 from core.audit.sums import ERROR, ERROR_SQUARED, FIT, ONE
-from core.data import Floats, Ints
+from core.base import Floats, Ints
 
 SPREAD_RATIO = Limits(warn=1.5, fail=2.5)
 SKEWNESS = Limits(warn=1, fail=2)
@@ -22,14 +22,14 @@ _GROUPS = 5
 _SMALLEST_GROUP = 0.05
 
 
-def homoscedasticity(case: Case, residuals: Residuals) -> Finding:
+def homoscedasticity(context: Context, residuals: Residuals) -> Finding:
     residuals.require_regression()
-    if not case.columns.names:
+    if not context.columns.names:
         raise NotApplicableError("The model has no column along which its errors could grow.")
     share, tested = _koenker(residuals)
     statistic = residuals.weight * share
     figures = statistic, special.chdtrc(tested, statistic)
-    ratios, p_values = _spreads(case)
+    ratios, p_values = _spreads(context)
     p_values = p_values * len(p_values)
     # Koenker's test has already paid for looking at every column.
     clearest = np.lexsort((-ratios, p_values))[0]
@@ -40,12 +40,12 @@ def homoscedasticity(case: Case, residuals: Residuals) -> Finding:
     if not uneven:
         return Finding("pass", "The errors are about equally large throughout.", *figures)
 
-    names = [*case.columns.numeric, *case.columns.categories, None]
+    names = [*context.columns.numeric, *context.columns.categories, None]
     columns = [name for place in uneven if (name := names[place]) is not None]
     along = listed(columns) if columns else "the prediction"
     text = f"The typical error changes {min(ratios[uneven[0]], 999):.1f}-fold with {along}"
     text += ", so some predictions are much less certain than the overall error suggests."
-    finding = Finding(worst(*grades), text, *figures, columns or [case.target])
+    finding = Finding(worst(*grades), text, *figures, columns or [context.target])
     return _advised(
         finding,
         residuals,
@@ -54,7 +54,7 @@ def homoscedasticity(case: Case, residuals: Residuals) -> Finding:
     )
 
 
-def residual_normality(case: Case, residuals: Residuals) -> Finding:
+def residual_normality(context: Context, residuals: Residuals) -> Finding:
     residuals.require_regression()
     shape = _shape(residuals.sums.products / residuals.weight)
     figures = shape.jarque_bera(residuals.weight)
@@ -69,7 +69,7 @@ def residual_normality(case: Case, residuals: Residuals) -> Finding:
     text = "The errors are lopsided" if lopsided else "The errors have heavy tails"
     text += f" ({shape}): large misses are more common than a bell curve would have it."
     return _advised(
-        Finding(verdict, text, *figures, [case.target]),
+        Finding(verdict, text, *figures, [context.target]),
         residuals,
         "See to `linearity` and `influence` first. If they pass, the predictions stand: judge "
         "them by `mae`, and do not rely on the width of an `interval`.",
@@ -77,8 +77,8 @@ def residual_normality(case: Case, residuals: Residuals) -> Finding:
 
 
 def _advised(finding: Finding, residuals: Residuals, otherwise: str) -> Finding:
-    logged = logarithm(residuals, curved=True)
-    if residuals.case.settings.penalised:  # It has no intervals or p-values that could be wrong.
+    logged = box_cox(residuals, curved=True)
+    if residuals.context.settings.penalised:  # It has no intervals or p-values that could be wrong.
         otherwise = "No setting is needed: the predictions stand. Judge them by `mae` as well."
         finding = replace(finding, verdict="warn")
     return replace(finding, advice=logged.advice if logged else Advice(otherwise))
@@ -94,13 +94,13 @@ def _koenker(residuals: Residuals) -> tuple[float, int]:
     return float(np.clip(1 - left[ERROR_SQUARED, ERROR_SQUARED] / total, 0, 1)), rank - 1
 
 
-def _spreads(case: Case) -> tuple[Floats, Floats]:
+def _spreads(context: Context) -> tuple[Floats, Floats]:
     """Levene's test by fifths of each number, by levels, and by fifths of the fit.
 
     With each p-value comes the ratio of the largest mean absolute error to the smallest.
     """
-    sample = case.sample
-    fifths = quantile_groups(np.vstack([case.z_scores, sample.predicted]), _GROUPS)
+    sample = context.sample
+    fifths = quantile_groups(np.vstack([context.z_scores, sample.predicted]), _GROUPS)
     groups = np.vstack([fifths[:-1], *map(_commonest, sample.slots), fifths[-1]])
     errors = abs(sample.residuals[0])
     grouped = Grouped.of(errors / errors.max(), groups, sample.shares)
@@ -118,7 +118,7 @@ def _commonest(slots: Ints) -> Ints:
     return groups[slots]
 
 
-def _shape(means: Floats) -> Shape:
+def _shape(means: Floats) -> DistributionShape:
     first, second = means[ONE, ERROR], means[ERROR, ERROR]
     third, fourth = means[ERROR, ERROR_SQUARED], means[ERROR_SQUARED, ERROR_SQUARED]
     variance = second - first**2
@@ -126,4 +126,4 @@ def _shape(means: Floats) -> Shape:
         raise NotApplicableError("Every row has the same error.")
     skew = third - 3 * first * second + 2 * first**3
     tails = fourth - 4 * first * third + 6 * first**2 * second - 3 * first**4
-    return Shape(skew / math.pow(variance, 1.5), tails / variance**2 - 3)
+    return DistributionShape(skew / math.pow(variance, 1.5), tails / variance**2 - 3)

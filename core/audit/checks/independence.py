@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy import special
 
-from core.audit.case import Case
+from core.audit.context import Context
 from core.audit.findings import (
     Advice,
     Finding,
@@ -26,10 +26,10 @@ _SORTED = 0.01
 _MOST_COMPARED = 50
 
 
-def independence(case: Case, residuals: Residuals) -> Finding:
-    if case.settings.type == "naive_bayes":
-        return _of_columns(case)
-    if not case.settings.classifies:
+def independence(context: Context, residuals: Residuals) -> Finding:
+    if context.settings.type == "naive_bayes":
+        return _of_columns(context)
+    if not context.settings.classifies:
         residuals.require_regression()
     run = residuals.sums.run
     durbin_watson = np.divide(run.steps, run.squares)
@@ -38,36 +38,38 @@ def independence(case: Case, residuals: Residuals) -> Finding:
     verdict = NEIGHBOURS.grade(float(correlation), figures[1])
     if verdict == "pass":
         return Finding(verdict, "Neighbouring rows do not share their errors.", *figures)
-    few_moves = case.settings.classifies and run.rises + run.falls < len(run.total)
+    few_moves = context.settings.classifies and run.rises + run.falls < len(run.total)
     if few_moves or min(run.rises, run.falls) <= _SORTED * max(run.rises, run.falls):
-        text = f"The table is sorted by '{case.target}', which by itself makes neighbours' errors "
+        text = (
+            f"The table is sorted by '{context.target}', which by itself makes neighbours' errors "
+        )
         text += "alike. That does the model no harm, but it hides any true link between rows."
         advice = Advice("Nothing to change. To run the check, send the rows as they were recorded.")
-        return Finding("not_applicable", text, *figures, [case.target], advice)
+        return Finding("not_applicable", text, *figures, [context.target], advice)
 
     text = f"A row's error resembles the one before it (correlation {correlation:.2f})"
-    validation = case.settings.validation
+    validation = context.settings.validation
     if (split_by := validation.time or validation.group) is None:
         text += ", so held-out scores may be too good, and intervals too narrow."
-        return Finding(verdict, text, *figures, *_split(case))
+        return Finding(verdict, text, *figures, *_split(context))
     text += f", and validation allows for it by splitting on '{split_by}'."
-    if case.settings.penalised:
+    if context.settings.penalised:
         return Finding("pass", text, *figures)
     advice = Advice("Trust the held-out scores, but take intervals and p-values as too confident.")
     return Finding("warn", text, *figures, [split_by], advice)
 
 
-def _split(case: Case) -> tuple[list[str], Advice]:
+def _split(context: Context) -> tuple[list[str], Advice]:
     """Names the column that the rows are ordered by, where there is one."""
-    types = {given.column.name: given.column.type for given in case.predictor.plan.inputs}
-    moves = np.diff(case.sample.numbers)
+    types = {given.column.name: given.column.type for given in context.predictor.plan.inputs}
+    moves = np.diff(context.sample.numbers)
     in_order = np.minimum((moves > 0).sum(axis=1), (moves < 0).sum(axis=1)) <= _SORTED * len(
-        case.sample
+        context.sample
     )
-    ordered = [name for name, found in zip(case.columns.numbers, in_order, strict=True) if found]
+    ordered = [name for name, found in zip(context.columns.numbers, in_order, strict=True) if found]
     if dates := [name for name in ordered if types[name] == "date"]:
         return dates[:1], setting("validation", {"time": dates[0]}, ", to be scored on later rows")
-    for name, slots in zip(case.columns.categories, case.sample.slots, strict=True):
+    for name, slots in zip(context.columns.categories, context.sample.slots, strict=True):
         levels = len(np.unique(slots))
         if levels >= 5 and np.count_nonzero(np.diff(slots)) < min(2 * levels, len(slots) / 2):
             purpose = ", if new rows will come from new groups"
@@ -80,15 +82,15 @@ def _split(case: Case) -> tuple[list[str], Advice]:
     )
 
 
-def _of_columns(case: Case) -> Finding:
+def _of_columns(context: Context) -> Finding:
     """Naive Bayes adds up the columns' evidence, so evidence that two share is counted twice."""
-    sample, names = case.sample, [*case.importance][:_MOST_COMPARED]
+    sample, names = context.sample, [*context.importance][:_MOST_COMPARED]
     if len(names) < 2:
         raise NotApplicableError("It compares columns, and the model has fewer than two.")
     evidence = [
-        case.z_scores[[*case.columns.numeric].index(name)]
-        if name in case.columns.numeric
-        else sample.effects[case.columns.names.index(name), 0]
+        context.z_scores[[*context.columns.numeric].index(name)]
+        if name in context.columns.numeric
+        else sample.effects[context.columns.names.index(name), 0]
         for name in names
     ]
     within, classes = standardised(np.array(evidence), sample.shares), np.unique(sample.y)
@@ -111,6 +113,6 @@ def _of_columns(case: Case) -> Finding:
     text = f"{listed(pair)} move together within a class (correlation {largest:.2f}). "
     text += "Naive Bayes counts such evidence twice, and is overconfident."
     dropped = [names[place] for place in repeats]
-    advice = exclusion(case.settings, dropped) + Advice("Or use type `logistic`.")
+    advice = exclusion(context.settings, dropped) + Advice("Or use type `logistic`.")
     columns = [*dict.fromkeys(pair + dropped)]
     return Finding(verdict, text, largest, float(p_value), columns, advice)

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from core.audit.case import Case
+from core.audit.box_cox import box_cox
+from core.audit.context import Context
 from core.audit.findings import Advice, Finding, Limits, NotApplicableError, listed, worst
-from core.audit.logarithm import logarithm
 from core.audit.residuals import WILD, Residuals
 from core.audit.statistics import f_test
 from core.audit.sums import ERROR, Suspect
@@ -23,18 +23,18 @@ _CORRECT = (
 )
 
 
-def influence(case: Case, residuals: Residuals) -> Finding:
-    if case.linear.optimum.coefficients.shape[1] > 1:
+def influence(context: Context, residuals: Residuals) -> Finding:
+    if context.linear.optimum.coefficients.shape[1] > 1:
         raise NotApplicableError("It is measured for a regression, or for two classes.")
-    if not case.settings.classifies:
+    if not context.settings.classifies:
         residuals.require_regression()
     elif residuals.basis.rank == 1:
         raise NotApplicableError("It is measured on numbers: the model has none, or too many.")
     sums, strongest = residuals.sums, residuals.sums.strongest[0]
     squares, freedom = sums.products[ERROR, ERROR], residuals.weight - residuals.basis.rank
-    unit = residuals.basis.rank * (1.0 if case.settings.classifies else squares / freedom)
+    unit = residuals.basis.rank * (1.0 if context.settings.classifies else squares / freedom)
     distance = strongest.pull / unit
-    p_value = math.nan if case.settings.classifies else _outlier_test(strongest, residuals)
+    p_value = math.nan if context.settings.classifies else _outlier_test(strongest, residuals)
     enough = sums.run.rows - residuals.parameters >= _ENOUGH_ROWS
     by_distance = worst(
         COOKS_DISTANCE.grade(distance, p_value),
@@ -62,9 +62,9 @@ def influence(case: Case, residuals: Residuals) -> Finding:
             f"first of all {listed([suspect.row for suspect in sums.furthest[:3]])}."
         )
     rows = [*dict.fromkeys(suspect.row for suspect in suspects)]
-    columns = _far_out(case, suspects[0]) or [case.target]
+    columns = _far_out(context, suspects[0]) or [context.target]
     advice = Advice(_CORRECT)
-    if logged := logarithm(residuals, curved=True):
+    if logged := box_cox(residuals, curved=True):
         advice += logged.advice.given("If the rows are true")
     return Finding(verdict, " ".join(texts), distance, p_value, columns, advice, rows)
 
@@ -77,8 +77,8 @@ def _outlier_test(suspect: Suspect, residuals: Residuals) -> float:
     return float(np.minimum(f_test(share, 1, freedom) * residuals.evidence, 1.0))
 
 
-def _far_out(case: Case, suspect: Suspect) -> list[str]:
-    moments, terms = case.linear.optimum.problem.moments, case.straight_terms
+def _far_out(context: Context, suspect: Suspect) -> list[str]:
+    moments, terms = context.linear.optimum.problem.moments, context.straight_terms
     sizes = abs(suspect.dense[terms] - moments.mean[terms]) / np.sqrt(moments.variance[terms])
-    names = list(case.columns.numeric)
+    names = list(context.columns.numeric)
     return [names[place] for place in np.argsort(-sizes) if sizes[place] > _FAR_OUT]

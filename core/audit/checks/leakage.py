@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.audit.case import Case
+from core.artifact.diagnostics import Verdict
+from core.audit.context import Context
 from core.audit.findings import Advice, Finding, NotApplicableError, exclusion, listed
 from core.audit.residuals import Residuals
-from core.audit.shapes import Verdict
 from core.audit.statistics import standardised
-from core.tables.profile.association import explained
-from core.tables.profile.leaks import leak_reason
-from core.tables.profile.variables import Levels, Quantities, Variable
+from core.profile.association import explained
+from core.profile.leaks import leak_reason
+from core.profile.variables import Categories, Quantities, Variable
 
 SUSPICIOUS = 0.95
 """The share of the target that one column of several may explain alone without a warning."""
@@ -28,24 +28,28 @@ class _Examined(NamedTuple):
     reason: str | None
 
 
-def leakage(case: Case, residuals: Residuals) -> Finding:
-    if len(case.sample) < _ENOUGH_ROWS:
+def leakage(context: Context, residuals: Residuals) -> Finding:
+    if len(context.sample) < _ENOUGH_ROWS:
         raise NotApplicableError(f"Under {_ENOUGH_ROWS} rows, a leak cannot be told from luck.")
-    examined = sorted(_examine(case), key=lambda column: -column.explained)
+    examined = sorted(_examine(context), key=lambda column: -column.explained)
     if not examined:
         raise NotApplicableError("It looks at numbers and categories, and the model has none.")
-    best, is_alone = examined[0], len(case.columns.names) == 1
+    best, is_alone = examined[0], len(context.columns.names) == 1
     if leaks := [column for column in examined if column.reason]:
         text = " ".join(f"'{leak.name}' {leak.reason}." for leak in leaks[:3])
         text += " If it was made from the target, the scores will not hold in real use."
         # A model of one column may well be a law, such as an instrument's calibration.
-        return _accusation(case, leaks, text, "warn" if is_alone else "fail")
+        return _accusation(context, leaks, text, "warn" if is_alone else "fail")
     if best.explained >= SUSPICIOUS and not is_alone:
         text = f"'{best.name}' alone explains {best.explained:.1%} of the target, which is rare."
         suspects = [column for column in examined if column.explained >= SUSPICIOUS]
-        return _accusation(case, suspects, text, "warn")
-    columns = [name for name, share in case.importance.items() if share > 1e-3]
-    if len(columns) > 1 and residuals.fits_exactly and len(case.sample) > 2 * residuals.parameters:
+        return _accusation(context, suspects, text, "warn")
+    columns = [name for name, share in context.importance.items() if share > 1e-3]
+    if (
+        len(columns) > 1
+        and residuals.fits_exactly
+        and len(context.sample) > 2 * residuals.parameters
+    ):
         text = f"The target is an exact formula of {listed(columns)}."
         advice = Advice("Put any that is not known before the target in `exclude`.")
         return Finding("warn", text, best.explained, columns=columns, advice=advice)
@@ -53,21 +57,23 @@ def leakage(case: Case, residuals: Residuals) -> Finding:
     return Finding("pass", text, best.explained)
 
 
-def _accusation(case: Case, suspects: list[_Examined], text: str, verdict: Verdict) -> Finding:
+def _accusation(
+    context: Context, suspects: list[_Examined], text: str, verdict: Verdict
+) -> Finding:
     names = [suspect.name for suspect in suspects]
     condition = f"Unless you will have {listed(names)} before the target is known"
-    advice = exclusion(case.settings, names).given(condition)
+    advice = exclusion(context.settings, names).given(condition)
     return Finding(verdict, text, suspects[0].explained, columns=names, advice=advice)
 
 
-def _examine(case: Case) -> Iterator[_Examined]:
+def _examine(context: Context) -> Iterator[_Examined]:
     """Goes from the column most like the target, and stops when they turn out innocent."""
-    sample, innocent = case.sample, 0
-    target = _levels(sample.y) if case.settings.classifies else Quantities(sample.y)
-    slots = dict(zip(case.columns.categories, sample.slots, strict=True))
-    for name in _by_likeness(case)[:_MOST_EXAMINED]:
+    sample, innocent = context.sample, 0
+    target = _levels(sample.y) if context.settings.classifies else Quantities(sample.y)
+    slots = dict(zip(context.columns.categories, sample.slots, strict=True))
+    for name in _by_likeness(context)[:_MOST_EXAMINED]:
         column: Variable = (
-            _levels(slots[name]) if name in slots else Quantities(case.numbers_of(name))
+            _levels(slots[name]) if name in slots else Quantities(context.numbers_of(name))
         )
         found = _Examined(name, explained(column, target), leak_reason(column, target))
         yield found
@@ -76,17 +82,19 @@ def _examine(case: Case) -> Iterator[_Examined]:
             return
 
 
-def _by_likeness(case: Case) -> list[str]:
+def _by_likeness(context: Context) -> list[str]:
     """By the correlation with the target of the column itself, or of its effect."""
-    sample, columns = case.sample, case.columns
+    sample, columns = context.sample, context.columns
     actual = standardised(sample.predicted + sample.residuals, sample.shares) * sample.shares
     by_effect = abs(np.vecdot(standardised(sample.effects, sample.shares), actual)).max(axis=1)
     likeness = dict(zip(columns.names, np.nan_to_num(by_effect).tolist(), strict=True))
-    for name, own in zip(columns.numeric, abs(case.z_scores @ actual.T).max(axis=1), strict=True):
+    for name, own in zip(
+        columns.numeric, abs(context.z_scores @ actual.T).max(axis=1), strict=True
+    ):
         likeness[name] = max(likeness[name], own)
     return sorted([*columns.numbers, *columns.categories], key=lambda name: -likeness[name])
 
 
-def _levels(values: np.ndarray) -> Levels:
+def _levels(values: np.ndarray) -> Categories:
     distinct, codes = np.unique(values, return_inverse=True)
-    return Levels(codes, [*map(str, distinct.tolist())])
+    return Categories(codes, [*map(str, distinct.tolist())])

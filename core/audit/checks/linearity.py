@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.audit.bends import Bend, Search
-from core.audit.case import Case
+from core.audit.box_cox import box_cox
+from core.audit.context import Context
 from core.audit.findings import (
     Advice,
     Finding,
@@ -17,7 +17,7 @@ from core.audit.findings import (
     setting,
     worst,
 )
-from core.audit.logarithm import logarithm
+from core.audit.nonlinearity import Nonlinearity, NonlinearitySearch
 from core.audit.residuals import Residuals
 from core.audit.statistics import f_test
 from core.audit.sums import ERROR, FIT, FIT_SQUARED
@@ -34,35 +34,49 @@ class _Reset(NamedTuple):
     p_value_by_rows: float = 1.0
 
 
-def linearity(case: Case, residuals: Residuals) -> Finding:
-    has_numbers = bool(case.linear.lesson.plan.dense_width and case.columns.numeric)
-    reset = _Reset() if case.settings.classifies else _reset(residuals)
+def linearity(context: Context, residuals: Residuals) -> Finding:
+    has_numbers = bool(context.linear.frame.plan.dense_width and context.columns.numeric)
+    reset = _Reset() if context.settings.classifies else _reset(residuals)
     if not has_numbers and math.isnan(reset.p_value):
         raise NotApplicableError("The model has no number whose effect could bend.")
     overall = MISSED_SHARE.grade(reset.share, reset.p_value_by_rows)
-    bends = _bends(case) if has_numbers else []
-    verdict = worst(overall, *(MISSED_SHARE.grade(bend.share) for bend in bends))
+    nonlinearities = _nonlinearities(context) if has_numbers else []
+    verdict = worst(
+        overall, *(MISSED_SHARE.grade(nonlinearity.share) for nonlinearity in nonlinearities)
+    )
     figures = reset.statistic, reset.p_value
-    if case.settings.classifies and bends:
-        figures = bends[0].statistic, bends[0].p_value
+    if context.settings.classifies and nonlinearities:
+        figures = nonlinearities[0].statistic, nonlinearities[0].p_value
     if verdict == "pass":
         return Finding(verdict, "The errors show no curve that the model has missed.", *figures)
 
-    missed = max(reset.share, 1 - math.prod(1 - bend.share for bend in bends))
+    missed = max(
+        reset.share, 1 - math.prod(1 - nonlinearity.share for nonlinearity in nonlinearities)
+    )
     text = f"The errors follow a pattern that makes up about {missed:.0%} of their variance"
-    logged = logarithm(residuals, curved=False)
-    if logged and logged.gain >= 0.9 * missed and not _bends_better(bends, logged.gain):
-        text += f": the columns seem to multiply '{case.target}', not add to it."
-        return Finding(verdict, text, *figures, [case.target], logged.advice)
-    if not bends and has_numbers and (likeliest := Search(case, 0).likeliest()):
-        bends = [likeliest]
-    if not bends:
+    logged = box_cox(residuals, curved=False)
+    if (
+        logged
+        and logged.gain >= 0.9 * missed
+        and not _curves_do_better(nonlinearities, logged.gain)
+    ):
+        text += f": the columns seem to multiply '{context.target}', not add to it."
+        return Finding(verdict, text, *figures, [context.target], logged.advice)
+    if (
+        not nonlinearities
+        and has_numbers
+        and (likeliest := NonlinearitySearch(context, 0).likeliest())
+    ):
+        nonlinearities = [likeliest]
+    if not nonlinearities:
         advice = "Add `interactions` between the most important columns, or try type `auto`."
         text += ", though no single column is to blame."
-        return Finding(verdict, text, *figures, [*case.importance][:3], Advice(advice))
-    columns = [*dict.fromkeys(name for bend in bends for name in bend.columns)]
+        return Finding(verdict, text, *figures, [*context.importance][:3], Advice(advice))
+    columns = [
+        *dict.fromkeys(name for nonlinearity in nonlinearities for name in nonlinearity.columns)
+    ]
     text += f": the model misses part of the effect of {listed(columns)}."
-    return Finding(verdict, text, *figures, columns, _advice(case, bends))
+    return Finding(verdict, text, *figures, columns, _advice(context, nonlinearities))
 
 
 def _reset(residuals: Residuals) -> _Reset:
@@ -79,30 +93,36 @@ def _reset(residuals: Residuals) -> _Reset:
     return _Reset(share, statistic, *(float(f_test(share, 1, n)) for n in (freedom, by_rows)))
 
 
-def _bends(case: Case) -> list[Bend]:
+def _nonlinearities(context: Context) -> list[Nonlinearity]:
     """Worst first, and each column once though it may bend for several classes."""
     found = (
-        bend
-        for output in range(len(case.outputs))
-        for bend in Search(case, output).bends(MISSED_SHARE.warn)
-        if MISSED_SHARE.grade(bend.share, bend.p_value) != "pass"
+        nonlinearity
+        for output in range(len(context.outputs))
+        for nonlinearity in NonlinearitySearch(context, output).nonlinearities(MISSED_SHARE.warn)
+        if MISSED_SHARE.grade(nonlinearity.share, nonlinearity.p_value) != "pass"
     )
-    bends: dict[tuple[str, ...], Bend] = {}
-    for bend in sorted(found, key=lambda bend: -bend.share):
-        bends.setdefault(bend.columns, bend)
-    return list(bends.values())
+    nonlinearities: dict[tuple[str, ...], Nonlinearity] = {}
+    for nonlinearity in sorted(found, key=lambda nonlinearity: -nonlinearity.share):
+        nonlinearities.setdefault(nonlinearity.columns, nonlinearity)
+    return list(nonlinearities.values())
 
 
-def _bends_better(bends: list[Bend], gain: float) -> bool:
+def _curves_do_better(nonlinearities: list[Nonlinearity], gain: float) -> bool:
     """Near a share of 1, what counts is how much error each remedy would leave."""
-    return math.prod(1 - bend.share for bend in bends) < 0.8 * (1 - gain)
+    return math.prod(1 - nonlinearity.share for nonlinearity in nonlinearities) < 0.8 * (1 - gain)
 
 
-def _advice(case: Case, bends: list[Bend]) -> Advice:
-    changes = {bend.columns[0]: bend.change for bend in bends if bend.change}
-    pairs = [list(bend.columns) for bend in bends if not bend.change]
-    curves = column_settings(case.settings, changes)
-    products = setting("interactions", [*(case.settings.interactions or ()), *pairs])
+def _advice(context: Context, nonlinearities: list[Nonlinearity]) -> Advice:
+    changes = {
+        nonlinearity.columns[0]: nonlinearity.change
+        for nonlinearity in nonlinearities
+        if nonlinearity.change
+    }
+    pairs = [
+        list(nonlinearity.columns) for nonlinearity in nonlinearities if not nonlinearity.change
+    ]
+    curves = column_settings(context.settings, changes)
+    products = setting("interactions", [*(context.settings.interactions or ()), *pairs])
     if changes and pairs:
         return curves + products.given("In the same request")
     return curves if changes else products

@@ -6,7 +6,7 @@ from typing import IO, NamedTuple
 
 import numpy as np
 
-from core.tables.formats.dialect import Dialect
+from core.tables.formats.dialect import CsvDialect
 from core.tables.formats.raw import row_too_long, unreadable
 from core.tables.options import ReadLimits
 
@@ -30,11 +30,13 @@ class _BadQuoteError(Exception):
         self.line = line
 
 
-def find_blocks(file: IO[bytes], delimiter: str, limits: ReadLimits) -> tuple[Dialect, list[Block]]:
+def find_blocks(
+    file: IO[bytes], delimiter: str, limits: ReadLimits
+) -> tuple[CsvDialect, list[Block]]:
     """The first way of quoting that makes sense of the whole file, and its blocks that way."""
     bad_line = 0
     for quoting in ("doubled", "backslash", None, "loose"):
-        dialect = Dialect(delimiter, quoting)
+        dialect = CsvDialect(delimiter, quoting)
         try:
             blocks = list(_blocks(file, dialect, limits))
         except _BadQuoteError as error:
@@ -48,7 +50,7 @@ def find_blocks(file: IO[bytes], delimiter: str, limits: ReadLimits) -> tuple[Di
     )
 
 
-def _blocks(file: IO[bytes], dialect: Dialect, limits: ReadLimits) -> Iterator[Block]:
+def _blocks(file: IO[bytes], dialect: CsvDialect, limits: ReadLimits) -> Iterator[Block]:
     start, line, size = 0, 1, _BLOCK
     file.seek(0)
     while data := file.read(size):
@@ -68,7 +70,7 @@ def _blocks(file: IO[bytes], dialect: Dialect, limits: ReadLimits) -> Iterator[B
         file.seek(start)
 
 
-def _end_of_rows(data: bytes, dialect: Dialect) -> int:
+def _end_of_rows(data: bytes, dialect: CsvDialect) -> int:
     if dialect.quoting and b'"' in data:
         match = dialect.whole_rows().match(data)
         return match.end() if match else 0

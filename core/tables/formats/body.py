@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from core.data import Bools, Notice
+from core.base import Bools, Notice
 from core.tables.formats.header import Header
 from core.tables.formats.totals import without_total
 from core.tables.options import ReadOptions

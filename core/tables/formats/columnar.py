@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from core.data import Notice
+from core.base import Notice
 from core.tables.cells.spelling import quoted
 from core.tables.formats.raw import (
     RawTable,

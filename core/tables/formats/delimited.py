@@ -11,12 +11,12 @@ from typing import IO
 import pyarrow as pa
 import pyarrow.csv
 
-from core.data import Notice
+from core.base import Notice
 from core.errors import Fault, InputError
 from core.tables.cells.spelling import quoted
 from core.tables.formats.blocks import Block, find_blocks
 from core.tables.formats.body import data_rows
-from core.tables.formats.dialect import Dialect, find_delimiter
+from core.tables.formats.dialect import CsvDialect, find_delimiter
 from core.tables.formats.header import TOP_ROWS, Header, find_header
 from core.tables.formats.raw import (
     RawTable,
@@ -59,7 +59,7 @@ def read_delimited(
 
 
 def _top_rows(
-    file: IO[bytes], blocks: list[Block], dialect: Dialect, limits: ReadLimits
+    file: IO[bytes], blocks: list[Block], dialect: CsvDialect, limits: ReadLimits
 ) -> Iterator[tuple[int, list[str]]]:
     for block in blocks[:2]:
         for lines_before, row in dialect.rows(block.read(file)):
@@ -81,7 +81,7 @@ def _from_line(file: IO[bytes], blocks: list[Block], line: int | None) -> list[B
 @dataclass(frozen=True)
 class _Body:
     file: IO[bytes]
-    dialect: Dialect
+    dialect: CsvDialect
     header: Header
     blocks: list[Block]
 

@@ -26,7 +26,7 @@ csv.field_size_limit(2**31 - 1)  # The length of a row has a limit of its own.
 
 
 @dataclass(frozen=True)
-class Dialect:
+class CsvDialect:
     delimiter: str
     quoting: Quoting | None = "doubled"
 
@@ -80,11 +80,11 @@ def find_delimiter(start: str, given: str | None) -> str:
 
 def _likeliest(start: str) -> str:
     present = [delimiter for delimiter in _DELIMITERS if delimiter in start]
-    fits = {delimiter: _fit(Dialect(delimiter), start) for delimiter in present}
+    fits = {delimiter: _fit(CsvDialect(delimiter), start) for delimiter in present}
     return max(fits, key=fits.__getitem__) if any(fits.values()) else ","
 
 
-def _fit(dialect: Dialect, start: str) -> float:
+def _fit(dialect: CsvDialect, start: str) -> float:
     rows = [row for _, row in islice(dialect.rows(start.encode()), _SAMPLE_ROWS) if row]
     widths = Counter(len(row) for row in rows if len(row) > 1)
     if not widths or (widths.total() <= len(rows) / 2 and len(rows[0]) == len(rows[-1]) == 1):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from statistics import median_low
 from typing import TypeAlias
 
-from core.data import Notice
+from core.base import Notice
 from core.errors import InputError
 from core.tables.cells.dates import date_readings
 from core.tables.cells.numbers import number_readings

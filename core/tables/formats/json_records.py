@@ -7,9 +7,8 @@ from typing import IO, Any, TypeAlias
 
 import pyarrow as pa
 
-from core.data import Notice
+from core.base import Notice
 from core.errors import Fault, InputError
-from core.nesting import nests_deeper
 from core.tables.cells.numbers import LARGEST_EXACT
 from core.tables.cells.reader import cell_text
 from core.tables.cells.spelling import quoted
@@ -23,6 +22,7 @@ from core.tables.formats.raw import (
     table_of,
     unreadable,
 )
+from core.tables.nesting import nests_deeper
 from core.tables.options import ReadAs, ReadLimits
 
 Record: TypeAlias = dict[str, Any]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from core.data import Notice
+from core.base import Notice
 from core.errors import InputError, LimitError
 from core.tables.cells.spelling import quoted
 from core.tables.cells.words import level_key

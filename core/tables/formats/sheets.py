@@ -12,7 +12,7 @@ import fastexcel
 import polars as pl
 import pyarrow as pa
 
-from core.data import Notice
+from core.base import Notice
 from core.errors import InputError, did_you_mean
 from core.tables.cells.spelling import quoted
 from core.tables.formats.body import data_rows

@@ -9,7 +9,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from core.data import Notice
+from core.base import Notice
 from core.tables.cells.numbers import number_readings, parse_number
 from core.tables.cells.series import read_series
 from core.tables.columns import Column, DecimalMark

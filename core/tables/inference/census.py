@@ -25,7 +25,7 @@ _HOPELESS = 500  # After this many spellings of mere words, a column is not look
 class Census:
     def __init__(self, gap_words: Sequence[str], *, sample_numbers: bool) -> None:
         self.kinds: Counter[Kind] = Counter()
-        self.examples: dict[Kind, str] = {}
+        self.data: dict[Kind, str] = {}
         self.measures: dict[str, Counter[Kind]] = {}
         """The kinds of number that stand before each unit, as in "12 kg"."""
         self.sample = DistinctSample()
@@ -90,7 +90,7 @@ class Census:
         if len(matches) < filled:
             return False
         self.kinds[kind] += filled
-        self.examples.setdefault(kind, matches[0].as_py())
+        self.data.setdefault(kind, matches[0].as_py())
         return True
 
     def _add_text(self, cells: pa.ChunkedArray) -> None:
@@ -122,19 +122,19 @@ class Census:
             matches = pc.match_substring_regex(texts, pattern)
             if matches.true_count:
                 self.kinds[kind] += pc.sum(counts.filter(matches)).as_py()
-                self.examples.setdefault(kind, texts.filter(matches)[0].as_py())
+                self.data.setdefault(kind, texts.filter(matches)[0].as_py())
                 texts, counts = texts.filter(pc.invert(matches)), counts.filter(pc.invert(matches))
         return texts, counts
 
     def _add_spelling(self, text: str, count: int) -> None:
         kind = kind_of(text)
         self.kinds[kind] += count
-        self.examples.setdefault(kind, text)
+        self.data.setdefault(kind, text)
         measure = split_unit(text) if kind in (Kind.WORDS, Kind.BARE_UNIT) else None
         if measure and (measure[1] in self.measures or len(self.measures) < 5):
             number_kind = kind_of(measure[0])
             self.measures.setdefault(measure[1], Counter())[number_kind] += count
-            self.examples.setdefault(number_kind, text)
+            self.data.setdefault(number_kind, text)
         elif kind is Kind.WORDS:
             self._word_spellings += 1
 

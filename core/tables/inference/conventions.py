@@ -40,7 +40,7 @@ def agreed(choices: Iterable[Choice | None]) -> Choice | None:
 
 
 def decimal_doubt(
-    name: str, kinds: Counter[Kind], examples: Mapping[Kind, str], delimiter: str | None
+    name: str, kinds: Counter[Kind], data: Mapping[Kind, str], delimiter: str | None
 ) -> Doubt | None:
     """For a column whose mark nothing shows. A point is the rule, except where semicolons are."""
     is_mixed = kinds[Kind.POINT] and kinds[Kind.COMMA]
@@ -52,20 +52,20 @@ def decimal_doubt(
         if in_doubt and kinds[kind]:
             return Doubt(
                 name,
-                f"{quoted(examples[kind])} could have a decimal mark or a thousands separator. "
+                f"{quoted(data[kind])} could have a decimal mark or a thousands separator. "
                 "Set `decimal` to '.' or ','.",
             )
     return None
 
 
-def order_doubt(name: str, kinds: Counter[Kind], examples: Mapping[Kind, str]) -> Doubt | None:
+def order_doubt(name: str, kinds: Counter[Kind], data: Mapping[Kind, str]) -> Doubt | None:
     """For a column whose order nothing shows."""
     remedy = "Set `date_order` to dmy or mdy."
     if kinds[Kind.DAY_FIRST] and kinds[Kind.MONTH_FIRST]:
-        day_first, month_first = (quoted(examples[kind]) for kind in ORDER_SIGNS.values())
+        day_first, month_first = (quoted(data[kind]) for kind in ORDER_SIGNS.values())
         return Doubt(name, f"{day_first} is day first but {month_first} is month first. {remedy}")
     if kinds[Kind.EITHER_FIRST]:
-        example = quoted(examples[Kind.EITHER_FIRST])
+        example = quoted(data[Kind.EITHER_FIRST])
         return Doubt(name, f"{example} could be day first or month first. {remedy}")
     return None
 

@@ -8,7 +8,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from core.data import Bools
+from core.base import Bools
 
 _SIZE = 2_000
 _LONGEST = 1_000

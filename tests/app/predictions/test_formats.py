@@ -4,7 +4,7 @@ import pytest
 
 from app.predictions import formats
 from app.predictions.tally import as_header
-from core.data import Notice
+from core.base import Notice
 
 
 @pytest.mark.parametrize(

@@ -6,11 +6,11 @@ import cloudpickle
 import numpy as np
 import pytest
 
+from core.artifact.diagnostics import CheckName
 from core.audit.drift import drift
-from core.audit.shapes import CheckName
 from core.errors import LinealError
-from core.passes import Chunks, Runner, ThisMachine
-from core.request import check_request
+from core.execution.passes import Chunks, Runner, ThisMachine
+from core.fitting.request import check_request
 from core.settings import Settings
 from tests.core.audit.tables import (
     TYPES,

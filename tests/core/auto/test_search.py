@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from core import training
+from core.artifact import stored
 from core.auto import search
 from core.evaluation.assessment import assess
-from core.models import stored
-from core.passes import Runner
+from core.execution.passes import Runner
 from tests.core.helpers import NO_VALIDATION, fit, outputs, records, table_of
 
 ROWS = 400

@@ -3,13 +3,15 @@ import pytest
 from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
+from core.artifact.results import ClassificationStats
 from core.evaluation.curves import curves_of, threshold_table
-from core.evaluation.outcomes import Verdicts
 
 random = np.random.default_rng(0)
 CHANCES = random.random(1000)
 ACTUAL = random.random(1000) < CHANCES**2
-VERDICTS = Verdicts.of(ACTUAL * 1.0, np.column_stack([1 - CHANCES, CHANCES]), np.ones(1000))
+VERDICTS = ClassificationStats.of(
+    ACTUAL * 1.0, np.column_stack([1 - CHANCES, CHANCES]), np.ones(1000)
+)
 
 
 def rounded(points):

@@ -6,10 +6,10 @@ from numpy.testing import assert_allclose
 from pytest import approx
 from sklearn import metrics as sk
 
+from core.artifact.results import ScoreCounts
 from core.errors import InputError
 from core.evaluation.assessment import assess, evaluate_records
 from core.evaluation.metrics import best_threshold, roc_auc
-from core.evaluation.outcomes import Tally
 from tests.core.helpers import fit, outputs, records, table_of
 from tests.core.samples import mixed
 
@@ -91,7 +91,7 @@ def test_the_best_threshold_beats_every_other(beta):
     random = np.random.default_rng(0)
     scores = random.random(200).round(2)
     actual = random.random(200) < scores
-    chosen = best_threshold(Tally.of(scores, actual * 1.0, ~actual * 1.0), beta)
+    chosen = best_threshold(ScoreCounts.of(scores, actual * 1.0, ~actual * 1.0), beta)
     best = max(sk.fbeta_score(actual, scores >= cut, beta=beta) for cut in np.unique(scores))
     assert sk.fbeta_score(actual, scores >= chosen, beta=beta) == approx(best)
 
@@ -107,7 +107,7 @@ def test_a_thinned_tally_keeps_round_thresholds_exact_and_the_area_close():
     random = np.random.default_rng(0)
     scores = random.random(50_000)
     actual = random.random(50_000) < scores
-    thin = Tally.of(scores, actual * 1.0, ~actual * 1.0).thinned(5_000)
+    thin = ScoreCounts.of(scores, actual * 1.0, ~actual * 1.0).thinned(5_000)
     assert len(thin.scores) <= 5_000
     assert thin.positives[thin.scores >= 0.317].sum() == actual[scores >= 0.317].sum()
     assert roc_auc(thin) == approx(sk.roc_auc_score(actual, scores), abs=1e-5)

@@ -9,8 +9,8 @@ from sklearn.model_selection import LeaveOneOut, PredefinedSplit, cross_val_pred
 from core import training
 from core.evaluation.assessment import assess
 from core.evaluation.validation import scheme_for, split_for
-from core.examples import Examples
-from core.passes import Runner, ThisMachine
+from core.execution.passes import Runner, ThisMachine
+from core.fitting.data import TrainingData
 from core.settings import Settings
 from tests.core.helpers import codes, estimates, fit, table_of
 from tests.core.samples import mixed
@@ -21,11 +21,11 @@ NUMBERS = np.column_stack([COLUMNS[name] for name in "abc"])
 
 def examples_of(cells, type="linear", target="y", **settings):
     request = Settings.model_validate({"type": type, "target": target, **settings}).with_defaults()
-    return Examples.of(table_of(cells), request, ThisMachine())
+    return TrainingData.of(table_of(cells), request, ThisMachine())
 
 
-def split_of(examples):
-    return split_for(examples, scheme_for(examples.settings.validation, len(examples.usable)))
+def split_of(data):
+    return split_for(data, scheme_for(data.settings.validation, len(data.usable)))
 
 
 @pytest.mark.parametrize(
@@ -45,8 +45,8 @@ def test_changing_held_out_rows_changes_nothing_in_their_twin(type, target):
         name: np.where(held_out, new, COLUMNS[name]) for name, new in changes.items()
     }
     twins = [
-        training.fit(examples, split.training_rows(split.folds[0]), Runner()).predictor
-        for examples in (before, examples_of(changed, type, target, **settings))
+        training.fit(data, split.training_rows(split.folds[0]), Runner()).predictor
+        for data in (before, examples_of(changed, type, target, **settings))
     ]
     assert twins[0].model_dump_json(exclude={"plan": {"inputs"}}) == twins[1].model_dump_json(
         exclude={"plan": {"inputs"}}
@@ -65,8 +65,8 @@ def test_validation_figures_are_those_of_cross_validation():
 @pytest.mark.parametrize(("type", "target"), [("ridge", "y"), ("lasso", "y"), ("logistic", "flag")])
 def test_the_curve_is_the_held_out_loss_and_lambda_its_lowest_point(type, target):
     settings = {"features": list("abc"), "standardize": False}
-    examples, y = examples_of(COLUMNS, type, target, **settings), COLUMNS[target]
-    folds = PredefinedSplit(examples.dealer.for_tuning(examples.usable).fold_of_row)
+    data, y = examples_of(COLUMNS, type, target, **settings), COLUMNS[target]
+    folds = PredefinedSplit(data.splitter.for_tuning(data.usable).fold_of_row)
     summary = fit(COLUMNS, type, target, **settings).summary
     best = min(summary.path.points, key=lambda point: point.loss)
     assert summary.settings["lambda"] == best.lambda_
@@ -118,10 +118,10 @@ def test_folds_are_stratified(validation):
 def test_time_only_runs_forward_and_groups_stay_whole(validation):
     day = np.random.default_rng(0).integers(0, 30, 200)
     for by in ("time", "group"):
-        examples = examples_of(COLUMNS | {"day": day}, validation=validation | {by: "day"})
-        outer = split_of(examples)
+        data = examples_of(COLUMNS | {"day": day}, validation=validation | {by: "day"})
+        outer = split_of(data)
         assert len(outer.folds) == validation.get("folds", 1)
-        inner = examples.dealer.for_tuning(outer.training_rows(outer.folds[-1]))
+        inner = data.splitter.for_tuning(outer.training_rows(outer.folds[-1]))
         for split in (outer, inner):
             for fold in split.folds:
                 seen, unseen = day[split.training_rows(fold)], day[split.held_out_rows(fold)]

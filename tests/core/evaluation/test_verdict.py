@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
+from core.artifact.results import RegressionStats, outcome_of
 from core.evaluation.metrics import metrics_of
-from core.evaluation.outcomes import Errors, outcome_of
 from core.evaluation.verdict import Remedies, judge
-from core.features.target import Target
 from core.tables.columns import Column
+from core.terms.target import Target
 from tests.core.helpers import fit
 
 RIDGE = fit({"x": [1, 2, 4], "y": [1, 2, 3]}, "ridge")
@@ -21,7 +21,7 @@ def classified(accuracy, classes):
 
 
 def regressed(r2):
-    errors = Errors(rows=100, weight=100, mean=0, scatter=1, squared=1 - r2, absolute=1)
+    errors = RegressionStats(rows=100, weight=100, mean=0, scatter=1, squared=1 - r2, absolute=1)
     return metrics_of(errors, Target(column=Column(name="y", type="number")), 1, 0.5)
 
 

@@ -12,7 +12,7 @@ from core.evaluation.assessment import assess, evaluate_records
 from core.exports.document import checksum, from_document, to_document
 from core.exports.graph import to_onnx
 from core.exports.sql import to_sql
-from core.models.scorer import Scorer
+from core.scoring.scorer import Scorer
 from tests.core.exports.examples import RECIPES, example, new_rows
 from tests.core.helpers import fit, predict
 

@@ -8,9 +8,9 @@ import pytest
 from numpy.testing import assert_allclose
 from pytest import approx
 
+from core.artifact.seen import seen_in_training
 from core.errors import InputError
-from core.models.scorer import Scorer
-from core.models.seen import seen_in_training
+from core.scoring.scorer import Scorer
 from tests.core.helpers import NO_VALIDATION, codes, estimates, fit, outputs, predict, records
 
 RANDOM = np.random.default_rng(0)

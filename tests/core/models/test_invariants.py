@@ -5,9 +5,9 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose
 
-from core import passes
-from core.models import stored
-from core.models.scorer import Scorer
+from core.artifact import stored
+from core.execution import passes
+from core.scoring.scorer import Scorer
 from tests.core.helpers import NO_VALIDATION, fit, outputs, predict, records, table_of
 from tests.core.samples import (
     BAYES,

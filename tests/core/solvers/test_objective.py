@@ -5,9 +5,9 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
 
-from core.design import Chunk, Design
-from core.moments import Moments
-from core.passes import Chunks
+from core.design.matrix import Chunk, Design
+from core.design.moments import Moments
+from core.execution.passes import Chunks
 from core.settings import Settings
 from core.solvers.kernels import arrays_of, stochastic_steps
 from core.solvers.losses import loss_for

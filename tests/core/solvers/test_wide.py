@@ -10,7 +10,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import Lasso, LogisticRegression
 
 from core.errors import TrainingError
-from core.passes import Runner
+from core.execution.passes import Runner
 from tests.core.helpers import NO_VALIDATION, estimates, fit, outputs, read, records, table_of
 
 

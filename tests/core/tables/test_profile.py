@@ -7,9 +7,9 @@ import pytest
 from scipy import stats
 
 from core.errors import InputError
-from core.tables.profile.association import explained
-from core.tables.profile.profiling import profile
-from core.tables.profile.variables import variable
+from core.profile.association import explained
+from core.profile.profiling import profile
+from core.profile.variables import variable
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

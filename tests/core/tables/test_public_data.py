@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from core.tables.profile.profiling import profile
+from core.profile.profiling import profile
 
 TABLES = {
     "zomato.csv": (9551, 21, {"Restaurant ID": "id", "Cuisines": "list", "Address": "text"}),

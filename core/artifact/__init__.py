@@ -1,0 +1,1 @@
+"""All that a model file holds, and how it is stored."""

@@ -1,0 +1,136 @@
+"""What training writes down about a model, beside what is needed to predict."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from core.base import Array, FrozenModel, Notice
+from core.settings import Label, ModelType
+
+
+class Coefficient(FrozenModel):
+    """In the columns' own units. Only unpenalised fits have errors, tests and intervals."""
+
+    term: str
+    column: str | None
+    class_: Label | None = Field(None, alias="class", exclude_if=lambda label: label is None)
+    estimate: float | None
+    """Null for a term that was dropped."""
+    std_error: float | None = None
+    robust_std_error: float | None = None
+    statistic: float | None = None
+    """t for regression, z for logistic."""
+    p_value: float | None = None
+    interval: tuple[float, float] | None = None
+    """95% confidence."""
+    standardized: float | None = None
+    """The effect of one standard deviation: in the target's standard deviations, or in log-odds."""
+    odds_ratio: float | None = None
+
+
+class Likelihood(FrozenModel):
+    """Naive Bayes: a number's mean and variance in a class, or a level's or word's probability."""
+
+    term: str
+    column: str | None
+    class_: Label = Field(alias="class")
+    mean: float | None = None
+    variance: float | None = None
+    probability: float | None = None
+
+
+class Inference(FrozenModel):
+    """An unpenalised fit as a whole, tested against the model with no terms."""
+
+    degrees_of_freedom: float
+    residual_std: float | None = None
+    f_statistic: float | None = None
+    likelihood_ratio: float | None = None
+    p_value: float | None
+    log_likelihood: float | None
+    aic: float | None
+    bic: float | None
+
+
+class Convergence(FrozenModel):
+    method: Literal[
+        "cholesky", "qr", "newton", "coordinate_descent", "conjugate_gradient", "counting",
+        "batch", "stochastic", "mini_batch",
+    ]  # fmt: skip
+    converged: bool
+    iterations: int
+    cost: list[float]
+    """J after each iteration or epoch."""
+    optimality: float | None = None
+    """The largest violation of the optimality conditions, as a share of the target's spread."""
+    optimal_cost: float | None = None
+    """Gradient descent: J at the exact optimum."""
+    distance: float | None = None
+    """Gradient descent: the Euclidean distance of θ from the exact optimum."""
+
+
+class PathPoint(FrozenModel):
+    lambda_: float = Field(alias="lambda")
+    loss: float
+    """Held out, by cross-validation."""
+    std_error: float
+    terms: int | None = None
+    """How many are not zero."""
+
+
+class Path(FrozenModel):
+    rule: Literal["best", "one_standard_error"]
+    points: list[PathPoint]
+    coefficients: dict[str, list[float]]
+    """The standardised coefficient at each point, for the terms that matter most."""
+
+
+class Selection(FrozenModel):
+    """The columns that an L1 penalty kept and removed."""
+
+    kept: list[str]
+    removed: list[str]
+
+
+class Rows(FrozenModel):
+    used: int
+    left_out: int
+
+
+class Findings(FrozenModel):
+    """What fitting found out, beyond the parameters."""
+
+    convergence: Convergence
+    parameters: int
+    """How many coefficients are in use, the intercept included."""
+    unit_effects: Array | None = None
+    """What turns each term's coefficient into its standardised one."""
+    coefficients: list[Coefficient] | None = None
+    """Of an unpenalised fit. Those of a penalised one, which may be very many, are derived."""
+    inference: Inference | None = None
+    path: Path | None = None
+
+
+class Candidate(FrozenModel):
+    """A request that "auto" tried."""
+
+    type: ModelType
+    changes: list[str]
+    """What it changed in the best request until then."""
+    metric: Literal["rmse", "brier"]
+    score: float
+    """By cross-validation; lower is better. The search chose by it, so it flatters the winner."""
+    terms: int
+    winner: bool = False
+    """A candidate with a lower score loses if its gain was within noise."""
+    request: dict[str, Any]
+
+
+class Record(FrozenModel):
+    type: ModelType
+    settings: dict[str, Any]
+    rows: Rows
+    findings: Findings
+    warnings: list[Notice]
+    leaderboard: list[Candidate] | None = None
+    request: dict[str, Any] | None = None

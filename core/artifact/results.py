@@ -1,0 +1,199 @@
+"""How predictions turned out, in summaries that merge and from which every metric follows."""
+
+from typing import Annotated, Literal, Self, TypeAlias
+
+import numpy as np
+from pydantic import Field
+
+from core.base import Array, Floats, FrozenModel
+from core.settings import Label
+
+_EXACT_SCORES = 500_000  # Distinct scores that a tally keeps while rows are being scored.
+_STORED_SCORES = 100_000  # And that an outcome's tallies keep in a model file.
+_SMALLEST_PROBABILITY = float(np.finfo(float).eps)
+
+
+class RegressionStats(FrozenModel):
+    """Weighted sums over a regression's rows."""
+
+    kind: Literal["errors"] = "errors"
+    rows: int
+    weight: float
+    mean: float
+    scatter: float
+    """Σw(y − mean)²"""
+    squared: float
+    absolute: float
+
+    @classmethod
+    def of(cls, y: Floats, predicted: Floats, weight: Floats) -> Self:
+        total = weight.sum()
+        mean = y[0] + weight @ (y - y[0]) / total if total else 0.0
+        errors = np.minimum(abs(y - predicted), 1e140)  # A logged model's can overflow a square.
+        return cls(
+            rows=len(y),
+            weight=total,
+            mean=mean,
+            scatter=weight @ np.minimum(abs(y - mean), 1e140) ** 2,
+            squared=weight @ errors**2,
+            absolute=weight @ errors,
+        )
+
+    def __add__(self, other: "RegressionStats") -> "RegressionStats":
+        weight, step = self.weight + other.weight, other.mean - self.mean
+        share = other.weight / weight if weight else 0.0
+        return RegressionStats(
+            rows=self.rows + other.rows,
+            weight=weight,
+            mean=self.mean + step * share,
+            scatter=self.scatter + other.scatter + step * share * step * self.weight,
+            squared=self.squared + other.squared,
+            absolute=self.absolute + other.absolute,
+        )
+
+    def for_storage(self) -> "RegressionStats":
+        return self
+
+
+class ScoreCounts(FrozenModel):
+    """One class against the rest: the weight of each at every probability that it was given."""
+
+    scores: Array
+    """Rising."""
+    positives: Array
+    negatives: Array
+
+    @classmethod
+    def of(cls, scores: Floats, positives: Floats, negatives: Floats) -> Self:
+        distinct, place = np.unique(scores, return_inverse=True)
+        return cls(
+            scores=distinct,
+            positives=np.bincount(place, positives, len(distinct)),
+            negatives=np.bincount(place, negatives, len(distinct)),
+        )
+
+    def __add__(self, other: "ScoreCounts") -> "ScoreCounts":
+        return ScoreCounts.of(
+            np.append(self.scores, other.scores),
+            np.append(self.positives, other.positives),
+            np.append(self.negatives, other.negatives),
+        ).thinned(_EXACT_SCORES)
+
+    @property
+    def of_the_other_class(self) -> "ScoreCounts":
+        return ScoreCounts(
+            scores=1 - self.scores[::-1],
+            positives=self.negatives[::-1],
+            negatives=self.positives[::-1],
+        )
+
+    def thinned(self, most: int) -> "ScoreCounts":
+        """Merges neighbours, but never across a threshold that has three decimals."""
+        if len(self.scores) <= most:
+            return self
+        thresholds = np.searchsorted(self.scores, np.arange(1_001) / 1_000)
+        regular = np.linspace(0, len(self.scores), most // 2, endpoint=False).astype(np.intp)
+        starts = np.union1d(regular, thresholds[thresholds < len(self.scores)])
+        return ScoreCounts(
+            scores=self.scores[starts],
+            positives=np.add.reduceat(self.positives, starts),
+            negatives=np.add.reduceat(self.negatives, starts),
+        )
+
+
+class ClassificationStats(FrozenModel):
+    """Weighted sums over a classifier's rows."""
+
+    kind: Literal["verdicts"] = "verdicts"
+    rows: int
+    likeliest: Array
+    """The confusion matrix of the likeliest class."""
+    log_loss: float
+    brier: float
+    tallies: tuple[ScoreCounts, ...]
+    """For each class, or of two classes for the positive one alone."""
+    rankings: list[tuple[float | None, float | None]] | None = None
+    """Each class's AUC and average precision, where they do not follow from the tallies."""
+
+    @classmethod
+    def of(cls, y: Floats, probabilities: Floats, weight: Floats) -> Self:
+        actual, classes = y.astype(np.intp), probabilities.shape[1]
+        is_actual = actual[:, None] == np.arange(classes)
+        cells = np.bincount(actual * classes + probabilities.argmax(axis=1), weight, classes**2)
+        tallied = [1] if classes == 2 else list(range(classes))
+        return cls(
+            rows=len(y),
+            likeliest=cells.reshape(classes, classes),
+            log_loss=weight @ log_loss(y, probabilities),
+            brier=(weight @ (probabilities - is_actual) ** 2)[tallied].sum(),
+            tallies=tuple(
+                ScoreCounts.of(
+                    probabilities[:, k], weight * is_actual[:, k], weight * ~is_actual[:, k]
+                )
+                for k in tallied
+            ),
+        )
+
+    def __add__(self, other: "ClassificationStats") -> "ClassificationStats":
+        return ClassificationStats(
+            rows=self.rows + other.rows,
+            likeliest=self.likeliest + other.likeliest,
+            log_loss=self.log_loss + other.log_loss,
+            brier=self.brier + other.brier,
+            tallies=tuple(a + b for a, b in zip(self.tallies, other.tallies, strict=True)),
+        )
+
+    def for_storage(self) -> "ClassificationStats":
+        most = max(_STORED_SCORES // len(self.tallies), 5_000)
+        return self.model_copy(update={"tallies": tuple(t.thinned(most) for t in self.tallies)})
+
+    def confusion(self, threshold: float) -> Floats:
+        if len(self.tallies) > 1:
+            return self.likeliest
+        tally = self.tallies[0]
+        cut = np.searchsorted(tally.scores, threshold)
+        return np.array(
+            [[w[:cut].sum(), w[cut:].sum()] for w in (tally.negatives, tally.positives)]
+        )
+
+
+Outcome: TypeAlias = Annotated[RegressionStats | ClassificationStats, Field(discriminator="kind")]
+
+
+def outcome_of(y: Floats, predicted: Floats, weight: Floats) -> Outcome:
+    return (RegressionStats if predicted.ndim == 1 else ClassificationStats).of(
+        y, predicted, weight
+    )
+
+
+def log_loss(y: Floats, probabilities: Floats) -> Floats:
+    """Each row's log loss."""
+    own = probabilities[np.arange(len(y)), y.astype(np.intp)]
+    return np.asarray(-np.log(np.clip(own, _SMALLEST_PROBABILITY, 1 - _SMALLEST_PROBABILITY)))
+
+
+class Spread(FrozenModel):
+    """One figure, fold by fold."""
+
+    metric: str
+    folds: list[float | None]
+    mean: float | None
+    std: float | None
+
+
+class WorstRow(FrozenModel):
+    row: int
+    actual: Label
+    predicted: Label
+    loss: float
+
+
+class Results(FrozenModel):
+    """The served model on its training rows, and its twins on the rows that they never saw."""
+
+    train: Outcome
+    validation: Outcome | None
+    baseline: Outcome
+    """The mean or the priors, on the validation rows where there are any."""
+    spread: Spread | None
+    worst_rows: list[WorstRow]

@@ -1,0 +1,90 @@
+"""The model under audit, with the evidence that checks share. Each piece is gathered once."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from core.artifact.results import ClassificationStats, Results
+from core.audit.findings import NotApplicableError
+from core.audit.sample import AuditSample, Columns
+from core.audit.statistics import standardised
+from core.base import Floats, Ints
+from core.fitting.bayes import BayesFit
+from core.fitting.linear import LinearFit
+from core.scoring.predictor import Predictor
+from core.settings import Settings
+
+_MOST_OUTPUTS = 5
+
+
+@dataclass(frozen=True)
+class Context:
+    fit: LinearFit | BayesFit
+    predictor: Predictor
+    results: Results
+
+    @property
+    def settings(self) -> Settings:
+        return self.fit.frame.data.settings
+
+    @property
+    def target(self) -> str:
+        return self.predictor.target.column.name
+
+    @property
+    def linear(self) -> LinearFit:
+        if not isinstance(self.fit, LinearFit):
+            raise NotApplicableError("Naive Bayes fits no equation, and does not assume this.")
+        return self.fit
+
+    @cached_property
+    def columns(self) -> Columns:
+        return Columns.of(self.predictor.plan)
+
+    @cached_property
+    def outputs(self) -> list[int]:
+        """What is looked at: the target, the positive class, or the commonest classes."""
+        train = self.results.train
+        if not isinstance(train, ClassificationStats):
+            return [0]
+        if len(train.likeliest) == 2:
+            return [1]
+        commonest = np.argsort(-train.likeliest.sum(axis=1), kind="stable")
+        return [int(place) for place in commonest[:_MOST_OUTPUTS]]
+
+    @cached_property
+    def sample(self) -> AuditSample:
+        return AuditSample.draw(self.fit.frame, self.predictor, self.columns, self.outputs)
+
+    @cached_property
+    def straight_terms(self) -> Ints:
+        """The first dense term of each of `Columns.numeric`: the number itself, gaps filled."""
+        return np.array([span.start for _, span in self.columns.numeric.values()], np.intp)
+
+    @cached_property
+    def z_scores(self) -> Floats:
+        """The sample's `straight_terms`."""
+        return standardised(self.sample.dense[self.straight_terms], self.sample.shares)
+
+    @cached_property
+    def importance(self) -> dict[str, float]:
+        effects, shares = self.sample.effects, self.sample.shares
+        sizes = (abs(effects - (effects @ shares)[..., None]) @ shares).sum(axis=1)
+        sizes = np.nan_to_num(sizes / sizes.sum())
+        return {self.columns.names[i]: float(sizes[i]) for i in np.argsort(-sizes, kind="stable")}
+
+    def numbers_of(self, name: str) -> Floats:
+        return np.asarray(self.sample.numbers[self.columns.numbers.index(name)])
+
+    def logarithm_for(self, name: str) -> str | None:
+        """The transform that every training value of a column allows, if it has none yet."""
+        given = self.predictor.plan.inputs[self.columns.names.index(name)]
+        is_amount = given.column.type in ("number", "duration")
+        if not (is_amount and given.extent) or self.settings.of(name).transform:
+            return None
+        return logarithm_from(given.extent[0])
+
+
+def logarithm_from(lowest: float) -> str | None:
+    return "log" if lowest > 0 else "log1p" if lowest == 0 else None

@@ -1,0 +1,1 @@
+"""The design matrix, a chunk at a time, and its moments."""

@@ -1,0 +1,147 @@
+"""One chunk of the design matrix X: a column of ones, the dense terms, then the sparse ones.
+
+A product with a small result is written `np.dot`, because `@` would keep the interpreter's lock.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from core.base import Floats, Ints
+from core.terms.parts import Cells
+from core.terms.plan import DENSE, Plan
+
+# Above this share of non-zeros, a dense product beats a sparse one.
+_CROWDED = 0.1
+
+
+@dataclass(frozen=True)
+class Design:
+    dense: Floats
+    sparse: Any
+
+    @classmethod
+    def of(cls, plan: Plan, cells: Cells) -> Self:
+        dense = np.empty((cells.rows, plan.dense_width), order="F")
+        every_row = np.arange(cells.rows, dtype=np.int32)
+        triples = [(np.empty(0), every_row[:0], every_row[:0])]
+        for encoder, span in plan.spans():
+            if isinstance(encoder, DENSE):
+                for term, amounts in enumerate(encoder.encode(cells), span.start):
+                    dense[:, term] = amounts
+                continue
+            slots, rows, given = encoder.encode(cells)
+            fitted = slots < span.stop - span.start
+            amounts = np.ones(len(slots)) if given is None else given
+            rows = every_row if rows is None else rows
+            terms = slots + (span.start - dense.shape[1])
+            triples.append((amounts[fitted], rows[fitted], terms[fitted]))
+        amounts, rows, terms = map(np.concatenate, zip(*triples, strict=True))
+        shape = (cells.rows, plan.width - dense.shape[1])
+        return cls(dense, sparse.csr_array((amounts, (rows.astype(np.int32), terms)), shape=shape))
+
+    @property
+    def rows(self) -> int:
+        return len(self.dense)
+
+    @property
+    def split(self) -> int:
+        """Where the sparse terms start."""
+        return 1 + int(self.dense.shape[1])
+
+    @cached_property
+    def _transposed(self) -> Any:
+        return self.sparse.T
+
+    def times(self, coefficients: Floats) -> Floats:
+        """Xβ, for β of shape (1 + terms, outputs)."""
+        dense, slopes = self.dense, coefficients[1 : self.split]
+        if np.count_nonzero(slopes) < _CROWDED * len(slopes):
+            used = slopes.any(axis=1)  # A lasso may use few, and a solver starts with none.
+            dense, slopes = dense[:, used], slopes[used]
+        scores: Floats = dense @ slopes + coefficients[0]
+        if self.sparse.nnz:
+            scores += self.sparse @ coefficients[self.split :]
+        return scores
+
+    def transposed_times(self, values: Floats) -> Floats:
+        """Xᵀv, for v of shape (rows, outputs)."""
+        parts = [values.sum(axis=0, keepdims=True), np.dot(self.dense.T, values)]
+        if self.sparse.shape[1]:
+            parts.append(self._transposed @ values)
+        return np.concatenate(parts)
+
+    def squared(self) -> "Design":
+        return Design(self.dense**2, self.sparse.power(2))
+
+    def gram(self, weights: Floats, dense: bool = True) -> Any:
+        """XᵀWX, for weights of at least 0."""
+        is_crowded = dense and self.sparse.nnz > _CROWDED * self.rows * self.sparse.shape[1]
+        left = self.to_array() if is_crowded else self.dense
+        edge, split = self.transposed_times(weights[:, None]), 1 + left.shape[1]
+        root = None if (weights == 1).all() else np.sqrt(weights)
+        left = left if root is None else left * root[:, None]
+        top, middle, bottom = edge[:1], edge[1:split], edge[split:]
+        if dense and not len(bottom):
+            return np.block([[top, middle.T], [middle, np.dot(left.T, left)]])
+        right = self.sparse if root is None else sparse.diags_array(root) @ self.sparse
+        cross, corner = right.T @ left, right.T @ right
+        blocks = [
+            [top, middle.T, bottom.T],
+            [middle, np.dot(left.T, left), cross.T],
+            [bottom, cross, corner.toarray() if dense else corner],
+        ]
+        if dense:
+            return np.block(blocks)
+        return sparse.block_array([[*map(sparse.coo_array, row)] for row in blocks], format="csr")
+
+    def to_array(self) -> Floats:
+        """The terms, without the column of ones."""
+        return np.hstack([self.dense, self.sparse.toarray()])
+
+    def take(self, rows: Ints | slice) -> "Design":
+        if isinstance(rows, slice) or self.dense.flags.c_contiguous:
+            dense = self.dense[rows]
+        else:
+            dense = self.dense.T.take(rows, axis=1).T
+        others = self.sparse[rows] if self.sparse.shape[1] else sparse.csr_array((len(dense), 0))
+        return Design(dense, others)
+
+    def select(self, terms: Ints) -> "Design":
+        """Only these terms: rising places in β, starting with the intercept's 0."""
+        if len(terms) == self.split + self.sparse.shape[1]:
+            return self
+        dense, others = np.split(terms[1:], [np.searchsorted(terms[1:], self.split)])
+        return Design(self.dense[:, dense - 1], self.sparse[:, others - self.split])
+
+    def shifted(self, centre: Floats) -> "Design":
+        return Design(self.dense - centre, self.sparse)
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Training rows: their design, their target or class, their weights and their folds."""
+
+    design: Design
+    y: Floats
+    weight: Floats
+    fold: Ints
+
+    @property
+    def nbytes(self) -> int:
+        return int(self.design.dense.nbytes + 12 * self.design.sparse.nnz + 17 * len(self.y))
+
+    def take(self, rows: Ints | slice) -> "Chunk":
+        return Chunk(self.design.take(rows), self.y[rows], self.weight[rows], self.fold[rows])
+
+    def select(self, terms: Ints) -> "Chunk":
+        return replace(self, design=self.design.select(terms))
+
+    def only_folds(self, folds: Sequence[int]) -> "Chunk":
+        """Other rows stay, with no weight, which spares a copy of the design."""
+        is_among = np.isin(self.fold, np.array(folds, self.fold.dtype), kind="sort")
+        return replace(self, weight=self.weight * is_among)

@@ -1,0 +1,1 @@
+"""Where work runs: threads, spilling to disk and Dask."""

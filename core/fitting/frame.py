@@ -1,0 +1,70 @@
+"""Some rows of the examples, with the plan learned from them alone: what a model is fitted to."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from core.base import Bools, Floats, Ints, Notice
+from core.design.matrix import Chunk, Design
+from core.execution.passes import Chunks
+from core.fitting.data import Batch, TrainingData
+from core.terms import census
+from core.terms.learning import learn_plan
+from core.terms.numeric import transformed
+from core.terms.plan import Plan
+
+_SAMPLE_FOR_KNOTS = 200_000
+
+
+@dataclass(frozen=True)
+class ModelFrame:
+    data: TrainingData
+    among: Bools
+    rows: int
+    plan: Plan
+    notices: list[Notice]
+    class_weights: Floats | None
+    weights_are_counts: bool
+    """Whole weights say how often a row occurred. Any others say only how much it matters."""
+
+    @classmethod
+    def of(cls, data: TrainingData, among: Bools) -> Self:
+        batches, parts, rows = data.among(among), data.parts, int(among.sum())
+        stride = -(-rows // _SAMPLE_FOR_KNOTS)
+        counts = batches.reduce(
+            lambda batch: census.count(batch.cells, batch.weight, parts, batch.rows % stride == 0),
+            census.merge,
+        )
+        lightest, are_counts = 1.0, True
+        if data.settings.weights is not None:
+            lightest = float(batches.reduce(lambda batch: batch.weight.min(initial=np.inf), min))
+            are_counts = not batches.reduce(lambda batch: np.count_nonzero(batch.weight % 1))
+        plan, notices = learn_plan(data.features, counts, data.settings, lightest)
+        class_weights = None
+        if data.settings.class_weight:
+            totals = class_totals(batches, len(data.target.classes))
+            even = totals.sum() / np.count_nonzero(totals)
+            class_weights = even / np.where(totals > 0, totals, even)
+        return cls(data, among, rows, plan, notices, class_weights, are_counts)
+
+    def chunks(self, fold_of_row: Ints | None = None) -> Chunks[Chunk]:
+        plan, transform, by_class = self.plan, self.data.target.transform, self.class_weights
+
+        def encode(batch: Batch) -> Chunk:
+            weight, rows = batch.weight, batch.rows
+            return Chunk(
+                Design.of(plan, batch.cells),
+                transformed(batch.y, transform),
+                weight if by_class is None else weight * by_class[batch.y.astype(np.intp)],
+                np.zeros(len(rows), np.int8) if fold_of_row is None else fold_of_row[rows],
+            )
+
+        return self.data.among(self.among).map(encode)
+
+
+def class_totals(batches: Chunks[Batch], classes: int) -> Floats:
+    totals = batches.reduce(
+        lambda batch: np.bincount(batch.y.astype(np.intp), batch.weight, classes)
+    )
+    return totals.astype(float)

@@ -1,0 +1,24 @@
+"""A solved objective, with the evidence that reporting draws on."""
+
+from dataclasses import dataclass
+
+from core.artifact.record import Convergence, PathPoint
+from core.base import Floats, Notice
+from core.solvers.problem import Problem
+from core.solvers.qr import Factor
+
+
+@dataclass(frozen=True)
+class Optimum:
+    problem: Problem
+    coefficients: Floats
+    convergence: Convergence
+    strength: float = 0.0
+    curve: list[PathPoint] | None = None
+    """The cross-validation that chose `strength`."""
+    factor: Factor | None = None
+    remainders: Floats | None = None
+    """The digits of least-squares coefficients that do not fit in a float."""
+    notices: tuple[Notice, ...] = ()
+    descent: dict[str, float] | None = None
+    """The settings that gradient descent ran with."""

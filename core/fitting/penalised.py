@@ -1,0 +1,60 @@
+"""The optimum at one λ, and the path that leads to it."""
+
+import numpy as np
+
+from core.artifact.record import Convergence, Path, PathPoint
+from core.base import Floats
+from core.fitting import tuning
+from core.fitting.optimum import Optimum
+from core.solvers.objective import FromMoments
+from core.solvers.problem import Problem
+
+_TERMS_ON_PATH = 20
+
+
+def penalised(problem: Problem, strength: float, curve: list[PathPoint] | None = None) -> Optimum:
+    solver, penalty = problem.solver(), problem.penalty(strength)
+    if not penalty.is_smooth:
+        # Coming down from a strong penalty keeps the set of terms in play small.
+        stronger = tuning.strengths(problem)[:: 10 if isinstance(problem.fit, FromMoments) else 3]
+        for one in stronger[stronger > strength]:
+            solver.minimise(problem.penalty(one), rough=True)
+    theta, costs, optimality, _ = solver.minimise(penalty)
+    smooth_method = "cholesky" if problem.loss.is_quadratic else "newton"
+    convergence = Convergence(
+        method=("conjugate_gradient" if problem.shape.is_wide else smooth_method)
+        if penalty.is_smooth
+        else "coordinate_descent",
+        converged=True,
+        iterations=len(costs),
+        cost=costs,
+        optimality=optimality,
+    )
+    coefficients = problem.scaling.coefficients(theta)
+    if problem.loss.outputs > 1:
+        coefficients[0] -= coefficients[0].mean()  # Softmax ignores a shift of every intercept.
+    return Optimum(problem, coefficients, convergence, strength, curve)
+
+
+def path_of(optimum: Optimum, names: list[str], unit_effects: Floats) -> Path | None:
+    """The fit to all rows at each λ that cross-validation tried. `names` are the coefficients'."""
+    problem, curve = optimum.problem, optimum.curve
+    if not curve:
+        return None
+
+    def standardised(coefficients: Floats) -> Floats:
+        return (coefficients[1:] * unit_effects[:, None]).T.ravel()
+
+    shown = np.argsort(-abs(standardised(optimum.coefficients)), kind="stable")[:_TERMS_ON_PATH]
+    points, traces = [], []
+    thetas = tuning.walk(problem, [point.lambda_ for point in curve])
+    for point, theta in zip(curve, thetas, strict=True):
+        points.append(point.model_copy(update={"terms": int(theta[1:].any(axis=1).sum())}))
+        traces.append(standardised(problem.scaling.coefficients(theta))[shown])
+    return Path(
+        rule=problem.settings.lambda_rule or "best",
+        points=points,
+        coefficients={
+            names[i]: trace for i, trace in zip(shown, np.transpose(traces).tolist(), strict=True)
+        },
+    )

@@ -1,0 +1,139 @@
+"""Matches a training request to a table's columns, and refuses what the schema shows is wrong."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from core.base import Notice
+from core.errors import InputError, did_you_mean
+from core.settings import REGRESSORS, Settings
+from core.tables.columns import Column
+from core.tables.values import retyped
+
+_MEASURED = ("number", "date", "time", "duration")
+_REGRESSION_TARGETS = ("number", "duration", "boolean")
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The columns that a request uses, as it wants them read."""
+
+    target: Column
+    features: list[Column]
+    weights: Column | None
+    split_by: Column | None
+    notices: list[Notice]
+
+    @property
+    def columns(self) -> list[Column]:
+        used = (self.target, self.weights, self.split_by, *self.features)
+        return list({column.name: column for column in used if column}.values())
+
+
+def check_request(settings: Settings, columns: Sequence[Column], rows: int) -> Roles:
+    schema = {column.name: column for column in columns}
+    _check_names(settings, schema)
+    for name, asked in settings.columns.items():
+        schema[name] = retyped(schema[name], asked.as_type, asked.missing, asked.date_order)
+        _check_column_settings(settings, schema[name])
+    _check_target(settings, schema[settings.target], rows)
+    weights = schema[settings.weights] if settings.weights is not None else None
+    if weights and (weights.type != "number" or weights.name == settings.target):
+        raise _mistake(
+            "'weights' must name a column of numbers other than the target.", weights.name
+        )
+    time, group = settings.validation.time, settings.validation.group
+    if time is not None and schema[time].type not in _MEASURED:
+        raise _mistake(f"'{time}' is a {schema[time].type}; 'time' needs dates or numbers.", time)
+    features, notices = _features(settings, schema)
+    _check_interactions(settings, {column.name: column for column in features})
+    split_by = time if time is not None else group
+    split_column = schema[split_by] if split_by is not None else None
+    return Roles(schema[settings.target], features, weights, split_column, notices)
+
+
+def _mistake(detail: str, column: str | None = None) -> InputError:
+    return InputError("invalid_setting", detail, column)
+
+
+def _check_names(settings: Settings, schema: dict[str, Column]) -> None:
+    named: dict[str, Sequence[str | None]] = {
+        "target": [settings.target],
+        "features": settings.features or [],
+        "exclude": settings.exclude,
+        "columns": list(settings.columns),
+        "interactions": [name for pair in settings.interactions or () for name in pair],
+        "weights": [settings.weights],
+        "validation": [settings.validation.time, settings.validation.group],
+    }
+    for setting, names in named.items():
+        for name in names:
+            if name is not None and name not in schema:
+                hint = did_you_mean(name, schema) or f" It has: {', '.join([*schema][:30])}."
+                detail = f"'{setting}' names '{name}', but the table has no such column.{hint}"
+                raise InputError("unknown_column", detail, name)
+
+
+def _check_column_settings(settings: Settings, column: Column) -> None:
+    name, asked = column.name, settings.of(column.name)
+    for setting in ("transform", "degree", "knots", "max_levels"):
+        if getattr(asked, setting) is None:
+            continue
+        if (setting == "max_levels") == (column.type in _MEASURED):
+            raise _mistake(f"'{setting}' does not apply to '{name}', a {column.type}.", name)
+        if name == settings.target and (setting != "transform" or settings.classifies):
+            raise _mistake(f"'{setting}' does not apply to the target of '{settings.type}'.", name)
+        if setting in ("degree", "knots") and settings.type == "naive_bayes":
+            raise _mistake(f"'{setting}' does not apply to type 'naive_bayes'.", name)
+
+
+def _check_target(settings: Settings, target: Column, rows: int) -> None:
+    name = target.name
+    if target.missing >= rows:
+        raise InputError("no_rows", f"No row has a value for the target, '{name}'.", name)
+    if target.type in ("date", "time"):
+        detail = f"The target, '{name}', has type {target.type}. Predict a number or a class."
+        raise _mistake(detail, name)
+    regresses = settings.type in REGRESSORS or settings.task == "regression"
+    if regresses and target.type not in _REGRESSION_TARGETS:
+        raise _mistake(
+            f"Regression predicts numbers, and the target, '{name}', has type {target.type}. "
+            "Use type 'logistic' or 'naive_bayes' to predict classes.",
+            name,
+        )
+
+
+def _features(settings: Settings, schema: dict[str, Column]) -> tuple[list[Column], list[Notice]]:
+    if settings.features is not None:
+        if settings.target in settings.features:
+            raise _mistake("The target cannot also be one of 'features'.", settings.target)
+        names = dict.fromkeys(settings.features)
+        return [schema[name] for name in names if name not in settings.exclude], []
+    taken = {settings.target, settings.weights, *settings.exclude}
+    free = [column for column in schema.values() if column.name not in taken]
+    notices = [
+        Notice(
+            code="id_column",
+            column=column.name,
+            message=f"'{column.name}' labels rows, and was left out. "
+            "To learn from it anyway, list it in 'features'.",
+        )
+        for column in free
+        if column.type == "id"
+    ]
+    return [column for column in free if column.type != "id"], notices
+
+
+def _check_interactions(settings: Settings, features: dict[str, Column]) -> None:
+    seen: set[frozenset[str]] = set()
+    for left, right in settings.interactions or ():
+        for name in (left, right):
+            if name not in features:
+                raise _mistake(f"'interactions' names '{name}', which is not a feature.", name)
+            if features[name].type in ("text", "list"):
+                detail = f"'{name}' is {features[name].type}, which cannot be in an interaction."
+                raise _mistake(f'{detail} Read it with "as": "category".', name)
+        if left == right:
+            raise _mistake(f"For '{left}' times itself, give it \"degree\": 2 in 'columns'.", left)
+        if frozenset((left, right)) in seen:
+            raise _mistake(f"'interactions' pairs '{left}' and '{right}' twice.", left)
+        seen.add(frozenset((left, right)))

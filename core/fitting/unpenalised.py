@@ -1,0 +1,116 @@
+"""Least squares and maximum likelihood, without the terms that would leave them undetermined."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from core.artifact.record import Convergence
+from core.base import Ints, Notice
+from core.errors import TrainingError
+from core.fitting.optimum import Optimum
+from core.solvers.least_squares import least_squares
+from core.solvers.problem import Problem
+from core.solvers.qr import factorise
+from core.solvers.separation import separating
+from core.terms.levels import Levels
+from core.terms.numeric import Numeric
+from core.terms.parts import GAP
+from core.terms.plan import Plan
+
+
+def unpenalised(problem: Problem, plan: Plan) -> Optimum:
+    moments = problem.moments
+    origins = [
+        encoder.origin if isinstance(encoder, Numeric) and place == 0 else 0.0
+        for encoder, width in zip(plan.encoders, plan.widths, strict=True)
+        for place in range(width)
+    ]
+    grain = 2 * np.spacing(abs(moments.mean[:-1] + origins))
+    factor = factorise(problem.chunks, moments, problem.intercept, grain)
+    problem = replace(problem, in_use=factor.scaling.factor != 0)
+    notices = _redundancy_notices(plan, np.flatnonzero(~problem.in_use))
+    if not problem.loss.is_quadratic:
+        return _maximum_likelihood(problem, plan, notices)
+    beta, costs, optimality = least_squares(problem.chunks, moments, factor, problem.shape.rows)
+    convergence = Convergence(
+        method="qr" if factor.by_qr else "cholesky",
+        converged=True,
+        iterations=len(costs),
+        cost=costs,
+        optimality=optimality,
+    )
+    return Optimum(
+        problem, beta[:, :1], convergence, factor=factor, remainders=beta[:, 1:], notices=notices
+    )
+
+
+def _redundancy_notices(plan: Plan, dropped: Ints) -> tuple[Notice, ...]:
+    by_column: dict[str | None, list[str]] = {}
+    for place in dropped:
+        by_column.setdefault(plan.terms[place].column, []).append(f"'{plan.terms[place].name}'")
+    return tuple(
+        Notice(
+            code="redundant_term",
+            column=column,
+            message=f"Dropped, as earlier terms already say the same: {', '.join(names[:10])}"
+            + (f" and {len(names) - 10:,} more." if len(names) > 10 else "."),
+        )
+        for column, names in by_column.items()
+    )
+
+
+class _Suspect(NamedTuple):
+    """Terms that may separate the classes. `ours` says what they are, if the caller did not ask."""
+
+    column: str
+    ours: str | None
+
+
+def _maximum_likelihood(problem: Problem, plan: Plan, notices: tuple[Notice, ...]) -> Optimum:
+    suspects = _suspects(plan)
+    while True:
+        theta, costs, optimality, _ = problem.solver().minimise(problem.penalty(0.0))
+        found = separating(problem.on_rows(problem.scaling), theta, suspects)
+        ours = [suspect for suspect in found if suspect.ours]
+        if not found:
+            break
+        if not ours:
+            raise _separation_error([suspect.column for suspect in found])
+        in_use = problem.in_use.copy()
+        for suspect in ours:
+            in_use[suspects[suspect] - 1] = False
+            message = f"The {suspect.ours} of '{suspect.column}' separates the classes: dropped."
+            notices += (Notice(code="separating_term", column=suspect.column, message=message),)
+        problem = replace(problem, in_use=in_use)
+    coefficients = problem.scaling.coefficients(theta)
+    if problem.loss.outputs > 1:
+        coefficients -= coefficients[:, :1]  # The first class is the reference.
+    convergence = Convergence(
+        method="newton", converged=True, iterations=len(costs), cost=costs, optimality=optimality
+    )
+    return Optimum(problem, coefficients, convergence, notices=notices)
+
+
+def _suspects(plan: Plan) -> dict[_Suspect, Ints]:
+    places: dict[_Suspect, list[int]] = {}
+    for encoder, span in plan.spans():
+        for place in range(span.start, span.stop):
+            ours = None
+            if isinstance(encoder, Levels) and encoder.labels[place - span.start] == GAP:
+                ours = "gap indicator"
+            elif isinstance(encoder, Levels) and encoder.part.view != "level":
+                ours = f"{encoder.part.view} indicator"
+            places.setdefault(_Suspect(plan.terms[place].column or "", ours), []).append(place + 1)
+    return {suspect: np.array(rows) for suspect, rows in places.items()}
+
+
+def _separation_error(columns: list[str]) -> TrainingError:
+    named = ", ".join(f"'{column}'" for column in columns[:10])
+    return TrainingError(
+        "separation",
+        f"The classes are separated by {named}: for some rows the class is certain, so maximum "
+        "likelihood has no finite answer. Leave 'lambda' out to get a finite model, or exclude "
+        "the column if it leaks the target.",
+        columns[0],
+    )

@@ -1,1 +1,0 @@
-"""Fitting each model family, its stored form, and the scorer."""

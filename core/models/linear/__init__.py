@@ -1,1 +1,0 @@
-"""Linear, ridge, lasso, elastic net and logistic models: presets of one objective."""

@@ -1,0 +1,1 @@
+"""From parameters and raw rows to predictions."""

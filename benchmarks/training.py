@@ -8,6 +8,7 @@ import pandas as pd
 import skglm
 import statsmodels.api as sm
 from glum import GeneralizedLinearRegressor as Glum
+from glum import TweedieDistribution
 from scipy import sparse
 from sklearn import linear_model as sk
 from sklearn.model_selection import PredefinedSplit
@@ -16,21 +17,23 @@ from sklearn.naive_bayes import GaussianNB
 from benchmarks.racing import against_the_fastest, line, race
 from core.design.matrix import Chunk, Design
 from core.execution.passes import Chunks
+from core.families.classes import Binomial
+from core.families.gaussian import Gaussian
+from core.families.tweedie import Gamma, Poisson, Tweedie
 from core.fitting import tuning
 from core.fitting.bayes import class_moments
 from core.fitting.penalised import penalised
 from core.fitting.splits import Fold
-from core.settings import Settings
-from core.solvers.descent import Descent, scaled_rows
+from core.solvers.descent import Descent, Regime, scaled_rows
 from core.solvers.least_squares import least_squares
-from core.solvers.losses import loss_for
-from core.solvers.problem import Problem
+from core.solvers.problem import Problem, fold_moments
 from core.solvers.qr import factorise
 from core.solvers.shape import Shape
 from core.training import one_thread_each
 
 warnings.simplefilter("ignore")
 CELLS_A_CHUNK = 2_000_000
+GAUSSIAN = Gaussian()
 
 
 @cache
@@ -53,18 +56,20 @@ def chunks_of(x, y, others=None):
     )
 
 
-def pose(chunks, type, **settings):
+def pose(chunks, family=GAUSSIAN, l1_ratio=0, penalised=True, tunes=False):
+    """Unstandardised, as the peers are."""
     design = chunks.items[0].design
     dense, terms = design.dense.shape[1], design.dense.shape[1] + design.sparse.shape[1]
-    request = Settings(type=type, target="y", standardize=False, **settings).with_defaults()
-    rows = sum(len(chunk.y) for chunk in chunks.items)
-    shape = Shape(rows, dense, np.arange(terms) < dense, 1, request.penalised)
-    return Problem.pose(chunks, shape, loss_for(2 * request.classifies), request)
+    shape = Shape(sum(len(chunk.y) for chunk in chunks.items), terms, dense, 1, penalised)
+    folds = fold_moments(chunks, shape, family, tunes)
+    return Problem(
+        chunks, shape, folds, family, True, l1_ratio, np.ones(terms), np.ones(terms, bool)
+    )
 
 
 @one_thread_each
-def ours(chunks, type, strength):
-    return penalised(pose(chunks, type, lambda_=strength), strength).coefficients[:, 0]
+def ours(chunks, strength, **problem):
+    return penalised(pose(chunks, **problem), strength).coefficients[:, 0]
 
 
 def theirs(estimator, x, y):
@@ -89,7 +94,7 @@ def least_squares_and_ridge():
 
     @one_thread_each
     def with_errors():
-        moments = pose(chunks, "linear").moments
+        moments = pose(chunks, penalised=False).moments
         factor = factorise(chunks, moments, True, np.zeros(100))
         beta, costs, _ = least_squares(chunks, moments, factor, len(y))
         variances = factor.solve(np.eye(100)).diagonal() * 2 * costs[-1] / (len(y) - 101)
@@ -100,7 +105,7 @@ def least_squares_and_ridge():
     np.testing.assert_allclose(with_errors()[1], answers["statsmodels"], rtol=1e-9)
     for work, strength, lineal, learner in [
         ("Least squares with errors", 0, lambda: with_errors()[0], sk.LinearRegression()),
-        ("Ridge", 1e-3, partial(ours, chunks, "ridge", 1e-3), sk.Ridge(2e-3 * len(y))),
+        ("Ridge", 1e-3, partial(ours, chunks, 1e-3), sk.Ridge(2e-3 * len(y))),
     ]:
         seconds, answers = race(
             {
@@ -122,13 +127,13 @@ def lasso_path():
     x, y, _ = numbers()
     chunks = chunks_of(x, y)
     folds = [Fold(tuple(set(range(5)) - {k}), k) for k in range(5)]
-    grid = tuning.strengths(pose(chunks, "lasso"))
+    grid = tuning.strengths(pose(chunks, l1_ratio=1, tunes=True))
 
     @one_thread_each
     def lineal():
-        problem = pose(chunks, "lasso")
-        solvers = [problem.solver(fold.training) for fold in folds]
-        curve = [*tuning.held_out_losses(problem, folds, solvers, grid)]
+        problem = pose(chunks, l1_ratio=1, tunes=True)
+        search = tuning.CrossValidation(problem, folds)
+        curve = [search.at(strength).point for strength in grid]
         penalised(problem, tuning.choose(curve, "best"))
         return [point.loss for point in curve]
 
@@ -144,7 +149,7 @@ def logistic():
     learner = partial(sk.LogisticRegression, C=1 / (2e-5 * len(y)))
     seconds, answers = race(
         {
-            "Lineal": partial(ours, chunks_of(x, y), "logistic", 1e-5),
+            "Lineal": partial(ours, chunks_of(x, y), 1e-5, family=Binomial()),
             "scikit-learn lbfgs": theirs(learner(), x, y),
             "scikit-learn newton-cholesky": theirs(learner(solver="newton-cholesky"), x, y),
             "glum": theirs(Glum(family="binomial", alpha=2e-5, l1_ratio=0), x, y),
@@ -152,6 +157,30 @@ def logistic():
     )
     check_cost(answers, x, y, l2=1e-5, logistic=True)
     yield against_the_fastest("Logistic, 500,000 × 100", seconds, 2)
+
+
+def counts_and_amounts():
+    x, signal, _ = numbers()
+    random, mean = np.random.default_rng(1), np.exp(signal / 4)
+    events = random.poisson(mean)
+    for family, y in [
+        (Poisson(), events * 1.0),
+        (Gamma(), random.gamma(2, mean / 2)),
+        (Tweedie(power=1.5), random.gamma(2 * events, 0.5)),
+    ]:
+        learner = partial(sk.TweedieRegressor, power=family.p, link="log", alpha=2e-5)
+        glum = Glum(family=TweedieDistribution(family.p), link="log", alpha=2e-5, l1_ratio=0)
+        seconds, answers = race(
+            {
+                "Lineal": partial(ours, chunks_of(x, y), 1e-5, family=family),
+                "scikit-learn lbfgs": theirs(learner(), x, y),
+                "scikit-learn newton-cholesky": theirs(learner(solver="newton-cholesky"), x, y),
+                "glum": theirs(glum, x, y),
+            }
+        )
+        for beta in answers.values():
+            np.testing.assert_allclose(beta, answers["Lineal"], atol=5e-3)
+        yield against_the_fastest(f"{family.name.title()}, 500,000 × 100", seconds, 2)
 
 
 def naive_bayes():
@@ -180,7 +209,7 @@ def many_levels():
     )
     seconds, answers = race(
         {
-            "Lineal": partial(ours, chunks_of(x, y, levels), "ridge", 1e-5),
+            "Lineal": partial(ours, chunks_of(x, y, levels), 1e-5),
             "scikit-learn": theirs(sk.Ridge(2e-5 * rows), whole, y),
             "glum": theirs(Glum(alpha=2e-5, l1_ratio=0), frame, y),
             "skglm": theirs(skglm.ElasticNet(2e-5, l1_ratio=1e-9), sparse.csc_matrix(whole), y),
@@ -195,7 +224,7 @@ def wide_lasso():
     x = np.asfortranarray(x)
     seconds, answers = race(
         {
-            "Lineal": partial(ours, chunks_of(x, y), "lasso", 0.05),
+            "Lineal": partial(ours, chunks_of(x, y), 0.05, l1_ratio=1),
             "scikit-learn": theirs(sk.Lasso(0.05), x, y),
             "skglm": theirs(skglm.Lasso(0.05), x, y),
             "glum": theirs(Glum(alpha=0.05, l1_ratio=1), x, y),
@@ -208,14 +237,12 @@ def wide_lasso():
 
 def stochastic_epoch():
     x, y, _ = numbers()
-    problem, random = (
-        pose(chunks_of(x, y), "ridge", lambda_=1e-4, solver="stochastic"),
-        np.random.default_rng(0),
-    )
+    problem, random = pose(chunks_of(x, y)), np.random.default_rng(0)
+    stated = problem.stated(centred=False)
     descent = Descent(
-        problem.on_rows(problem.stated), problem.stated_penalty(1e-4), problem.settings, len(y)
+        problem.on_rows(stated), problem.stated_penalty(1e-4), Regime("stochastic"), len(y)
     )
-    rows = [scaled_rows(chunk, problem.stated, 1.0) for chunk in problem.chunks]
+    rows = [scaled_rows(chunk, stated, 1.0) for chunk in problem.chunks]
 
     def lineal():
         theta = np.zeros((1, 101))
@@ -233,6 +260,7 @@ BENCHMARKS = [
     least_squares_and_ridge,
     lasso_path,
     logistic,
+    counts_and_amounts,
     naive_bayes,
     many_levels,
     wide_lasso,

@@ -1,14 +1,18 @@
 """The base of everything that `core` stores: frozen, validated, and plain when dumped."""
 
-from typing import Annotated, TypeAlias
+from collections.abc import Callable
+from typing import Annotated, Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator, WithJsonSchema
+from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, PlainValidator, WithJsonSchema
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.integer]
 Bools: TypeAlias = NDArray[np.bool_]
+T = TypeVar("T")
+
+_REMEMBERED, _LONGEST = 2_000, 80
 
 
 class FrozenModel(BaseModel):
@@ -48,6 +52,29 @@ Array: TypeAlias = Annotated[
 ]
 
 
+Omitted: TypeAlias = Annotated[T | None, Field(exclude_if=lambda value: value is None)]
+"""A field that is left out where it does not apply."""
+
+
 def figure(value: float | np.floating) -> float | None:
     """A figure fit to report: None where it is undefined."""
     return float(value) if np.isfinite(value) else None
+
+
+class Memo(dict[Any, T]):
+    """A function's answers by subscript. It keeps those for the first few short values."""
+
+    def __init__(self, function: Callable[[Any], T]) -> None:
+        self._function = function
+
+    def __missing__(self, value: Any) -> T:
+        answer = self._function(value)
+        if len(self) < _REMEMBERED and type(value) is not float and _length(value) <= _LONGEST:
+            self[value] = answer
+        return answer
+
+
+def _length(value: object) -> int:
+    if isinstance(value, tuple):
+        return sum(map(_length, value))
+    return len(value) if isinstance(value, str) else 0

@@ -2,21 +2,36 @@
 
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
-from pydantic import ConfigDict, Field, StrictBool, StrictFloat, StrictInt, model_validator
+from pydantic import (
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    SerializerFunctionWrapHandler,
+    StrictBool,
+    StrictFloat,
+    StrictInt,
+    model_serializer,
+    model_validator,
+)
 
 from core.base import FrozenModel
 from core.errors import did_you_mean
+from core.families.catalog import RATE_TYPES, RateType
+from core.families.links import Transform
 from core.tables.columns import ColumnType, DateOrder
 
-ModelType: TypeAlias = Literal["linear", "ridge", "lasso", "elastic_net", "logistic", "naive_bayes"]
+ModelType: TypeAlias = Literal[
+    "linear", "ridge", "lasso", "elastic_net", "logistic", "naive_bayes", RateType
+]
+LambdaRule: TypeAlias = Literal["best", "one_standard_error"]
 Task: TypeAlias = Literal["regression", "classification"]
-Transform: TypeAlias = Literal["log", "log1p"]
 Label: TypeAlias = StrictBool | StrictInt | StrictFloat | str
 
-REGRESSORS = ("linear", "ridge", "lasso", "elastic_net")
+_LEAST_SQUARES = ("linear", "ridge", "lasso", "elastic_net")
+REGRESSORS = (*_LEAST_SQUARES, *RATE_TYPES)
 CLASSIFIERS = ("logistic", "naive_bayes")
 FOR_CLASSES = ("positive", "threshold", "class_weight")
-_PENALISED = ("ridge", "lasso", "elastic_net", "logistic")
+_PENALISED = ("ridge", "lasso", "elastic_net", "logistic", *RATE_TYPES)
 _LINEAR = (*REGRESSORS, "logistic")
 _DESCENTS = ("batch", "stochastic", "mini_batch")
 
@@ -24,7 +39,9 @@ _TYPES_THAT_TAKE = {
     "interactions": _LINEAR,
     "lambda_": _PENALISED,
     "lambda_rule": _PENALISED,
-    "l1_ratio": ("elastic_net", "logistic"),
+    "l1_ratio": ("elastic_net", "logistic", *RATE_TYPES),
+    "power": ("tweedie",),
+    "exposure": RATE_TYPES,
     "standardize": _LINEAR,
     "intercept": _LINEAR,
     "solver": _LINEAR,
@@ -69,7 +86,7 @@ class ColumnSettings(Options):
     max_levels: Annotated[StrictInt, Field(ge=1)] | None = None
     """Keep this many of the commonest levels or words. Rarer levels are pooled."""
     missing: list[StrictInt | StrictFloat | str] | None = None
-    """Values that stand for a gap, such as 999."""
+    """Values that mean missing, such as 999."""
     date_order: DateOrder | None = None
 
     @model_validator(mode="after")
@@ -107,7 +124,7 @@ class BestFBeta(Options):
 
 
 class Settings(Options):
-    """A setting left out, or null, takes its default. A trained model holds them resolved."""
+    """A setting left out, or null, takes its default."""
 
     type: Literal[ModelType, "auto"]
     target: str
@@ -122,10 +139,14 @@ class Settings(Options):
         None, alias="lambda"
     )
     """Penalty strength. Default: "auto", chosen by cross-validation."""
-    lambda_rule: Literal["best", "one_standard_error"] | None = None
+    lambda_rule: LambdaRule | None = None
     """How "auto" reads the cross-validation curve. Default: "best"."""
     l1_ratio: Annotated[StrictFloat, Field(ge=0, le=1)] | None = None
-    """Share of the L1 penalty. Default: 0.5 for elastic_net, 0 for logistic."""
+    """Share of the L1 penalty. Default: 0.5 for elastic_net, else 0."""
+    power: Annotated[StrictFloat, Field(gt=1, lt=2)] | None = None
+    """Tweedie: the variance grows as the mean to this power. Default: 1.5."""
+    exposure: str | None = None
+    """Poisson, gamma, Tweedie: a column, such as years insured, that multiplies the mean."""
     standardize: StrictBool | None = None
     """Z-score numeric terms before the penalty and the descent. Default: true."""
     intercept: StrictBool | None = None
@@ -166,6 +187,11 @@ class Settings(Options):
                     f"'{name}' applies only when 'solver' is {' or '.join(solvers)}. "
                     "Leave it out, or choose that solver."
                 )
+        if self.descends and self.type in RATE_TYPES:
+            raise ValueError(
+                f"Gradient descent does not apply to type '{self.type}', whose loss can curve "
+                "without bound, so that no learning rate is safe. Leave 'solver' out."
+            )
         for name in FOR_CLASSES if self.task == "regression" else ():
             if getattr(self, name) is not None:
                 raise ValueError(f"'{name}' does not apply to task 'regression'. Leave it out.")
@@ -179,6 +205,10 @@ class Settings(Options):
     @property
     def classifies(self) -> bool:
         return self.type in CLASSIFIERS
+
+    @property
+    def is_least_squares(self) -> bool:
+        return self.type in _LEAST_SQUARES
 
     @property
     def penalised(self) -> bool:
@@ -205,6 +235,7 @@ class Settings(Options):
             "interactions": [],
             "lambda_": "auto",
             "l1_ratio": self.l1_share,
+            "power": 1.5,
             "standardize": True,
             "intercept": True,
             "solver": "auto",
@@ -217,3 +248,31 @@ class Settings(Options):
                 if getattr(self, name) is None and self.type in _TYPES_THAT_TAKE[name]
             }
         )
+
+
+class Resolved(Settings):
+    """The settings as training used them: defaults filled in, and choices made."""
+
+    type: ModelType
+    lambda_: float | None = Field(None, alias="lambda", ge=0)
+    threshold: float | None = Field(None, ge=0, le=1)
+
+    @model_serializer(mode="wrap")
+    def _only_those_that_apply(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return _without_nulls(dump(self))
+
+
+def _without_nulls(settings: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: _without_nulls(value) if isinstance(value, dict) else value
+        for name, value in settings.items()
+        if value is not None
+    }
+
+
+def as_request(settings: Settings) -> dict[str, Any]:
+    """The shortest JSON that asks for these settings."""
+    return settings.model_dump(mode="json", exclude_defaults=True)
+
+
+Request: TypeAlias = Annotated[Settings, PlainSerializer(as_request)]

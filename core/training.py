@@ -1,7 +1,5 @@
 """The recipe: from a table and settings to a model."""
 
-from typing import Any
-
 from threadpoolctl import ThreadpoolController
 
 from core.artifact.model import Model
@@ -9,7 +7,7 @@ from core.artifact.record import Record, Rows
 from core.artifact.results import ClassificationStats, Results
 from core.audit.auditing import audit
 from core.auto.sample import SearchSample
-from core.auto.search import Found, as_request, search
+from core.auto.search import Found, search
 from core.auto.start import plain_request
 from core.base import Bools, Notice
 from core.evaluation.metrics import best_threshold
@@ -21,7 +19,7 @@ from core.fitting.frame import ModelFrame
 from core.fitting.linear import fit_linear
 from core.fitting.splits import FEWEST_ROWS
 from core.scoring.predictor import Predictor
-from core.settings import BestFBeta, Settings, Validation
+from core.settings import BestFBeta, Resolved, Settings, Validation
 from core.tables.table import Table
 
 # Passes give each core a chunk of its own, so BLAS must not spread each chunk over all of them.
@@ -40,7 +38,7 @@ def train(table: Table, asked: Settings, runner: Runner) -> Model:
     fold_share = min(1, 1.5 / max(len(split.folds), 1))
 
     def learn(among: Bools, step: Runner, share: float) -> tuple[Fit, Found | None]:
-        """A search chooses by the rows that it sees, so every twin must run its own."""
+        """A search chooses by the rows that it sees, so every validation model must run its own."""
         if asked.type != "auto":
             return fit(data, among, step), None
         sample = SearchSample.of(table, request, data, among)
@@ -61,15 +59,15 @@ def train(table: Table, asked: Settings, runner: Runner) -> Model:
     predictor = predictor.model_copy(update={"threshold": _threshold(settings, results)})
 
     notices = served.frame.data.notices + served.frame.notices + served.notices + fold_notices
-    record = Record.model_validate(
-        {
-            "type": settings.type,
-            "settings": _resolved(settings, scheme, predictor) | served.resolved,
-            "rows": Rows(used=rows, left_out=table.rows - rows),
-            "findings": findings,
-            "warnings": notices + ([] if split.folds else _why_unvalidated(settings, rows)),
-        }
-        | (_searched(found, predictor) if found else {})
+    resolved = _resolved(served.settings, scheme, predictor)
+    record = Record(
+        type=resolved.type,
+        settings=resolved,
+        rows=Rows(used=rows, left_out=table.rows - rows),
+        findings=findings,
+        warnings=notices + ([] if split.folds else _why_unvalidated(settings, rows)),
+        leaderboard=found.leaderboard if found else None,
+        request=_winning_request(found, predictor) if found else None,
     )
     runner.progress("auditing", 0.9)
     return Model(
@@ -92,21 +90,21 @@ def _threshold(settings: Settings, results: Results) -> float:
     return best_threshold(stats.tallies[0], settings.threshold.beta)
 
 
-def _resolved(settings: Settings, scheme: Validation, predictor: Predictor) -> dict[str, Any]:
+def _resolved(settings: Settings, scheme: Validation, predictor: Predictor) -> Resolved:
     classes = predictor.target.classes
     decided = {
-        "features": [given.column.name for given in predictor.plan.inputs],
+        "features": [given.column.name for given in predictor.plan.features],
         "validation": scheme,
         "lambda_rule": None,  # It stays with the path, since `lambda` is now a number.
     } | ({"positive": classes[1], "threshold": predictor.threshold} if len(classes) == 2 else {})
-    return settings.model_copy(update=decided).model_dump(mode="json", exclude_none=True)
+    return Resolved(**dict(settings) | decided)
 
 
-def _searched(found: Found, predictor: Predictor) -> dict[str, Any]:
-    request = as_request(found.winner)
-    if "threshold" in request:
-        request["threshold"] = predictor.threshold  # Other twins would choose another one.
-    return {"leaderboard": found.leaderboard, "request": request}
+def _winning_request(found: Found, predictor: Predictor) -> Settings:
+    if found.winner.threshold is None:
+        return found.winner
+    # Other validation models would choose another one.
+    return found.winner.model_copy(update={"threshold": predictor.threshold})
 
 
 def _why_unvalidated(settings: Settings, rows: int) -> list[Notice]:

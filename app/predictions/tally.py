@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 
 from core.base import Notice
-from core.scoring.inputs import RowWarning
+from core.scoring.fields import RowWarning
 from core.scoring.scorer import Prediction
 
 _HEADER_BYTES = 3000

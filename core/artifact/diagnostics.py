@@ -9,6 +9,7 @@ from core.base import Array, FrozenModel
 CheckName: TypeAlias = Literal[
     "linearity", "homoscedasticity", "multicollinearity", "residual_normality",
     "feature_normality", "scale", "independence", "influence", "leakage", "calibration",
+    "overdispersion",
 ]  # fmt: skip
 Verdict: TypeAlias = Literal["pass", "warn", "fail", "not_applicable"]
 
@@ -53,7 +54,7 @@ class Scatter(FrozenModel):
 
 
 class Histogram(FrozenModel):
-    """A column's training rows: by bin for a number, else by the slots of its encoder."""
+    """A column's training rows: by bin for a number, else by the slots of its term."""
 
     edges: Array
     counts: Array

@@ -1,10 +1,10 @@
 """A trained model, and the summary of it that people read."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
+from core.artifact.coefficients import coefficient_table
 from core.artifact.diagnostics import Audit
 from core.artifact.record import (
     Candidate,
@@ -19,12 +19,10 @@ from core.artifact.record import (
 )
 from core.artifact.results import Results
 from core.artifact.seen import Seen, seen_in_training
-from core.base import FrozenModel, Notice, figure
+from core.base import FrozenModel, Notice
 from core.scoring.predictor import Bayes, Linear, Predictor
-from core.settings import Label, ModelType, Task
+from core.settings import Label, ModelType, Request, Resolved, Task
 from core.tables.columns import ColumnType
-from core.terms.plan import columns_of
-from core.terms.term import INTERCEPT
 
 _MOST_LIKELIHOODS = 50_000  # Of levels and words, the commonest. The JSON export has them all.
 
@@ -42,7 +40,7 @@ class Summary(FrozenModel):
     inputs: list[InputSummary]
     seen: dict[str, Seen]
     rows: Rows
-    settings: dict[str, Any]
+    settings: Resolved
     coefficients: list[Coefficient]
     priors: dict[str, float]
     """Naive Bayes has these and `likelihoods` in place of coefficients."""
@@ -53,7 +51,7 @@ class Summary(FrozenModel):
     selection: Selection | None
     leaderboard: list[Candidate] | None
     """Type "auto": what it tried, best first."""
-    request: dict[str, Any] | None
+    request: Request | None
     """Type "auto": the winner. With `dataset` added, it trains this model again."""
     warnings: list[Notice]
 
@@ -79,7 +77,7 @@ class Model(FrozenModel):
             seen=seen_in_training(plan),
             rows=record.rows,
             settings=record.settings,
-            coefficients=findings.coefficients or ([*self._coefficients(linear)] if linear else []),
+            coefficients=findings.coefficients or (self._coefficients(linear) if linear else []),
             priors=dict(zip(target.names, priors, strict=False)),
             likelihoods=[*self._likelihoods(bayes)] if bayes else [],
             convergence=findings.convergence,
@@ -91,23 +89,15 @@ class Model(FrozenModel):
             warnings=record.warnings,
         )
 
-    def _coefficients(self, given: Linear) -> Iterator[Coefficient]:
-        classes, effects = self.predictor.target.classes, self.record.findings.unit_effects
-        terms = [INTERCEPT, *self.predictor.plan.terms]
-        units = np.append(np.nan, np.full(len(terms) - 1, np.nan) if effects is None else effects)
-        first = 0 if self.record.settings.get("intercept") else 1
-        for output, estimates in enumerate(given.coefficients.T):
-            with np.errstate(over="ignore"):
-                odds = np.exp(estimates) if len(classes) == 2 else estimates * np.nan
-            for place in range(first, len(terms)):
-                yield Coefficient(
-                    term=terms[place].name,
-                    column=terms[place].column,
-                    class_=classes[output] if len(classes) > 2 else None,
-                    estimate=estimates[place],
-                    standardized=figure(estimates[place] * units[place]),
-                    odds_ratio=figure(odds[place]),
-                )
+    def _coefficients(self, given: Linear) -> list[Coefficient]:
+        plan, target, effects = (
+            self.predictor.plan,
+            self.predictor.target,
+            self.record.findings.unit_effects,
+        )
+        effects = np.full(plan.width, np.nan) if effects is None else effects
+        intercept = bool(self.record.settings.intercept)
+        return coefficient_table(plan, target, intercept, given.coefficients, effects)
 
     def _likelihoods(self, given: Bayes) -> Iterator[Likelihood]:
         plan = self.predictor.plan
@@ -115,7 +105,7 @@ class Model(FrozenModel):
         likeliest = given.log_probabilities.reshape(-1, classes).max(axis=1)
         listed = np.sort(np.argsort(-likeliest, kind="stable")[: _MOST_LIKELIHOODS // classes])
         for place in [*range(dense), *(dense + listed).tolist()]:
-            name, column = plan.terms[place]
+            name, column = plan.regressors[place]
             for k, label in enumerate(self.predictor.target.classes):
                 figures = (
                     {"mean": given.means[place, k], "variance": given.variances[place, k]}
@@ -126,13 +116,11 @@ class Model(FrozenModel):
 
     def _selection(self, given: Linear) -> Selection | None:
         settings, plan = self.record.settings, self.predictor.plan
-        if not (settings.get("lambda") and settings.get("l1_ratio", self.record.type == "lasso")):
+        if not (settings.lambda_ and settings.l1_share):
             return None
         slopes = given.coefficients[1:]
-        used = {
-            c for encoder, span in plan.spans() if slopes[span].any() for c in columns_of(encoder)
-        }
-        names = [given.column.name for given in plan.inputs]
+        used = {c for term, span in plan.spans() if slopes[span].any() for c in term.columns}
+        names = [given.column.name for given in plan.features]
         return Selection(
             kept=[name for name in names if name in used],
             removed=[name for name in names if name not in used],

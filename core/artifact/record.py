@@ -1,11 +1,11 @@
 """What training writes down about a model, beside what is needed to predict."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import Field
 
-from core.base import Array, FrozenModel, Notice
-from core.settings import Label, ModelType
+from core.base import Array, FrozenModel, Notice, Omitted
+from core.settings import Label, LambdaRule, ModelType, Request, Resolved
 
 
 class Coefficient(FrozenModel):
@@ -13,19 +13,22 @@ class Coefficient(FrozenModel):
 
     term: str
     column: str | None
-    class_: Label | None = Field(None, alias="class", exclude_if=lambda label: label is None)
+    class_: Omitted[Label] = Field(None, alias="class")
     estimate: float | None
     """Null for a term that was dropped."""
     std_error: float | None = None
     robust_std_error: float | None = None
     statistic: float | None = None
-    """t for regression, z for logistic."""
+    """t for least squares, else z."""
     p_value: float | None = None
     interval: tuple[float, float] | None = None
     """95% confidence."""
     standardized: float | None = None
-    """The effect of one standard deviation: in the target's standard deviations, or in log-odds."""
+    """The effect of one standard deviation: on the link's scale, or in the target's deviations."""
     odds_ratio: float | None = None
+    """Against the first class."""
+    rate_ratio: Omitted[float] = None
+    """Poisson, gamma, Tweedie: what one unit of the term multiplies the mean by."""
 
 
 class Likelihood(FrozenModel):
@@ -47,6 +50,10 @@ class Inference(FrozenModel):
     f_statistic: float | None = None
     likelihood_ratio: float | None = None
     p_value: float | None
+    deviance: Omitted[float] = None
+    """Poisson, gamma, Tweedie: summed over the rows."""
+    dispersion: Omitted[float] = None
+    """What the coefficients' variances are scaled by: Pearson's estimate, or 1 for Poisson."""
     log_likelihood: float | None
     aic: float | None
     bic: float | None
@@ -79,7 +86,7 @@ class PathPoint(FrozenModel):
 
 
 class Path(FrozenModel):
-    rule: Literal["best", "one_standard_error"]
+    rule: LambdaRule
     points: list[PathPoint]
     coefficients: dict[str, list[float]]
     """The standardised coefficient at each point, for the terms that matter most."""
@@ -123,14 +130,14 @@ class Candidate(FrozenModel):
     terms: int
     winner: bool = False
     """A candidate with a lower score loses if its gain was within noise."""
-    request: dict[str, Any]
+    request: Request
 
 
 class Record(FrozenModel):
     type: ModelType
-    settings: dict[str, Any]
+    settings: Resolved
     rows: Rows
     findings: Findings
     warnings: list[Notice]
     leaderboard: list[Candidate] | None = None
-    request: dict[str, Any] | None = None
+    request: Request | None = None

@@ -6,6 +6,8 @@ import numpy as np
 from pydantic import Field
 
 from core.base import Array, Floats, FrozenModel
+from core.families.catalog import AnyFamily, RateFamily
+from core.families.tweedie import PowerVariance
 from core.settings import Label
 
 _EXACT_SCORES = 500_000  # Distinct scores that a tally keeps while rows are being scored.
@@ -13,10 +15,59 @@ _STORED_SCORES = 100_000  # And that an outcome's tallies keep in a model file.
 _SMALLEST_PROBABILITY = float(np.finfo(float).eps)
 
 
+class Deviances(FrozenModel):
+    """Weighted sums over the rows of a Poisson, gamma or Tweedie model."""
+
+    family: RateFamily
+    residual: float
+    pearson: float
+    null: float
+    """The deviance of `rate`, which is the best single rate for these rows."""
+    rate: float
+    mass: float
+    """The weight that these rows have in an average of rates."""
+
+    @classmethod
+    def of(
+        cls, family: RateFamily, y: Floats, predicted: Floats, weight: Floats, offset: Floats | None
+    ) -> Self:
+        total, mass = family.null_sums(y, weight, offset)
+        rate = total / mass if mass else 0.0
+        flat = rate * (np.ones(len(y)) if offset is None else np.exp(offset))
+        return cls(
+            family=family,
+            residual=weight @ family.deviance(y, predicted),
+            pearson=weight @ np.fmin(abs(family.pearson(y, predicted)), 1e140) ** 2,
+            null=weight @ family.deviance(y, flat),
+            rate=rate,
+            mass=mass,
+        )
+
+    @property
+    def explained(self) -> float:
+        """D². NaN if every row has the same rate, but for rounding."""
+        rounding = 1e-14 * self.mass * self.rate ** (2 - self.family.p)
+        return 1 - self.residual / self.null if self.null > rounding else np.nan
+
+    def __add__(self, other: "Deviances") -> "Deviances":
+        """A null deviance splits as a sum of squares does: within the parts, and between them."""
+        rates, masses = np.array([[self.rate, other.rate], [self.mass, other.mass]])
+        rate = masses @ rates / (masses.sum() or 1)
+        between = masses @ np.where(masses > 0, self.family.deviance(rates, np.full(2, rate)), 0)
+        return Deviances(
+            family=self.family,
+            residual=self.residual + other.residual,
+            pearson=self.pearson + other.pearson,
+            null=self.null + other.null + between,
+            rate=rate,
+            mass=masses.sum(),
+        )
+
+
 class RegressionStats(FrozenModel):
     """Weighted sums over a regression's rows."""
 
-    kind: Literal["errors"] = "errors"
+    kind: Literal["regression"] = "regression"
     rows: int
     weight: float
     mean: float
@@ -24,6 +75,7 @@ class RegressionStats(FrozenModel):
     """Σw(y − mean)²"""
     squared: float
     absolute: float
+    deviances: Deviances | None = None
 
     @classmethod
     def of(cls, y: Floats, predicted: Floats, weight: Floats) -> Self:
@@ -49,6 +101,7 @@ class RegressionStats(FrozenModel):
             scatter=self.scatter + other.scatter + step * share * step * self.weight,
             squared=self.squared + other.squared,
             absolute=self.absolute + other.absolute,
+            deviances=other.deviances and self.deviances and self.deviances + other.deviances,
         )
 
     def for_storage(self) -> "RegressionStats":
@@ -104,7 +157,7 @@ class ScoreCounts(FrozenModel):
 class ClassificationStats(FrozenModel):
     """Weighted sums over a classifier's rows."""
 
-    kind: Literal["verdicts"] = "verdicts"
+    kind: Literal["classification"] = "classification"
     rows: int
     likeliest: Array
     """The confusion matrix of the likeliest class."""
@@ -160,10 +213,22 @@ class ClassificationStats(FrozenModel):
 Outcome: TypeAlias = Annotated[RegressionStats | ClassificationStats, Field(discriminator="kind")]
 
 
-def outcome_of(y: Floats, predicted: Floats, weight: Floats) -> Outcome:
-    return (RegressionStats if predicted.ndim == 1 else ClassificationStats).of(
-        y, predicted, weight
-    )
+def outcome_of(
+    y: Floats,
+    predicted: Floats,
+    weight: Floats,
+    family: AnyFamily | None = None,
+    offset: Floats | None = None,
+) -> Outcome:
+    if predicted.ndim == 2:
+        return ClassificationStats.of(y, predicted, weight)
+    stats = RegressionStats.of(y, predicted, weight)
+    if not isinstance(family, PowerVariance):
+        return stats
+    with np.errstate(all="ignore"):
+        return stats.model_copy(
+            update={"deviances": Deviances.of(family, y, predicted, weight, offset)}
+        )
 
 
 def log_loss(y: Floats, probabilities: Floats) -> Floats:
@@ -189,7 +254,7 @@ class WorstRow(FrozenModel):
 
 
 class Results(FrozenModel):
-    """The served model on its training rows, and its twins on the rows that they never saw."""
+    """The served model on its training rows, and validation models on rows that they never saw."""
 
     train: Outcome
     validation: Outcome | None

@@ -1,13 +1,12 @@
-"""The model file: built-in values and arrays only, so that no refactoring can break it."""
+"""The model file: built-in values and arrays only, under the number of their format."""
 
 import io
 
 import joblib
 
 from core.artifact.model import Model
+from core.artifact.upgrade import FORMAT, upgraded
 from core.errors import LinealError
-
-FORMAT = 1
 
 
 def dump(model: Model) -> bytes:
@@ -19,10 +18,10 @@ def dump(model: Model) -> bytes:
 def load(data: bytes) -> Model:
     """Unpickles, so `data` must be a file of our own whose checksum has been verified."""
     stored = joblib.load(io.BytesIO(data))
-    if stored["format"] != FORMAT:
+    if stored["format"] > FORMAT:
         raise LinealError(
             "newer_format",
             f"The model is stored in format {stored['format']}, and this release of Lineal "
-            f"reads format {FORMAT}. Upgrade Lineal.",
+            f"reads up to format {FORMAT}. Upgrade Lineal.",
         )
-    return Model.model_validate(stored["model"])
+    return upgraded(stored["model"], stored["format"])

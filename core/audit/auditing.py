@@ -13,6 +13,7 @@ from core.artifact.results import Results
 from core.audit import histograms
 from core.audit.checks.calibration import calibration
 from core.audit.checks.collinearity import Collinearity, vif_note
+from core.audit.checks.dispersion import overdispersion
 from core.audit.checks.errors import homoscedasticity, residual_normality
 from core.audit.checks.features import feature_normality, scale
 from core.audit.checks.independence import independence
@@ -24,6 +25,7 @@ from core.audit.findings import Finding, NotApplicableError
 from core.audit.residuals import Residuals
 from core.audit.vif import Vif
 from core.base import figure
+from core.families.catalog import RATE_TYPES
 from core.fitting.bayes import BayesFit
 from core.fitting.linear import LinearFit
 from core.scoring.predictor import Predictor
@@ -50,6 +52,8 @@ def audit(fit: LinearFit | BayesFit, predictor: Predictor, results: Results) -> 
         "leakage": partial(leakage, context, residuals),
         "calibration": partial(calibration, context),
     }
+    if context.settings.type in RATE_TYPES:
+        checks["overdispersion"] = partial(overdispersion, context, residuals)
     names = context.columns.names
     measured: dict[str, Vif] = _unless_it_fails(lambda: collinearity.by_column, {})
     diagnostics = Diagnostics(
@@ -102,10 +106,12 @@ def _scatter(context: Context) -> Scatter | None:
 
 
 def _histograms(context: Context) -> dict[str, Histogram]:
-    frame, columns = context.fit.frame, context.columns
-    edges = dict(zip(columns.numbers, histograms.edges_of(context.sample.numbers), strict=True))
+    frame, plan, sample = context.fit.frame, context.predictor.plan, context.sample
+    names = [part.column for part in histograms.number_parts(plan)]  # The exposure comes last.
+    numbers = np.vstack([sample.numbers, sample.exposure])
+    edges = dict(zip(names, histograms.edges_of(numbers), strict=True))
     counts = frame.data.among(frame.among).reduce(
-        lambda batch: histograms.count(batch.cells, columns, edges), histograms.merge
+        lambda batch: histograms.count(batch.cells, plan, edges), histograms.merge
     )
     return {
         name: Histogram(edges=edges.get(name, np.empty(0)), counts=counts[name]) for name in counts

@@ -24,7 +24,7 @@ def box_cox(residuals: Residuals, curved: bool) -> BoxCox | None:
     """With `curved`, both fits may bend, so that only the spread and shape of errors count."""
     context, sample = residuals.context, residuals.context.sample
     transform = logarithm_from(residuals.sums.run.lowest)
-    if not transform or context.predictor.target.transform or context.settings.classifies:
+    if not transform or context.predictor.target.transform or not context.family.is_quadratic:
         return None
     fit = standardised(sample.predicted[0], sample.shares)
     terms = [np.ones(len(sample)), fit, *([fit**2, fit**3] if curved else [])]

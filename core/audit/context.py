@@ -10,6 +10,7 @@ from core.audit.findings import NotApplicableError
 from core.audit.sample import AuditSample, Columns
 from core.audit.statistics import standardised
 from core.base import Floats, Ints
+from core.families.catalog import AnyFamily
 from core.fitting.bayes import BayesFit
 from core.fitting.linear import LinearFit
 from core.scoring.predictor import Predictor
@@ -31,6 +32,10 @@ class Context:
     @property
     def target(self) -> str:
         return self.predictor.target.column.name
+
+    @property
+    def family(self) -> AnyFamily:
+        return self.predictor.target.family
 
     @property
     def linear(self) -> LinearFit:
@@ -59,7 +64,7 @@ class Context:
 
     @cached_property
     def straight_terms(self) -> Ints:
-        """The first dense term of each of `Columns.numeric`: the number itself, gaps filled."""
+        """The first regressor of each of `Columns.numeric`: the number itself, filled in."""
         return np.array([span.start for _, span in self.columns.numeric.values()], np.intp)
 
     @cached_property
@@ -79,7 +84,7 @@ class Context:
 
     def logarithm_for(self, name: str) -> str | None:
         """The transform that every training value of a column allows, if it has none yet."""
-        given = self.predictor.plan.inputs[self.columns.names.index(name)]
+        given = self.predictor.plan.features[self.columns.names.index(name)]
         is_amount = given.column.type in ("number", "duration")
         if not (is_amount and given.extent) or self.settings.of(name).transform:
             return None

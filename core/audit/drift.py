@@ -12,29 +12,26 @@ from core.artifact.diagnostics import Histogram
 from core.artifact.model import Model
 from core.audit import histograms
 from core.audit.findings import Limits, listed, worst
-from core.audit.sample import Columns
 from core.audit.shapes import ColumnDrift, Drift, DriftBin
 from core.base import Floats, Ints
 from core.errors import InputError
-from core.scoring.inputs import Inputs
+from core.scoring.scorer import Scorer
 from core.tables.columns import ColumnType
 from core.tables.values import read_series
-from core.terms.levels import Levels
 from core.terms.parts import Cells
-from core.terms.tokens import Tokens
 
 PSI = Limits(warn=0.1, fail=0.25)
 
 _SMALLEST_SHARE = 1e-4  # An empty bin would make the index infinite.
 _MOST_GROUPS = 20
 _RARE = 5
-_GAP = "(missing)"
+_MISSING = "(missing)"
 
 
 def drift(model: Model, frames: Iterable[pl.DataFrame]) -> Drift:
     plan, stored = model.predictor.plan, model.audit.histograms
-    columns, inputs = Columns.of(plan), Inputs(plan)
-    parts = [*columns.number_parts, *(encoder.part for encoder in columns.labelled.values())]
+    inputs = Scorer(model.predictor).inputs
+    parts = [*histograms.number_parts(plan), *(term.part for term in plan.labelled.values())]
     edges = {name: histogram.edges for name, histogram in stored.items()}
     rows, counts = 0, {name: histogram.counts * 0 for name, histogram in stored.items()}
     for frame in frames:
@@ -43,14 +40,14 @@ def drift(model: Model, frames: Iterable[pl.DataFrame]) -> Drift:
             name: read_series(field.column, inputs.series_for(name, raw))[0]
             for name, field in inputs.fields.items()
         }
-        more = histograms.count(Cells.of(typed, parts, len(frame)), columns, edges)
+        more = histograms.count(Cells.of(typed, parts, len(frame)), plan, edges)
         rows, counts = rows + len(frame), histograms.merge(counts, more)
     if not rows:
         raise InputError("no_rows", "The dataset has no rows to compare.")
 
     def compared(name: str, kind: ColumnType) -> ColumnDrift:
-        encoder = columns.labelled.get(name)
-        bins = _groups(stored[name], encoder) if encoder else _ranges(stored[name], kind)
+        term = plan.labelled.get(name)
+        bins = _groups(stored[name], term.bins) if term else _ranges(stored[name], kind)
         return _compare(name, bins, stored[name].counts, counts[name], model.record.rows.used, rows)
 
     found = [compared(given.column.name, given.column.type) for given in plan.inputs]
@@ -106,7 +103,7 @@ def _ranges(histogram: Histogram, kind: ColumnType) -> Iterator[tuple[str, Ints]
             is_just_below = np.nextafter(high, np.inf) in edges
             label = f"{'under' if is_just_below else 'up to'} {_spelt(high, kind)}"
         yield label, np.array([place])
-    yield _GAP, np.array([len(edges) + 1])
+    yield _MISSING, np.array([len(edges) + 1])
 
 
 def _spelt(number: float, kind: ColumnType) -> str:
@@ -118,15 +115,11 @@ def _spelt(number: float, kind: ColumnType) -> str:
     return f"{plain:.10g}{' min' * (kind == 'duration')}"
 
 
-def _groups(histogram: Histogram, encoder: Levels | Tokens) -> Iterator[tuple[str, Ints]]:
+def _groups(histogram: Histogram, labels: list[str]) -> Iterator[tuple[str, Ints]]:
     """Common levels stand alone, and the others are grouped by how common they are.
 
     New rows always bring some new levels where training had rare ones, so those are one group.
     """
-    if isinstance(encoder, Levels):
-        labels = [*encoder.labels, "".join(encoder.references[:1])]
-    else:
-        labels = [*encoder.vocabulary, ""]
     counts = histogram.counts[:-1]
     is_common = counts >= (_RARE if np.count_nonzero(counts) > _MOST_GROUPS else 1)
     order = np.argsort(-counts, kind="stable")[: is_common.sum()]
@@ -137,6 +130,6 @@ def _groups(histogram: Histogram, encoder: Levels | Tokens) -> Iterator[tuple[st
         starts = np.arange(len(order))
     for slots in np.split(order, starts)[1:]:
         more = f" and {len(slots) - 1:,} more" if len(slots) > 1 else ""
-        yield (labels[slots[0]] or _GAP) + more, slots
+        yield (labels[slots[0]] or _MISSING) + more, slots
     rest = np.append(np.flatnonzero(~is_common), len(counts))
     yield "(rare or new)" if histogram.counts[rest].any() else "(new)", rest

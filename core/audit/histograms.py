@@ -4,11 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from core.audit.sample import Columns
 from core.base import Floats
-from core.terms.levels import Levels
-from core.terms.parts import Cells
-from core.terms.tokens import Tokens
+from core.terms.parts import Cells, Part
+from core.terms.plan import Plan
 
 _BINS = 10
 
@@ -24,11 +22,15 @@ def edges_of(numbers: Floats) -> list[Floats]:
     return [np.unique(row[np.isfinite(row)]) for row in np.hstack([deciles, below])]
 
 
-def count(cells: Cells, columns: Columns, edges: Mapping[str, Floats]) -> dict[str, Floats]:
+def count(cells: Cells, plan: Plan, edges: Mapping[str, Floats]) -> dict[str, Floats]:
     numbers = {
-        part.column: _by_bin(cells.parts[part], edges[part.column]) for part in columns.number_parts
+        part.column: _by_bin(cells.parts[part], edges[part.column]) for part in number_parts(plan)
     }
-    return numbers | {name: _by_slot(cells, encoder) for name, encoder in columns.labelled.items()}
+    return numbers | {name: term.tally(cells).astype(float) for name, term in plan.labelled.items()}
+
+
+def number_parts(plan: Plan) -> list[Part]:
+    return [Part(column=given.column.name, view="number") for given in plan.inputs if given.extent]
 
 
 def merge(total: dict[str, Floats], more: dict[str, Floats]) -> dict[str, Floats]:
@@ -36,16 +38,6 @@ def merge(total: dict[str, Floats], more: dict[str, Floats]) -> dict[str, Floats
 
 
 def _by_bin(numbers: Floats, edges: Floats) -> Floats:
-    """Up to each edge, beyond the last, and the gaps."""
+    """Up to each edge, beyond the last, and the missing ones."""
     up_to = [np.count_nonzero(numbers <= edge) for edge in (*edges.tolist(), np.inf)]
     return np.diff([0, *up_to, len(numbers)]).astype(float)
-
-
-def _by_slot(cells: Cells, encoder: Levels | Tokens) -> Floats:
-    """The terms, then the reference level or rows with no token, and last what is unknown."""
-    if isinstance(encoder, Levels):
-        return np.bincount(encoder.slots_of(cells), minlength=encoder.unseen_slot + 1).astype(float)
-    bags, known = cells.parts[encoder.part], encoder.encode(cells).slots
-    empty = cells.rows - np.count_nonzero(np.bincount(bags.rows))
-    counts = np.bincount(known, minlength=len(encoder.vocabulary))
-    return np.append(counts, [empty, len(bags.codes) - len(known)]).astype(float)

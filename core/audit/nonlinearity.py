@@ -19,6 +19,7 @@ from core.audit.statistics import (
     unexplained,
 )
 from core.base import Floats
+from core.families.links import ARRAYS
 
 _MOST_EXAMINED = 8
 _MOST_COMPANIONS = 30
@@ -52,14 +53,16 @@ class NonlinearitySearch:
     def __post_init__(self) -> None:
         sample, by_class = self.context.sample, self.context.fit.frame.class_weights
         weight = sample.shares * (1 if by_class is None else by_class[sample.y.astype(np.intp)])
-        chance = sample.predicted[self.output]
-        variance = np.ones(len(sample))
+        mean, family = sample.predicted[self.output], self.context.family
         if self.context.settings.classifies:
-            variance = np.maximum(chance * (1 - chance), _SMALLEST_VARIANCE)
+            information = variance = np.maximum(family.variance(mean), _SMALLEST_VARIANCE)
+        else:
+            variance = np.maximum(family.variance(mean), 1e-300)
+            information = family.curvature(family.link.apply(mean, ARRAYS))
         self.names = list(self.context.columns.numeric)
         self.shares = weight / weight.sum()
-        self.root = np.sqrt(self.shares * variance)
-        self.errors = sample.residuals[self.output] / variance * self.root
+        self.root = np.sqrt(self.shares * information)
+        self.errors = sample.residuals[self.output] * np.sqrt(self.shares / variance)
         self.tests = 2 * len(self.names) * len(self.context.outputs)
 
     def nonlinearities(self, least_share: float) -> Iterator[Nonlinearity]:
@@ -165,22 +168,22 @@ class NonlinearitySearch:
         return orthonormal(np.array(terms) * self.root)
 
     def _own(self, place: int) -> Floats:
-        encoder, span = self.context.columns.numeric[self.names[place]]
-        if encoder.knots:
+        term, span = self.context.columns.numeric[name := self.names[place]]
+        if term.width != (self.context.settings.of(name).degree or 1):
             return standardised(self.context.sample.dense[span], self.shares)
-        return _powers(self.context.z_scores[place], encoder.degree)
+        return _powers(self.context.z_scores[place], term.width)
 
     def _curves(self, place: int) -> Iterator[tuple[dict[str, object] | None, Floats]]:
         name, z = self.names[place], self.context.z_scores[place]
-        encoder = self.context.columns.numeric[name][0]
-        if len(encoder.terms) == 1 and (transform := self.context.logarithm_for(name)):
+        term, asked = self.context.columns.numeric[name][0], self.context.settings.of(name)
+        if term.width == 1 and (transform := self.context.logarithm_for(name)):
             logs = np.nan_to_num(getattr(np, transform)(self.context.numbers_of(name)))
             yield {"transform": transform}, standardised(logs, self.shares)[None]
         for degree in (2, 3):
-            if degree > encoder.degree:
+            if degree > (asked.degree or 1):
                 yield {"degree": degree}, _powers(z, degree)
         for knots in (1, 3, 5, 9, 19):
-            if knots > (self.context.settings.of(name).knots or 0):
+            if knots > (asked.knots or 0):
                 yield {"knots": knots}, _spline(z, knots)
 
 

@@ -1,7 +1,7 @@
 """A linear model's errors on all of its training rows, as the checks read them."""
 
 import operator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 
 import numpy as np
@@ -13,7 +13,6 @@ from core.audit.sums import ERROR, ONE, Basis, Summing, Sums, Units
 from core.base import Floats, Ints
 from core.design.matrix import Chunk
 from core.design.moments import Moments
-from core.scoring.formula import predictions
 from core.scoring.predictor import Linear
 
 WILD = 5
@@ -52,7 +51,7 @@ class Residuals:
             return self.basis.rank
         return max(self.basis.rank, int(np.count_nonzero(self.context.linear.optimum.coefficients)))
 
-    def require_regression(self) -> None:
+    def require_errors(self) -> None:
         if self.context.settings.classifies:
             raise NotApplicableError("It concerns the errors of a regression, not of a classifier.")
         if min(self.weight, self.sums.run.rows) < self.parameters + 2:
@@ -71,6 +70,10 @@ class Residuals:
         moments = self.context.linear.optimum.problem.moments
         share = _NEARLY_EXACT if settings.penalised or settings.descends else _EXACT
         rounding = share * np.sqrt(moments.variance[-1]) + 8 * np.spacing(abs(moments.mean[-1]))
+        if not settings.is_least_squares:  # Its errors are Pearson's, and its solver less exact.
+            rounding = max(share, 1e-8) * np.sqrt(
+                self.context.linear.optimum.problem.size.curvature
+            )
         error = np.sqrt(self.sums.products[ERROR, ERROR] / self.weight)
         return bool(error * self._units.error <= rounding)
 
@@ -101,16 +104,15 @@ class Residuals:
         context, fit = self.context, self.context.linear
         plan, problem = fit.frame.plan, fit.optimum.problem
         width = plan.dense_width if context.settings.penalised else plan.width
-        if width > min(_MOST_BASIS_TERMS, fit.frame.rows / 2) or problem.loss.outputs > 1:
+        if width > min(_MOST_BASIS_TERMS, fit.frame.rows / 2) or problem.family.outputs > 1:
             width = 0
         terms, moments = np.arange(1 + width), problem.moments
-        if width and (context.settings.classifies or moments.scatter.ndim == 1):
+        if width and (not problem.family.is_quadratic or moments.scatter.ndim == 1):
             moments = _information(context, terms)
         scatter = moments.scatter[:width, :width] if width else np.empty((0, 0))
-        if context.settings.classifies:
+        if not problem.family.is_quadratic:
             ridge = 2 * fit.optimum.strength * (1 - problem.l1_ratio) * problem.moments.weight
-            factor = problem.stated.factor[:width]
-            scatter = scatter + np.diag(ridge / np.where(factor > 0, factor, 1) ** 2)
+            scatter = scatter + np.diag(ridge * problem.penalty_scales[:width] ** 2)
         slopes = whitening(scatter)
         root = np.pad(slopes, [(1, 0), (1, 0)])
         root[0] = np.append(moments.weight**-0.5, -moments.mean[:width] @ slopes)
@@ -118,7 +120,7 @@ class Residuals:
 
     @cached_property
     def _units(self) -> Units:
-        if self.context.settings.classifies:
+        if not self.context.family.is_quadratic:
             return Units()
         sample = self.context.sample
         fitted, errors = sample.predicted[0], sample.residuals[0]
@@ -138,13 +140,11 @@ class Residuals:
 
 def _information(context: Context, terms: Ints) -> Moments:
     """The terms' moments, each row weighted by how much it tells about the coefficients."""
-    fit, predictor = context.linear, context.predictor
-    coefficients = fit.optimum.coefficients
+    optimum, family = context.linear.optimum, context.family
+    coefficients = optimum.coefficients
 
     def moments(chunk: Chunk) -> Moments:
-        weight = chunk.weight
-        if predictor.target.classes:
-            weight = weight * predictions(predictor, chunk.design.times(coefficients)).prod(axis=1)
-        return Moments.of(Chunk(chunk.design.select(terms), chunk.y, weight, chunk.fold))
+        weight = chunk.weight * family.curvature(chunk.scores(coefficients))[:, 0]
+        return Moments.of(replace(chunk.select(terms), weight=weight))
 
-    return fit.optimum.problem.chunks.reduce(moments)
+    return optimum.problem.chunks.reduce(moments)

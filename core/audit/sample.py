@@ -7,15 +7,16 @@ from typing import Self
 import numpy as np
 
 from core.base import Floats, Ints
+from core.design.matrix import Design
+from core.families.links import ARRAYS, transformed
 from core.fitting.data import Batch
 from core.fitting.frame import ModelFrame
-from core.scoring.formula import Formula, Gaussian, predictions
+from core.scoring.formula import Formula
 from core.scoring.predictor import Linear, Predictor
+from core.terms.effects import Effect, Polynomial
 from core.terms.levels import Levels
-from core.terms.numeric import Numeric, transformed
 from core.terms.parts import Cells, Part
-from core.terms.plan import DENSE, Plan
-from core.terms.tokens import Tokens
+from core.terms.plan import AnyTerm, Plan
 
 _MOST_ROWS, _FEWEST_ROWS = 5_000, 500
 _MOST_CELLS = 1_000_000
@@ -24,36 +25,20 @@ _DECISIVE = 10  # In log-odds.
 
 @dataclass(frozen=True)
 class Columns:
-    """A plan's inputs, by what they hold."""
+    """A plan's features, by what they hold."""
 
     names: list[str]
     numbers: list[str]
     """Numbers, dates, times and durations."""
-    numeric: dict[str, tuple[Numeric, slice]]
-    """The encoder of each of those that varies, and the place of its terms."""
-    labelled: dict[str, Levels | Tokens]
-    """The main encoder of every other column."""
+    numeric: dict[str, tuple[AnyTerm, slice]]
+    categories: dict[str, Levels]
 
     @classmethod
     def of(cls, plan: Plan) -> Self:
-        numbers = {given.column.name: None for given in plan.inputs if given.extent}
-        numeric: dict[str, tuple[Numeric, slice]] = {}
-        labelled: dict[str, Levels | Tokens] = {}
-        for encoder, span in plan.spans():
-            name = encoder.parts[0].column
-            if isinstance(encoder, Numeric) and name in numbers:
-                numeric[name] = encoder, span
-            elif isinstance(encoder, Levels | Tokens) and name not in numbers:
-                labelled.setdefault(name, encoder)
-        return cls([given.column.name for given in plan.inputs], [*numbers], numeric, labelled)
-
-    @cached_property
-    def categories(self) -> dict[str, Levels]:
-        return {name: e for name, e in self.labelled.items() if isinstance(e, Levels)}
-
-    @cached_property
-    def number_parts(self) -> list[Part]:
-        return [Part(column=name, view="number") for name in self.numbers]
+        numbers = [given.column.name for given in plan.features if given.extent]
+        return cls(
+            [given.column.name for given in plan.features], numbers, plan.curves, plan.categories
+        )
 
 
 @dataclass(frozen=True)
@@ -69,9 +54,11 @@ class AuditSample:
     effects: Floats
     """By column and output: what the column adds to the score."""
     dense: Floats
-    """By dense term."""
+    """By dense regressor."""
     numbers: Floats
-    """By `Columns.numbers`, as read. NaN is a gap."""
+    """By `Columns.numbers`, as read. NaN is a missing value."""
+    exposure: Floats
+    """One row, or none."""
     slots: Ints
     """By `Columns.categories`."""
 
@@ -87,7 +74,7 @@ class AuditSample:
             random = np.random.default_rng(frame.data.settings.seed)
             chosen = np.zeros_like(chosen)
             chosen[random.choice(np.flatnonzero(frame.among), size, replace=False)] = True
-        formula = Formula.of(predictor)
+        formula = predictor.formula()
         pieces = list(
             frame.data.among(chosen).map(
                 lambda batch: _piece(batch, predictor, formula, columns, outputs)
@@ -113,42 +100,38 @@ class AuditSample:
 def _piece(
     batch: Batch, predictor: Predictor, formula: Formula, columns: Columns, outputs: list[int]
 ) -> AuditSample:
-    cells, target, given = batch.cells, predictor.target, predictor.parameters
-    scores, effects = _scores(cells, formula, columns.names, outputs)
-    y = transformed(batch.y, target.transform)
+    cells, plan, target, given = batch.cells, predictor.plan, predictor.target, predictor.parameters
+    scores, y = formula.column(cells), transformed(batch.y, target.transform)
     if target.classes:
-        predicted = predictions(predictor, scores).T[outputs]
+        predicted = target.predict(scores).T[outputs]
         residuals = (y == np.array(outputs)[:, None]) - predicted
     else:
         assert isinstance(given, Linear)
-        predicted = scores.T - given.smearing
+        predicted = target.family.link.inverse(scores.T - given.smearing, ARRAYS)
         residuals = y - predicted
+    effects = np.zeros((len(columns.names), len(outputs), cells.rows))
+    added = (_on_outputs(effect, cells, outputs) for effect in formula.effects)
+    formula.credit(added, to=dict(zip(columns.names, effects, strict=True)))
+    exposure = [plan.exposure.column] if plan.exposure else []
 
     def stacked(arrays: list[np.ndarray], kind: type = float) -> np.ndarray:
         return np.array(arrays, kind).reshape(len(arrays), cells.rows)
 
-    encoders = predictor.plan.encoders
-    dense = stacked([term for e in encoders if isinstance(e, DENSE) for term in e.encode(cells)])
-    numbers = stacked([cells.parts[part] for part in columns.number_parts])
-    slots = stacked([levels.slots_of(cells) for levels in columns.categories.values()], np.intp)
-    return AuditSample(y, batch.weight, predicted, residuals, effects, dense, numbers, slots)
+    def as_read(names: list[str]) -> Floats:
+        return stacked([cells.parts[Part(column=name, view="number")] for name in names])
+
+    dense = Design.of(plan.with_terms(term for term in plan.terms if term.is_dense), cells).dense.T
+    slots = stacked([levels.encode(cells).slots for levels in columns.categories.values()], np.intp)
+    numbers = as_read(columns.numbers), as_read(exposure)
+    return AuditSample(y, batch.weight, predicted, residuals, effects, dense, *numbers, slots)
 
 
-def _scores(
-    cells: Cells, formula: Formula, names: list[str], outputs: list[int]
-) -> tuple[Floats, Floats]:
-    """The score, and each column's part in it. Classes are measured against their average."""
-    scores = np.tile(formula.constant, (cells.rows, 1))
-    effects = np.zeros((len(names), len(outputs), cells.rows))
-    places = {name: place for place, name in enumerate(names)}
-    for columns, group in formula.effects.items():
-        first, *rest = (effect.frame(cells) for effect in group)
-        added = sum(rest, first)
-        scores += added
-        if added.shape[1] > 1:
-            if isinstance(group[0], Gaussian):  # Far out, a class is merely ruled out.
-                added = np.maximum(added - added.max(axis=1, keepdims=True), -_DECISIVE)
-            added = added[:, outputs] - added.mean(axis=1, keepdims=True)
-        for name in columns:
-            effects[places[name]] += added.T / len(columns)
-    return scores, effects
+def _on_outputs(effect: Effect, cells: Cells, outputs: list[int]) -> Floats:
+    """Classes are measured against their average."""
+    added = effect.column(cells)
+    if added.shape[1] == 1:
+        return added.T
+    if isinstance(effect, Polynomial) and effect.missing is not None:
+        # A bell curve's logarithm has no floor, but far out a class is merely ruled out.
+        added = np.maximum(added - added.max(axis=1, keepdims=True), -_DECISIVE)
+    return np.asarray(added[:, outputs] - added.mean(axis=1, keepdims=True)).T

@@ -7,10 +7,9 @@ import numpy as np
 
 from core.base import Floats, Ints
 from core.design.matrix import Design
+from core.families.links import ARRAYS, transformed
 from core.fitting.data import Batch
-from core.scoring.formula import predictions
 from core.scoring.predictor import Predictor
-from core.terms.numeric import transformed
 
 # The variables whose products are summed.
 ONE, FIT, FIT_SQUARED, ERROR, ERROR_SQUARED = range(5)
@@ -125,18 +124,28 @@ class Summing:
     def of(self, batch: Batch) -> Sums | None:
         if not len(batch.y):
             return None
-        design, target = Design.of(self.predictor.plan, batch.cells), self.predictor.target
-        scores, weight = design.times(self.coefficients), batch.weight
+        plan, target, family = (
+            self.predictor.plan,
+            self.predictor.target,
+            self.predictor.target.family,
+        )
+        design, weight, offset = (
+            Design.of(plan, batch.cells),
+            batch.weight,
+            plan.offset(batch.cells),
+        )
+        scores = design.times(self.coefficients) + (0 if offset is None else offset[:, None])
         if target.classes:
-            chances = predictions(self.predictor, scores)
+            chances = target.predict(scores)
             errors = (batch.y[:, None] == np.arange(chances.shape[1])) - chances
-            variance = np.maximum(chances[:, 0] * chances[:, 1], 1e-300)
-            error = errors[:, 1] / np.sqrt(variance)  # Pearson's residual.
+            information = np.maximum(chances[:, 0] * chances[:, 1], 1e-300)
+            error = errors[:, 1] / np.sqrt(information)  # Pearson's residual.
             if self.class_weights is not None:
                 weight = weight * self.class_weights[batch.y.astype(np.intp)]
         else:
-            error = (transformed(batch.y, target.transform) - scores[:, 0]) / self.units.error
-            errors, variance = error[:, None], np.ones(1)
+            y, mean = transformed(batch.y, target.transform), family.link.inverse(scores, ARRAYS)
+            error = family.pearson(y, mean[:, 0]) / self.units.error
+            errors, information = error[:, None], family.curvature(scores)[:, 0]
         fit = (scores[:, 0] - self.units.fit_origin) / self.units.fit
         variables = np.array([np.ones(len(fit)), fit, fit * fit, error, error * error])
         weighted = variables * weight
@@ -144,7 +153,7 @@ class Summing:
 
         # Weights are frequencies, so the question is what one copy of a row does.
         one_copy = np.minimum(batch.weight, 1) * weight / batch.weight
-        leverage = lengths * variance * one_copy
+        leverage = lengths * information * one_copy
         pull = variables[ERROR_SQUARED] * one_copy * leverage / (1 - leverage) ** 2
         pull[leverage > 1 - 1e-8] = 0  # Alone in its level, it moves no other row's prediction.
         low, high = self.units.usual_errors

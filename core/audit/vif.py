@@ -1,7 +1,8 @@
 """Variance inflation by column, against the terms of all other columns.
 
-A number has the usual VIF: its own powers, calendar parts and gap indicator neither raise it nor
-dilute it. Any other column has Fox and Monette's generalised VIF, to the power 1/terms.
+A number has the usual VIF: its own powers, calendar parts and missing-value indicator neither
+raise it nor dilute it. Any other column has Fox and Monette's generalised VIF, to the power
+1/terms.
 """
 
 from collections import defaultdict
@@ -16,8 +17,7 @@ from core.audit.statistics import whitening
 from core.base import Floats, Ints
 from core.design.moments import Moments
 from core.fitting.linear import LinearFit
-from core.terms.levels import Levels
-from core.terms.plan import Encoder, Plan, columns_of
+from core.terms.term import Term
 
 _MOST_TERMS = 600
 _SINGULAR = 1e-12
@@ -102,35 +102,29 @@ def _vif(root: Floats, null: Floats, number: Floats | None) -> Vif:
 def _affordable(context: Context) -> set[str]:
     """The narrowest columns whose terms are together few enough. Equals stay or go together."""
     plan, widths = context.predictor.plan, defaultdict[str, int](int)
-    for encoder, width in zip(plan.encoders, plan.widths, strict=True):
-        if _is_main_effect(encoder):
-            widths[encoder.parts[0].column] += width
+    for term in plan.terms:
+        if term.is_main_effect:
+            widths[term.columns[0]] += term.width
     budget = min(_MOST_TERMS, max(context.fit.frame.rows - 1, 20))
     sizes, counts = np.unique([*widths.values()], return_counts=True)
     widest = sizes[np.cumsum(sizes * counts) <= budget].max(initial=0)
     return {name for name, width in widths.items() if width <= widest}
 
 
-def _is_main_effect(encoder: Encoder) -> bool:
-    """Not an interaction, nor the exact values that a penalised fit adds to a date or a list."""
-    is_extra = isinstance(encoder, Levels) and encoder.otherwise == "nothing"
-    return len(columns_of(encoder)) == 1 and not is_extra
-
-
 def _moments(context: Context, chosen: set[str]) -> tuple[Moments, dict[str, Ints]]:
     """The fit's own, if it has them whole, and the places of each column's terms among them."""
     fit, plan = context.fit, context.predictor.plan
 
-    def wanted(encoder: Encoder) -> bool:
-        return _is_main_effect(encoder) and encoder.parts[0].column in chosen
+    def wanted(term: Term) -> bool:
+        return term.is_main_effect and term.columns[0] in chosen
 
     if isinstance(fit, LinearFit) and fit.optimum.problem.moments.scatter.ndim == 2:
         moments = fit.optimum.problem.moments
     else:
-        plan = Plan(inputs=plan.inputs, encoders=tuple(filter(wanted, plan.encoders)))
+        plan = plan.with_terms(filter(wanted, plan.terms))
         moments = replace(fit.frame, plan=plan).chunks().reduce(Moments.of)
     terms: dict[str, list[int]] = {name: [] for name in context.columns.names if name in chosen}
-    for encoder, span in plan.spans():
-        if wanted(encoder):
-            terms[encoder.parts[0].column] += range(span.start, span.stop)
+    for term, span in plan.spans():
+        if wanted(term):
+            terms[term.columns[0]] += range(span.start, span.stop)
     return moments, {name: np.array(places, np.intp) for name, places in terms.items()}

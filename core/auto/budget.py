@@ -11,7 +11,6 @@ from typing import Any, TypeVar
 from core.design.matrix import Chunk
 from core.execution.passes import Chunks
 from core.fitting.frame import ModelFrame
-from core.solvers.losses import loss_for
 from core.solvers.objective import FromMoments
 from core.solvers.problem import Problem
 
@@ -58,7 +57,7 @@ class Metered:
 
 def work_to_encode(frame: ModelFrame) -> float:
     plan = frame.plan
-    cells = frame.rows * (len(plan.encoders) + plan.dense_width)
+    cells = frame.rows * (len(plan.terms) + plan.dense_width)
     return 5_000 + 100 * len(frame.data.parts) + 8 * plan.width + 0.1 * cells
 
 
@@ -66,7 +65,7 @@ def work_to_pass(frame: ModelFrame, chunk: Chunk) -> float:
     design, classes = chunk.design, len(frame.data.target.classes)
     products = 0.002 * design.sparse.nnz + 0.0007 * design.dense.size + 0.007 * frame.plan.width
     losses = (0.025 if classes else 0.003) * design.rows
-    return float(60 + (products + losses) * loss_for(classes).outputs)
+    return float(60 + (products + losses) * frame.data.target.family.outputs)
 
 
 def work_to_solve(problem: Problem) -> float:

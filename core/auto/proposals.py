@@ -14,7 +14,6 @@ from core.profile.variables import Quantities
 from core.settings import ColumnSettings, Settings
 from core.tables.columns import Column
 from core.tables.values import to_json
-from core.terms.plan import columns_of
 
 _SKEWED = 0.75
 _FEWEST_FOR_LOG = 10  # Distinct values.
@@ -98,7 +97,7 @@ def shapes(sample: SearchSample, column: Column) -> Iterator[Change]:
     may_be_reread = column.type == "number" and name != sample.request.validation.time
     if may_be_reread and (found := sentinel(numbers)):
         gap = to_json(found[0])
-        lines[f"with {gap} as a gap"] = {"missing": [*(asked.missing or ()), gap]}
+        lines[f"with {gap} as missing"] = {"missing": [*(asked.missing or ()), gap]}
     yield from (change(words, **line) for words, line in lines.items())
     words, line = [*lines.items()][-1]
     for knots in _KNOTS:
@@ -118,9 +117,9 @@ def interactions(current: Settings, names: list[str]) -> Iterator[Change]:
 def omissions(sample: SearchSample, frame: ModelFrame) -> Iterator[Change]:
     """Columns of very many terms, widest first. If they are noise, they force λ up for all."""
     asked, terms = sample.request, dict[str, int]()
-    for encoder, width in zip(frame.plan.encoders, frame.plan.widths, strict=True):
-        for name in columns_of(encoder):
-            terms[name] = terms.get(name, 0) + width
+    for term in frame.plan.terms:
+        for name in term.columns:
+            terms[name] = terms.get(name, 0) + term.width
     for name in sorted(terms, key=lambda name: -terms[name]):
         is_wanted = asked.features is not None or name in asked.columns or len(terms) == 1
         if terms[name] >= _MANY_TERMS and not is_wanted:

@@ -19,6 +19,7 @@ from core.tables.table import Table
 from core.tables.values import read_series
 from core.terms.learning import wanted_parts
 from core.terms.parts import Cells, Part
+from core.terms.target import Target
 
 _FEWEST_ROWS, _MOST_ROWS = 500, 30_000
 _MOST_CELLS = 1_000_000  # Rows × columns × classes.
@@ -66,12 +67,11 @@ class SearchSample:
         columns, parts = {c.name: c for c in features}, wanted_parts(features, settings)
         cells = {p: self._cells(p, tuple(columns[name] for name in p.columns)) for p in parts}
         batch = Batch(Cells(self.rows, cells), self.y, self.weight, np.flatnonzero(self.chosen))
-        transform = settings.of(settings.target).transform
         data = replace(
             self.plain,
             settings=settings,
             features=features,
-            target=self.plain.target.model_copy(update={"transform": transform}),
+            target=Target.of(self.plain.target.column, self.plain.target.classes, settings),
             parts=parts,
             batches=Chunks([batch]),
             usable=self.chosen,
@@ -81,7 +81,7 @@ class SearchSample:
     def _cells(self, part: Part, columns: tuple[Column, ...]) -> Any:
         if (part, columns) not in self._parsed:
             typed = {c.name: read_series(c, self.stored[c.name])[0] for c in columns}
-            self._parsed[part, columns] = part.of_frame(typed)
+            self._parsed[part, columns] = part.of_column(typed)
         return self._parsed[part, columns]
 
 

@@ -17,12 +17,9 @@ from core.auto.sample import SearchSample
 from core.auto.trials import SMALLEST_GAIN, Trial, mean_and_error, usual_extent
 from core.base import Floats, Ints
 from core.fitting.frame import ModelFrame
-from core.scoring.formula import Formula
-from core.solvers.losses import loss_for
-from core.terms.learning import parts_of
-from core.terms.levels import Levels
-from core.terms.numeric import Numeric
 from core.terms.parts import Cells, Keys, Part
+from core.terms.plan import AnyTerm
+from core.terms.term import Entries
 
 _MOST_RESHAPED, _MOST_PAIRED = 40, 16  # Columns.
 _MOST_SLOPES = 30
@@ -96,12 +93,12 @@ class Screen:
 
     def _margins(self, best: Trial) -> Iterator[tuple[float, Change]]:
         assert best.fitted
-        scores, loss = best.fitted.scores, loss_for(len(best.frame.data.target.classes))
-        losses, slopes = loss.measure(scores, best.fitted.y)
+        scores, family = best.fitted.scores, best.frame.data.target.family
+        losses, slopes = family.measure(scores, best.fitted.y)
         if not best.settings.classifies:
             extent = usual_extent(abs(slopes[:, 0]), best.weight)
             slopes = slopes.clip(-extent, extent)
-        curvature = loss.curvature(scores).mean(axis=1) * best.weight
+        curvature = family.curvature(scores).mean(axis=1) * best.weight
         if not curvature.any():
             return
         penalty = curvature.mean() if best.settings.l1_share else 2 * best.fitted.strength
@@ -127,7 +124,7 @@ class Screen:
                     yield change, rest.gains(_terms(main, _cells(frame))) - now
 
     def _shapes_of(self, name: str) -> list[tuple[Change, ModelFrame]]:
-        """Each way to enter a column, with its encoders learned once."""
+        """Each way to enter a column, with its terms learned once."""
         if name not in self._shapes:
             sample, plain = self.sample, self.sample.plain
             column = next(column for column in plain.features if column.name == name)
@@ -169,29 +166,28 @@ def _gains_of_pair(
         yield residuals.gains(Terms(levels=np.unique(pairs, return_inverse=True)[1]))
 
 
-def _mains(frame: ModelFrame) -> dict[str, Numeric | Levels]:
-    """The encoder that stands for each column. Text and lists have none."""
-    parts = {parts_of(column)[0] for column in frame.data.features}
-    encoders = (one for one in frame.plan.encoders if isinstance(one, Numeric | Levels))
-    return {encoder.part.column: encoder for encoder in encoders if encoder.part in parts}
+def _mains(frame: ModelFrame) -> dict[str, AnyTerm]:
+    """The term that stands for each column. Text and lists have none."""
+    return {name: term for name, (term, _) in frame.plan.curves.items()} | frame.plan.categories
 
 
 def _effects(trial: Trial) -> dict[str, Floats]:
-    """What each column adds to the scores, the most important first."""
+    """What each column's main term adds to the scores, the most important first."""
     assert trial.fitted
-    formula, cells, effects = Formula.of(trial.fitted.predictor), _cells(trial.frame), {}
-    for name, main in _mains(trial.frame).items():
-        own = formula.effects[name,]
-        first, *gap = (e for e in own if e.encoder == main or e.encoder.parts[0].view == "gap")
-        effects[name] = sum((effect.frame(cells) for effect in gap), first.frame(cells))
-    return dict(sorted(effects.items(), key=lambda item: -item[1].var(axis=0).sum()))
+    mains, cells, added = _mains(trial.frame), _cells(trial.frame), dict[str, Floats]()
+    for effect in trial.fitted.formula.effects:
+        name, view = effect.parts[0].column, effect.parts[0].view
+        if name in mains and (effect.parts == mains[name].parts or view == "gap"):
+            added[name] = added.get(name, 0) + effect.column(cells)
+    return dict(sorted(added.items(), key=lambda item: -item[1].var(axis=0).sum()))
 
 
-def _terms(main: Numeric | Levels, cells: Cells) -> Terms:
-    if isinstance(main, Levels):
-        return Terms(levels=main.slots_of(cells))
-    gaps = np.isnan(cells.parts[main.part])
-    return Terms(np.column_stack(main.encode(cells) + [gaps] * bool(gaps.any())))
+def _terms(main: AnyTerm, cells: Cells) -> Terms:
+    encoded = main.encode(cells)
+    if isinstance(encoded, Entries):
+        return Terms(levels=encoded.slots)
+    missing = np.isnan(cells.parts[main.parts[0]])
+    return Terms(np.column_stack(encoded + [missing] * bool(missing.any())))
 
 
 def _cells(frame: ModelFrame) -> Cells:

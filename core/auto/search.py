@@ -69,7 +69,7 @@ class _Contest:
             settings = start.settings
             for change in changes:
                 settings = change.applied_to(settings)
-            if all(entry.request != as_request(settings) for entry in self.entries):
+            if all(entry.request != settings for entry in self.entries):
                 same_penalty = settings.l1_share == start.settings.l1_share
                 near = start.fitted.strength if start.fitted and same_penalty else None
                 with suppress(TrainingError):
@@ -93,7 +93,7 @@ class _Contest:
                 self.refused.append(changes[0].names)
 
     def leaderboard(self) -> list[Candidate]:
-        won = as_request(self.best.settings)
+        won = self.best.settings
         entries = (one.model_copy(update={"winner": one.request == won}) for one in self.entries)
         return sorted(entries, key=lambda candidate: candidate.score)
 
@@ -107,14 +107,10 @@ class _Contest:
             metric="brier" if settings.classifies else "rmse",
             score=trial.loss if settings.classifies else math.sqrt(trial.loss),
             terms=trial.frame.plan.width,
-            request=as_request(settings),
+            request=settings,
         )
         self.entries.append(entry)
         return trial
-
-
-def as_request(settings: Settings) -> dict[str, object]:
-    return settings.model_dump(mode="json", exclude_defaults=True)
 
 
 def _on_different_columns(changes: list[Change]) -> Iterator[Change]:

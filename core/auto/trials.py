@@ -4,41 +4,33 @@ The score is a mean squared error: of the target in its own units, or of the cla
 probabilities (the Brier score).
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logsumexp
 
 from core.auto.budget import Budget, Metered, work_to_encode, work_to_pass, work_to_solve
 from core.auto.sample import SearchSample
 from core.base import Floats
-from core.design.matrix import Chunk
 from core.execution.passes import Chunks, Runner
-from core.fitting import tuning
 from core.fitting.bayes import fit_bayes
 from core.fitting.frame import ModelFrame
-from core.fitting.linear import fit_linear, problem_of
-from core.fitting.splits import Fold
-from core.scoring.formula import Formula, predictions
-from core.scoring.predictor import Linear, Predictor
+from core.fitting.linear import fit_linear, problem_of, smearing
+from core.fitting.tuning import CrossValidation
+from core.scoring.formula import Formula
 from core.settings import Settings
 
 SMALLEST_GAIN = 1e-3  # As a share of the loss.
 _WILD_SHARE = 0.025
 _MOST_WORSE = 1.05  # What the wild rows may add to the loss of a candidate that wins on the rest.
-_STEP = 3.0  # Between the λs that are tried.
-_MOST_STEPS = 14
-_WEAKEST_L1 = 1e-3  # Of the λ that removes every term. A weaker one prunes little, and slowly.
 
 
 class Fitted(NamedTuple):
     """What the folds of a penalised model leave behind, to screen further changes by."""
 
     strength: float
-    predictor: Predictor
+    formula: Formula
     """With the folds' average coefficients."""
     scores: Floats
     """Each row's, from the fold that held it out."""
@@ -100,7 +92,7 @@ def cross_validate(
     if frame.class_weights is not None:
         weight = weight * frame.class_weights[sample.y.astype(np.intp)]
     if settings.penalised:
-        fitted, predicted = _with_tuning(sample, frame, weight, near, budget)
+        fitted, predicted = _with_tuning(sample, frame, near, budget)
     else:
         budget.spend(work_to_encode(frame) * len(sample.split.folds) / 2)
         fitted, predicted = None, _by_refitting(sample, frame)
@@ -120,66 +112,31 @@ def _by_refitting(sample: SearchSample, frame: ModelFrame) -> Floats:
     for fold in split.folds:
         part, held_out = ModelFrame.of(data, split.training_rows(fold)), split.held_out_rows(fold)
         validation_model = (fit_bayes(part) if classes else fit_linear(part, Runner())).predictor
-        scores = Formula.of(validation_model).frame(batch.among(held_out).cells)
-        predicted[held_out[batch.rows]] = predictions(validation_model, scores)
+        scores = validation_model.formula().column(batch.among(held_out).cells)
+        predicted[held_out[batch.rows]] = validation_model.target.predict(scores)
     return predicted
 
 
 def _with_tuning(
-    sample: SearchSample, frame: ModelFrame, weight: Floats, near: float | None, budget: Budget
+    sample: SearchSample, frame: ModelFrame, near: float | None, budget: Budget
 ) -> tuple[Fitted, Floats]:
-    """The folds share one design, and each starts a λ from where the last one left it."""
-    (chunk,), folds = frame.chunks(sample.split.fold_of_row), sample.split.folds
+    """The folds share one design."""
+    (chunk,), folds, target = (
+        frame.chunks(sample.split.fold_of_row),
+        sample.split.folds,
+        frame.data.target,
+    )
     problem = problem_of(
         frame, Chunks([chunk], machines=Metered(budget, work_to_pass(frame, chunk)))
     )
-    solvers = [problem.solver(fold.training) for fold in folds]
-    tried: dict[float, list[Floats]] = {}
-
-    def held_out(by_fold: list[Floats]) -> Floats:
-        scores = np.zeros((sample.rows, problem.loss.outputs))
-        for fold, coefficients in zip(folds, by_fold, strict=True):
-            rows = chunk.fold == fold.held_out
-            scores[rows] = chunk.design.times(coefficients)[rows]
-        return scores
-
-    def loss_at(strength: float) -> float:
-        budget.spend(work_to_solve(problem) * len(folds))
-        thetas = (one.minimise(problem.penalty(strength), rough=True).theta for one in solvers)
-        tried[strength] = [*map(problem.scaling.coefficients, thetas)]
-        return float(weight @ problem.loss.measure(held_out(tried[strength]), chunk.y)[0])
-
-    if problem.l1_ratio:
-        strongest = float(tuning.strengths(problem)[0])
-        strength = _downhill(loss_at, near or strongest / _STEP**2, strongest * _WEAKEST_L1)
-    else:
-        strength = _downhill(loss_at, near or _STEP / float(problem.moments.weight))
-    scores = held_out(tried[strength])
-    average = Linear(coefficients=np.mean(tried[strength], axis=0), means=problem.moments.mean[:-1])
-    predictor = Predictor(plan=frame.plan, target=frame.data.target, parameters=average)
-    fitted = Fitted(strength, predictor, scores, chunk.y)
-    if frame.data.target.transform:
-        scores = scores.copy()
-        for fold, coefficients in zip(folds, tried[strength], strict=True):
-            scores[chunk.fold == fold.held_out] += _smearing(chunk, fold, coefficients)
-    return fitted, predictions(predictor, scores)
-
-
-def _downhill(loss_at: Callable[[float], float], start: float, weakest: float = 0) -> float:
-    """Walks to weaker λs while the loss falls, or else to stronger ones."""
-    best, lowest = start, loss_at(start)
-    for factor in (1 / _STEP, _STEP):
-        for _ in range(_MOST_STEPS):
-            loss = loss_at(best * factor) if best * factor > weakest else np.inf
-            if not loss < lowest * (1 - SMALLEST_GAIN / 10):
-                break
-            best, lowest = best * factor, loss
-        if best != start:
-            break
-    return best
-
-
-def _smearing(chunk: Chunk, fold: Fold, coefficients: Floats) -> float:
-    residuals = chunk.y - chunk.design.times(coefficients)[:, 0]
-    weight = chunk.only_folds(fold.training).weight
-    return float(logsumexp(residuals, b=weight / weight.sum()))
+    charge = partial(budget.spend, work_to_solve(problem) * len(folds))
+    point, thetas = CrossValidation(problem, folds).downhill(near, each_step=charge)
+    by_fold = [*map(problem.scaling.coefficients, thetas)]
+    scores, shifts = np.zeros((sample.rows, problem.family.outputs)), np.zeros((sample.rows, 1))
+    for fold, coefficients in zip(folds, by_fold, strict=True):
+        rows = chunk.fold == fold.held_out
+        scores[rows] = chunk.scores(coefficients)[rows]
+        if target.transform:
+            shifts[rows] = smearing(Chunks([chunk.only_folds(fold.training)]), coefficients)
+    average = Formula.linear(frame.plan, np.mean(by_fold, axis=0), problem.moments.mean[:-1])
+    return Fitted(point.lambda_, average, scores, chunk.y), target.predict(scores + shifts)

@@ -13,7 +13,8 @@ from scipy import sparse
 
 from core.base import Floats, Ints
 from core.terms.parts import Cells
-from core.terms.plan import DENSE, Plan
+from core.terms.plan import Plan
+from core.terms.term import Entries
 
 # Above this share of non-zeros, a dense product beats a sparse one.
 _CROWDED = 0.1
@@ -28,18 +29,18 @@ class Design:
     def of(cls, plan: Plan, cells: Cells) -> Self:
         dense = np.empty((cells.rows, plan.dense_width), order="F")
         every_row = np.arange(cells.rows, dtype=np.int32)
-        triples = [(np.empty(0), every_row[:0], every_row[:0])]
-        for encoder, span in plan.spans():
-            if isinstance(encoder, DENSE):
-                for term, amounts in enumerate(encoder.encode(cells), span.start):
-                    dense[:, term] = amounts
-                continue
-            slots, rows, given = encoder.encode(cells)
-            fitted = slots < span.stop - span.start
-            amounts = np.ones(len(slots)) if given is None else given
-            rows = every_row if rows is None else rows
-            terms = slots + (span.start - dense.shape[1])
-            triples.append((amounts[fitted], rows[fitted], terms[fitted]))
+        triples: list[tuple[Floats, Ints, Ints]] = [(np.empty(0), every_row[:0], every_row[:0])]
+        for term, span in plan.spans():
+            match term.encode(cells):
+                case Entries(slots, rows, given):
+                    fitted = slots < term.width
+                    amounts = np.ones(len(slots)) if given is None else given
+                    rows = every_row if rows is None else rows
+                    places = slots + (span.start - dense.shape[1])
+                    triples.append((amounts[fitted], rows[fitted], places[fitted]))
+                case columns:
+                    for place, column in enumerate(columns, span.start):
+                        dense[:, place] = column
         amounts, rows, terms = map(np.concatenate, zip(*triples, strict=True))
         shape = (cells.rows, plan.width - dense.shape[1])
         return cls(dense, sparse.csr_array((amounts, (rows.astype(np.int32), terms)), shape=shape))
@@ -124,19 +125,27 @@ class Design:
 
 @dataclass(frozen=True)
 class Chunk:
-    """Training rows: their design, their target or class, their weights and their folds."""
+    """Training rows. `y` is the target or the class, and `offset` a given part of each score."""
 
     design: Design
     y: Floats
     weight: Floats
     fold: Ints
+    offset: Floats | None = None
 
     @property
     def nbytes(self) -> int:
-        return int(self.design.dense.nbytes + 12 * self.design.sparse.nnz + 17 * len(self.y))
+        return int(self.design.dense.nbytes + 12 * self.design.sparse.nnz + 25 * len(self.y))
 
     def take(self, rows: Ints | slice) -> "Chunk":
-        return Chunk(self.design.take(rows), self.y[rows], self.weight[rows], self.fold[rows])
+        offset = None if self.offset is None else self.offset[rows]
+        return Chunk(
+            self.design.take(rows), self.y[rows], self.weight[rows], self.fold[rows], offset
+        )
+
+    def scores(self, coefficients: Floats) -> Floats:
+        scores = self.design.times(coefficients)
+        return scores if self.offset is None else scores + self.offset[:, None]
 
     def select(self, terms: Ints) -> "Chunk":
         return replace(self, design=self.design.select(terms))

@@ -1,9 +1,9 @@
 """Weighted means and scatter that merge without losing digits to a large offset."""
 
 import operator
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Self
 
 import numpy as np
@@ -38,10 +38,6 @@ class Moments:
         sums, products = _raw_sums(design, chunk.y - origin[-1], weight, full)
         mean = sums / total
         return cls(total, origin + mean, products - _times(sums, mean, full))
-
-    @staticmethod
-    def merged(parts: Iterable["Moments"]) -> "Moments":
-        return reduce(operator.add, parts)
 
     def __add__(self, other: "Moments") -> "Moments":
         if not (self.weight and other.weight):
@@ -80,3 +76,28 @@ def _raw_sums(design: Design, y: Floats, weight: Floats, full: bool) -> tuple[Fl
     gram, with_y = design.gram(weight), design.transposed_times(weighted_y[:, None])
     products = np.block([[gram[1:, 1:], with_y[1:]], [with_y[1:].T, weighted_y @ y]])
     return np.append(gram[0, 1:], with_y[0]), products
+
+
+@dataclass(frozen=True)
+class FoldMoments:
+    """Any folds' moments are merged from their own: subtracting one would cancel digits."""
+
+    by_fold: dict[int, Moments]
+
+    @classmethod
+    def of(cls, chunk: Chunk, full: bool, by_fold: bool) -> Self:
+        if not (by_fold and len(chunk.y)):
+            return cls({0: Moments.of(chunk, full)})
+        rows = {k: np.flatnonzero(chunk.fold == k) for k in np.unique(chunk.fold).tolist()}
+        return cls({fold: Moments.of(chunk.take(rows[fold]), full) for fold in rows})
+
+    def __add__(self, other: "FoldMoments") -> "FoldMoments":
+        mine, theirs = self.by_fold, other.by_fold
+        return FoldMoments(mine | theirs | {k: mine[k] + theirs[k] for k in mine if k in theirs})
+
+    @cached_property
+    def whole(self) -> Moments:
+        return reduce(operator.add, (self.by_fold[fold] for fold in sorted(self.by_fold)))
+
+    def on(self, folds: Sequence[int]) -> "FoldMoments":
+        return FoldMoments({k: self.by_fold[k] for k in folds if k in self.by_fold})

@@ -14,7 +14,7 @@ from core.errors import Fault, InputError
 from core.evaluation.curves import curves_of, threshold_table
 from core.evaluation.figures import Assessment, FitVerdict, Metrics
 from core.evaluation.metrics import metrics_of, regression_metrics
-from core.evaluation.verdict import Remedies, judge
+from core.evaluation.verdict import Remedies, judge, judge_rates
 from core.scoring.inputs import MOST_FAULTS, refusal
 from core.scoring.scorer import Scorer
 from core.tables.columns import Column
@@ -24,8 +24,8 @@ from core.tables.values import read_series, value_reader
 def assess(model: Model, beta: float = 1, threshold: float | None = None) -> Assessment:
     results, target, cut = model.results, model.predictor.target, _threshold(model, threshold)
     train = metrics_of(results.train, target, beta, cut)
-    if isinstance(results.train, RegressionStats):
-        centred = bool(model.record.settings["intercept"])
+    if isinstance(results.train, RegressionStats) and target.family.is_quadratic:
+        centred = bool(model.record.settings.intercept)
         train = regression_metrics(results.train, model.record.findings.parameters, centred)
     validation = metrics_of(results.validation, target, beta, cut) if results.validation else None
     honest = results.validation or results.train
@@ -83,6 +83,13 @@ def evaluate_records(
 def _fit_verdict(model: Model) -> FitVerdict:
     """It judges the model, and so does not move with the threshold."""
     results = model.results
+    train, held_out = results.train, results.validation
+    if (
+        isinstance(train, RegressionStats)
+        and isinstance(held_out, RegressionStats)
+        and train.deviances
+    ):
+        return judge_rates(train, held_out, Remedies.of(model.record))
     at_even_odds = partial(metrics_of, target=model.predictor.target, beta=1, threshold=0.5)
     validation = at_even_odds(results.validation) if results.validation else None
     return judge(
@@ -101,7 +108,7 @@ def _threshold(model: Model, asked: float | None) -> float:
 
 
 def _weights_column(model: Model) -> Column | None:
-    name = model.record.settings.get("weights")
+    name = model.record.settings.weights
     return None if name is None else Column(name=name, type="number")
 
 
@@ -117,15 +124,23 @@ def _outcomes(model: Model, frames: Iterable[pl.DataFrame]) -> Iterator[Outcome]
         raw = scorer.inputs.series_for(name, columns)
         labels, unreadable = read_series(target.column, raw)
         y, weight = target.encode(labels), np.ones(len(frame))
-        known = "one of the model's classes" if target.classes else "a number"
         wrong = unreadable.to_numpy() | (np.isnan(y) & labels.is_not_null().to_numpy())
-        _refuse(wrong, raw.alias(name), first_row, f"is not {known}")
+        _refuse(
+            wrong | target.family.outside(y),
+            raw.alias(name),
+            first_row,
+            f"is not {target.family.domain}",
+        )
         if weights and weights.name in columns:
             weight = read_series(weights, columns[weights.name].alias(""))[0].to_numpy()
             _refuse(~(weight >= 0) & ~np.isnan(y), columns[weights.name], first_row, "is no weight")
-        predicted, scored = scorer.predict_frame(frame, first_row)[0], ~np.isnan(y) & (weight > 0)
-        if scored.any():
-            yield outcome_of(y[scored], predicted[scored], weight[scored])
+        scored, known = scorer.score_frame(frame, first_row=first_row), ~np.isnan(y) & (weight > 0)
+        if known.any():
+            offset = model.predictor.plan.offset(scored.reading.cells)
+            offset = None if offset is None else offset[known]
+            yield outcome_of(
+                y[known], scored.predicted[known], weight[known], target.family, offset
+            )
         first_row += len(frame)
 
 

@@ -3,7 +3,7 @@
 from typing import Literal, TypeAlias
 
 from core.artifact.results import Spread, WorstRow
-from core.base import FrozenModel
+from core.base import FrozenModel, Omitted
 from core.settings import Label
 
 
@@ -14,6 +14,10 @@ class RegressionMetrics(FrozenModel):
     mae: float | None
     r2: float | None
     adjusted_r2: float | None = None
+    deviance: Omitted[float] = None
+    """Poisson, gamma, Tweedie: the mean deviance."""
+    d2: Omitted[float] = None
+    """And the share of a single rate's deviance that the model removes."""
 
 
 class Scores(FrozenModel):

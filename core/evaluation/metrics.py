@@ -25,7 +25,7 @@ def regression_metrics(
     stats: RegressionStats, parameters: int | None = None, centred: bool = True
 ) -> RegressionMetrics:
     """With `parameters`, adds the adjusted R². Uncentred, R² compares with predicting 0."""
-    weight = stats.weight
+    weight, deviances = stats.weight, stats.deviances
     total = stats.scatter + (0 if centred else weight * stats.mean * stats.mean)
     unexplained = stats.squared / total if total else np.nan
     rows = weight if weight.is_integer() and weight > stats.rows else stats.rows
@@ -37,6 +37,8 @@ def regression_metrics(
         mae=stats.absolute / weight,
         r2=figure(1 - unexplained),
         adjusted_r2=figure(1 - unexplained * (rows - centred) / freedom),
+        deviance=figure(deviances.residual / weight) if deviances else None,
+        d2=figure(deviances.explained) if deviances else None,
     )
 
 
@@ -119,7 +121,7 @@ def _rankings(stats: ClassificationStats) -> Floats:
 def ranked_apart(
     pooled: ClassificationStats, folds: list[ClassificationStats]
 ) -> ClassificationStats:
-    """Averages the folds' own rankings, for twins whose probabilities are not comparable."""
+    """Averages the folds' own rankings, for models whose probabilities are not comparable."""
     rankings = np.array([*map(_rankings, folds)])
     weights = np.array([fold.rows for fold in folds])[:, None, None] * ~np.isnan(rankings)
     means = np.nansum(rankings * weights, axis=0) / weights.sum(axis=0)

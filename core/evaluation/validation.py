@@ -1,4 +1,4 @@
-"""Scores a model honestly: by twins that are fitted, from the plan up, without the scored rows."""
+"""Scores a model honestly: by others that are fitted, from the plan up, without the scored rows."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,15 +18,15 @@ from core.artifact.results import (
 from core.base import Bools, Floats, Notice, figure
 from core.errors import TrainingError
 from core.evaluation.metrics import ranked_apart, regression_metrics
-from core.execution.passes import Runner, add_each
+from core.execution.passes import Runner
 from core.fitting.bayes import BayesFit
 from core.fitting.data import Batch, TrainingData
 from core.fitting.frame import class_totals
 from core.fitting.linear import LinearFit
 from core.fitting.splits import FEWEST_ROWS, FOLDS, Split
-from core.scoring.formula import Formula, chosen_classes, predictions
 from core.scoring.predictor import Predictor
 from core.settings import Validation
+from core.terms.plan import Plan
 
 Fit: TypeAlias = LinearFit | BayesFit
 
@@ -72,7 +72,7 @@ def validate(
     fit_validation_model: Callable[[Bools, Runner], Fit],
     runner: Runner,
 ) -> tuple[Results, list[Notice]]:
-    guess, folds, notices = _guess(data, data.usable), [], []
+    guess, folds, notices = _guess(data, served.plan, data.usable), [], []
     # Times and groups differ in their means and base rates, which random folds do not.
     folds_differ = data.splitter.times is not None or data.splitter.groups is not None
     for number, fold in enumerate(split.folds):
@@ -87,14 +87,16 @@ def validate(
             )
         else:
             its_data = validation_model.frame.data  # A search may have read columns differently.
-            its_guess = _guess(data, split.training_rows(fold)) if folds_differ else guess
+            its_guess = (
+                _guess(data, served.plan, split.training_rows(fold)) if folds_differ else guess
+            )
             folds.append(
                 score(its_data, validation_model.predictor, split.held_out_rows(fold), its_guess)
             )
             del (
                 validation_model,
                 its_data,
-            )  # Their chunks must not stay in memory beside the next twin's.
+            )  # Their chunks must not stay in memory beside the next one's.
     train = score(data, served, data.usable, guess)
     held_out = sum(folds[1:], folds[0]) if folds else None
     if held_out and folds_differ and data.target.classes:
@@ -112,27 +114,33 @@ def validate(
 
 
 def score(data: TrainingData, predictor: Predictor, among: Bools, guess: Floats) -> Performance:
-    formula = Formula.of(predictor)
+    formula, plan, target = predictor.formula(), predictor.plan, predictor.target
 
     def of_batch(batch: Batch) -> Performance:
         with np.errstate(over="ignore"):
-            predicted = predictions(predictor, formula.frame(batch.cells))
+            predicted, offset = (
+                target.predict(formula.column(batch.cells)),
+                plan.offset(batch.cells),
+            )
+        guessed = (
+            np.broadcast_to(guess, predicted.shape) if offset is None else guess * np.exp(offset)
+        )
         return Performance(
-            outcome_of(batch.y, predicted, batch.weight),
-            outcome_of(batch.y, np.broadcast_to(guess, predicted.shape), batch.weight),
+            outcome_of(batch.y, predicted, batch.weight, target.family, offset),
+            outcome_of(batch.y, guessed, batch.weight, target.family, offset),
             _worst_rows(batch, predicted, predictor),
         )
 
     return data.among(among).reduce(of_batch)
 
 
-def _guess(data: TrainingData, among: Bools) -> Floats:
-    """The mean, or the priors."""
-    batches = data.among(among)
+def _guess(data: TrainingData, plan: Plan, among: Bools) -> Floats:
+    """The mean, the rate for each unit of exposure, or the priors."""
+    batches, family = data.among(among), data.target.family
     if classes := len(data.target.classes):
         totals = class_totals(batches, classes)
         return np.asarray(totals / totals.sum())
-    total, weight = batches.reduce(lambda b: (b.weight @ b.y, b.weight.sum()), add_each)
+    total, weight = batches.reduce(lambda b: family.null_sums(b.y, b.weight, plan.offset(b.cells)))
     return np.asarray(total / weight)
 
 
@@ -147,7 +155,7 @@ def _worst_rows(batch: Batch, predicted: Floats, predictor: Predictor) -> list[W
     actual, said = batch.y[worst].tolist(), predicted[worst].tolist()
     if classes:
         actual = [classes[int(k)] for k in actual]
-        said = [classes[k] for k in chosen_classes(predicted[worst], predictor.threshold)]
+        said = [classes[k] for k in predictor.chosen_classes(predicted[worst])]
     return [
         WorstRow(row=batch.rows[i], actual=a, predicted=p, loss=losses[i])
         for i, a, p in zip(worst, actual, said, strict=True)
@@ -155,16 +163,17 @@ def _worst_rows(batch: Batch, predicted: Floats, predictor: Predictor) -> list[W
 
 
 def _spread(outcomes: list[Outcome]) -> Spread:
-    def headline(outcome: Outcome) -> float | None:
-        if isinstance(outcome, RegressionStats):
-            return regression_metrics(outcome).r2
-        return float(outcome.likeliest.trace() / outcome.likeliest.sum())
+    def headline(outcome: Outcome) -> tuple[str, float | None]:
+        if not isinstance(outcome, RegressionStats):
+            return "accuracy", float(outcome.likeliest.trace() / outcome.likeliest.sum())
+        metrics = regression_metrics(outcome)
+        return ("d2", metrics.d2) if outcome.deviances else ("r2", metrics.r2)
 
-    figures = [*map(headline, outcomes)]
+    names, figures = zip(*map(headline, outcomes), strict=True)
     known = np.array([value for value in figures if value is not None])
     return Spread(
-        metric="r2" if isinstance(outcomes[0], RegressionStats) else "accuracy",
-        folds=figures,
+        metric=names[0],
+        folds=list(figures),
         mean=figure(known.mean()) if len(known) else None,
-        std=figure(known.std(ddof=1)) if len(known) > 1 else None,
+        std=figure(known.clip(-1e140).std(ddof=1)) if len(known) > 1 else None,
     )

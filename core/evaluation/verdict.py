@@ -1,14 +1,18 @@
 """Overfit, underfit or good: the training, validation and baseline scores in one sentence."""
 
+import math
 from typing import NamedTuple, Self
 
 from core.artifact.record import Record
+from core.artifact.results import Deviances, RegressionStats
 from core.evaluation.figures import ClassificationMetrics, FitVerdict, Metrics, RegressionMetrics
+from core.families.catalog import RATE_TYPES
 from core.fitting.splits import FEWEST_ROWS
 
 _R2_GAP, _WEAK_R2 = 0.1, 0.3
 _ACCURACY_GAP, _AUC_GAP = 0.07, 0.07
 _WEAK_AUC, _WEAK_ERROR_CUT = 0.7, 0.3
+_WEAK_SPREAD, _BEYOND_CHANCE = 0.2, 6.63  # Of log rates; and χ² at p = 0.01.
 _POOR_ACCURACY, _POOR_ERROR_CUT = 0.65, 0.5
 
 
@@ -23,9 +27,10 @@ class Remedies(NamedTuple):
         """Only settings that apply to this model."""
         overfit, underfit = cls()
         settings = record.settings
-        if by := settings["validation"].keys() & {"time", "group"}:
+        if (settings.validation.time, settings.validation.group) != (None, None):
+            by = "group" if settings.validation.time is None else "time"
             overfit = (
-                f"what the model learned does not carry over to a new {by.pop()}. "
+                f"what the model learned does not carry over to a new {by}. "
                 "Leave out 'features' that are peculiar to one, or add rows from more."
             )
         if record.type == "naive_bayes":
@@ -33,12 +38,11 @@ class Remedies(NamedTuple):
         if not record.findings.convergence.converged:
             underfit = "gradient descent stopped short of the optimum. Raise 'max_epochs'."
         else:
-            underfit += (
-                " Or let it bend with 'degree', 'knots' or 'interactions', or try type 'auto'."
-            )
+            underfit += " Or let it bend with 'degree', 'knots' or 'interactions'"
+            underfit += "." if record.type in RATE_TYPES else ", or try type 'auto'."
         if record.type == "linear":
             return cls(f"{overfit} Or use a penalised type such as 'lasso'.", underfit)
-        if settings.get("lambda") and record.findings.path is None:
+        if settings.lambda_ and record.findings.path is None:
             underfit += " A lower 'lambda' may help."
         return cls(f"{overfit} Or raise 'lambda'.", underfit)
 
@@ -77,6 +81,31 @@ def judge(
         scores += f", and AUC {seen_auc:.2f} and {unseen_auc:.2f}"
         gap = max(gap, (seen_auc - unseen_auc) / _AUC_GAP)
     return _verdict(scores, gap, is_weak(unseen, unseen_auc), is_weak(seen, seen_auc), remedies)
+
+
+def judge_rates(
+    train: RegressionStats, validation: RegressionStats, remedies: Remedies
+) -> FitVerdict:
+    """By D², since R² would credit the model with what the exposure says."""
+    assert train.deviances and validation.deviances
+    seen, unseen = train.deviances.explained, validation.deviances.explained
+    if math.isnan(seen + unseen):
+        return FitVerdict(verdict="unknown", reason="The target's rate does not vary.")
+    scores = f"D² is {seen:z.2f} in training and {max(unseen, -999):z.2f} on held-out rows"
+    weak_held_out = _is_weak(validation.deviances, validation.rows)
+    weak_in_training = _is_weak(train.deviances, train.rows)
+    return _verdict(scores, (seen - unseen) / _R2_GAP, weak_held_out, weak_in_training, remedies)
+
+
+def _is_weak(deviances: Deviances, rows: int) -> bool:
+    """Rare events are mostly chance, so a useful model explains little, but tells rates apart."""
+    gain, family = deviances.null - deviances.residual, deviances.family
+    # Each unit of variance among the log rates saves about this much deviance.
+    per_variance = deviances.mass * deviances.rate ** (2 - family.p)
+    tells_apart = gain > max(
+        _WEAK_SPREAD**2 * per_variance, _BEYOND_CHANCE * deviances.pearson / rows
+    )
+    return deviances.explained < _WEAK_R2 and not tells_apart
 
 
 def _auc(metrics: ClassificationMetrics) -> float | None:

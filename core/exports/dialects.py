@@ -35,6 +35,9 @@ class Dialect(ABC):
     def number(self, number: float) -> str:
         return "NULL" if math.isnan(number) else repr(float(number))
 
+    def largest(self, numbers: list[str]) -> str:
+        return f"{self.greatest}({', '.join(numbers)})"
+
     @abstractmethod
     def identity(self, name: str) -> bytes:
         """Equal for two names that the database cannot tell apart."""

@@ -3,36 +3,41 @@
 import json
 import sys
 from collections.abc import Callable
+from copy import deepcopy
 from hashlib import sha256
 
 from pydantic import ValidationError
 
 from core.artifact.model import Model
+from core.artifact.upgrade import FORMAT, upgraded
 from core.errors import InputError
-from core.exports.envelope import FORMAT, VERSION, Export
+from core.exports.envelope import KIND, Export
 from core.exports.soundness import check_soundness
 
 
 def to_document(model: Model) -> bytes:
     plain = json.loads(model.model_dump_json())
-    export = {"format": FORMAT, "version": VERSION, "sha256": checksum(plain), "model": plain}
+    export = {"format": KIND, "version": FORMAT, "sha256": checksum(plain), "model": plain}
     return json.dumps(export, ensure_ascii=False, separators=(",", ":")).encode()
 
 
 def from_document(document: object, *uses: Callable[[Model], object]) -> Model:
     """From parsed JSON that may come from anywhere. Each of `uses` is tried on the model."""
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise _refusal(f'it has no "format": "{FORMAT}"')
+    if not isinstance(document, dict) or document.get("format") != KIND:
+        raise _refusal(f'it has no "format": "{KIND}"')
     try:
-        if isinstance(version := document.get("version"), int) and version > VERSION:
-            detail = f"The export is of a later version than {VERSION}, the last that this reads."
+        if isinstance(version := document.get("version"), int) and version > FORMAT:
+            detail = f"The export is of a later version than {FORMAT}, the last that this reads."
             raise InputError("newer_format", f"{detail} Upgrade Lineal.")
         export = Export.model_validate(document, strict=True)
-        if export.version != VERSION:
-            raise ValueError(f"its 'version' is not {VERSION}")
+        if export.version < 1:
+            raise ValueError(f"its 'version' is not from 1 to {FORMAT}")
         if export.sha256 != checksum(export.model):
             raise ValueError("it has changed since it was exported, for 'sha256' does not match")
-        model = Model.model_validate(export.model)
+        try:
+            model = upgraded(deepcopy(export.model), export.version)
+        except (KeyError, TypeError, AttributeError):
+            raise ValueError(f"its model is not one of version {export.version}") from None
         check_soundness(model, *uses)
     except ValidationError as error:
         mistake = error.errors()[0]

@@ -4,8 +4,7 @@ from typing import Any, Final, Literal
 
 from core.base import FrozenModel
 
-FORMAT: Final = "lineal-model"
-VERSION = 1
+KIND: Final = "lineal-model"
 
 
 class Export(FrozenModel):

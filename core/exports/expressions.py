@@ -6,16 +6,18 @@ An expression gives each row a number, or one number for each output.
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 from core.base import Floats
 from core.errors import InputError
+from core.families.links import Operations
 from core.tables.columns import TEXT_TYPES, Column, ColumnType
 
 Constant: TypeAlias = float | Floats
 Operand: TypeAlias = "Expression | Constant"
 Key: TypeAlias = str | float | None
-"""A folded text, a number, or None for a gap among numbers."""
+"""A folded text, a number, or None for a missing value among numbers."""
 
 NO_ANSWER = math.nan
 """For a row that cannot be scored exactly. It spreads through all that is computed from it."""
@@ -34,6 +36,15 @@ class Expression:
     def __truediv__(self, other: Operand) -> "Call":
         return Call("Div", (self, other))
 
+    def __neg__(self) -> "Call":
+        return self * -1.0
+
+    def __radd__(self, other: float) -> "Call":
+        return Call("Sum", (other, self))
+
+    def __rtruediv__(self, other: float) -> "Call":
+        return Call("Div", (other, self))
+
     def __floordiv__(self, other: Operand) -> "Call":
         return Call("Floor", (self / other,))
 
@@ -48,8 +59,41 @@ class Expression:
 class Call(Expression):
     """Functions have their ONNX names."""
 
-    function: Literal["Sum", "Sub", "Mul", "Div", "Pow", "Floor", "Log", "Relu"]
+    function: Literal[
+        "Sum", "Sub", "Mul", "Div", "Pow", "Floor", "Log", "Exp", "Min", "Relu",
+        "ReduceMax", "ReduceSum",
+    ]  # fmt: skip
     arguments: Sequence[Operand]
+
+
+@dataclass(frozen=True, eq=False)
+class Step(Expression):
+    """A result that is used more than once, and so is worth a subquery in SQL."""
+
+    expression: Expression
+
+    @cached_property
+    def depth(self) -> int:
+        """How many steps lie beneath it, itself included."""
+        return 1 + _depth(self.expression)
+
+
+def _depth(operand: Operand) -> int:
+    if isinstance(operand, Call):
+        return max(map(_depth, operand.arguments))
+    return operand.depth if isinstance(operand, Step) else 0
+
+
+SYMBOLS = Operations(
+    log=lambda x: Call("Log", [x]),
+    # The second half restores what 1 + x rounds away.
+    log1p=lambda x: Call("Log", [x + 1.0]) - (x + 1.0 - 1.0 - x) / (x + 1.0),
+    exp=lambda x: Step(Call("Exp", [x])),
+    expm1=lambda x: Call("Exp", [x]) - 1.0,
+    minimum=lambda x, most: Call("Min", [x, most]),
+    max=lambda x: Step(Call("ReduceMax", [x])),
+    sum=lambda x: Step(Call("ReduceSum", [x])),
+)
 
 
 @dataclass(frozen=True, eq=False)

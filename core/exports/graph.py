@@ -11,8 +11,8 @@ from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from core.exports import patterns
 from core.exports.datetimes import Fits, microseconds
-from core.exports.expressions import Call, Cell, Match, Switch, as_regex, not_exportable
-from core.exports.scores import cells_of, gap_words, has_one_score, scores_of
+from core.exports.expressions import Call, Cell, Match, Step, Switch, as_regex, not_exportable
+from core.exports.scores import cells_of, gap_words, predicted, scores_of
 from core.scoring.predictor import Predictor
 
 # The oldest that have regular expressions and look up doubles.
@@ -20,15 +20,15 @@ _IR_VERSION, _OPSETS = 9, {"": 20, "ai.onnx.ml": 4}
 
 
 def to_onnx(predictor: Predictor) -> bytes:
-    cells, classes = cells_of(predictor.plan, "ONNX"), predictor.target.classes
-    graph = _Graph([*cells])
-    scores = graph.write(scores_of(predictor, cells))
+    cells, classes = cells_of(predictor, "ONNX"), predictor.target.classes
+    graph, total = _Graph([*cells]), scores_of(predictor, cells)
     # An infinite score becomes NaN, as in the other rows that have no answer.
-    scores = graph.add("Add", scores, graph.add("Mul", scores, graph.constant([[0.0]])))
+    scores = total + total * np.zeros((1, 1))
+    means = graph.write(predicted(predictor.target, scores))
     if classes:
-        outputs = _classified(graph, scores, predictor)
+        outputs = _classified(graph, means, predictor)
     else:
-        value = _untransformed(graph, scores, predictor)
+        value = graph.add("Squeeze", means, graph.constant([1]))
         outputs = [graph.output("value", value, TensorProto.DOUBLE, ["rows"])]
     inputs = [
         helper.make_tensor_value_info(
@@ -47,24 +47,14 @@ def to_onnx(predictor: Predictor) -> bytes:
     return bytes(model.SerializeToString())
 
 
-def _untransformed(graph: "_Graph", scores: str, predictor: Predictor) -> str:
-    value = graph.add("Squeeze", scores, graph.constant([1]))
-    if transform := predictor.target.transform:
-        value = graph.add("Exp", value)
-    return graph.add("Sub", value, graph.constant(1.0)) if transform == "log1p" else value
-
-
-def _classified(graph: "_Graph", scores: str, predictor: Predictor) -> list[Any]:
+def _classified(graph: "_Graph", probabilities: str, predictor: Predictor) -> list[Any]:
     classes = predictor.target.classes
-    if has_one_score(predictor):
-        scores = graph.add("Mul", scores, graph.constant([0.0, 1.0]))  # Log-odds against 0.
-    probabilities = graph.add("Softmax", scores, axis=1)
     if len(classes) == 2:
         positive = graph.add("Gather", probabilities, graph.constant(1), axis=1)
         is_positive = graph.add("GreaterOrEqual", positive, graph.constant(predictor.threshold))
         chosen = graph.add("Cast", is_positive, to=TensorProto.INT64)
     else:
-        chosen = graph.add("ArgMax", scores, axis=1, keepdims=0)
+        chosen = graph.add("ArgMax", probabilities, axis=1, keepdims=0)
     labels = np.array(classes, dtype=object if isinstance(classes[0], str) else None)
     value = graph.add("Gather", graph.constant(labels), chosen)
     return [
@@ -99,13 +89,13 @@ class _Graph:
         return helper.make_tensor_value_info(name, kind, shape)
 
     def write(self, operand: Any) -> str:
-        if not isinstance(operand, Cell | Call | Switch | Match | Fits):
+        if not isinstance(operand, Cell | Call | Step | Switch | Match | Fits):
             return self.constant(np.asarray(operand, dtype=float))
         if operand not in self._written:
             self._written[operand] = self._expression(operand)
         return self._written[operand]
 
-    def _expression(self, expression: Cell | Call | Switch | Match | Fits) -> str:
+    def _expression(self, expression: Cell | Call | Step | Switch | Match | Fits) -> str:
         match expression:
             case Cell():
                 return (
@@ -117,6 +107,13 @@ class _Graph:
                 return self.add("Cast", self._fits(cell, pattern), to=TensorProto.DOUBLE)
             case Call("Sum", terms):  # Added one by one, so that no term waits in memory.
                 return reduce(lambda a, b: self.add("Add", a, b), map(self.write, terms))
+            case Step(inner):
+                return self.write(inner)
+            case Call("Min", [x, most]):  # ONNX's own may lose a NaN.
+                left, limit = self.write(x), self.write(most)
+                return self.add("Where", self.add("Greater", left, limit), limit, left)
+            case Call("ReduceMax" | "ReduceSum" as function, [x]):
+                return self.add(function, self.write(x), self.constant([1]))
             case Call(function, arguments):
                 return self.add(function, *map(self.write, arguments))
             case Match(cell, cases, otherwise):

@@ -1,6 +1,7 @@
 """A predictor's scores as one expression of its inputs, preprocessing included."""
 
-from collections.abc import Callable, Collection, Iterator
+import operator
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from datetime import datetime, time, timedelta
 from typing import Any
@@ -11,6 +12,7 @@ from core.base import Floats
 from core.exports.casefold import foldings
 from core.exports.expressions import (
     NO_ANSWER,
+    SYMBOLS,
     Call,
     Cell,
     Constant,
@@ -21,16 +23,15 @@ from core.exports.expressions import (
     Switch,
     not_exportable,
 )
-from core.scoring.formula import Effect, Formula, Gaussian
 from core.scoring.predictor import Predictor
+from core.scoring.scorer import Scorer
 from core.tables.cells.reader import gap_values
 from core.tables.cells.words import ANSWERS, GAP_WORDS
 from core.tables.columns import Value
 from core.tables.values import as_text, leading_quantity, level_key, value_reader
-from core.terms.levels import Levels, Slopes
-from core.terms.numeric import Numeric, Product
-from core.terms.parts import GAP, PAIR, Part
-from core.terms.plan import Plan
+from core.terms.effects import Axis, Bag, Curve, Effect, Lookup, Polynomial, Surface
+from core.terms.parts import MISSING, PAIR, Part
+from core.terms.target import Target
 
 _READABLE = ("number", "boolean", "category", "id", "date", "time")
 _HOUR = 3_600e6
@@ -53,11 +54,9 @@ _ELABORATE_QUANTITIES = (
 )
 
 
-def cells_of(plan: Plan, language: str) -> dict[str, Cell]:
-    own = [e for e in plan.encoders if isinstance(e, Levels) and e.part.paired_with is None]
-    levels = {e.part.column: e.slots for e in own if e.part.view == "level"}
-    columns = [given.column for given in plan.inputs]
-    cells = {column.name: Cell(column, levels.get(column.name, ())) for column in columns}
+def cells_of(predictor: Predictor, language: str) -> dict[str, Cell]:
+    fields = Scorer(predictor).inputs.fields
+    cells = {name: Cell(field.column, field.known_levels) for name, field in fields.items()}
     for name, cell in cells.items():
         for kind in (cell.column.type, cell.type):
             if kind not in _READABLE:
@@ -71,14 +70,16 @@ def cells_of(plan: Plan, language: str) -> dict[str, Cell]:
 
 
 def scores_of(predictor: Predictor, cells: dict[str, Cell]) -> Expression:
-    formula = Formula.of(predictor)
-    effects = [_effect(effect, cells) for group in formula.effects.values() for effect in group]
+    formula = predictor.formula()
+    effects = [_effect(effect, cells) for effect in formula.effects]
     return Call("Sum", [np.atleast_1d(formula.constant), *effects])
 
 
-def has_one_score(predictor: Predictor) -> bool:
-    """A number or the log-odds. Other models have a score for each class."""
-    return predictor.parameters.kind == "linear" and len(predictor.target.classes) <= 2
+def predicted(target: Target, scores: Expression) -> Expression:
+    """The value, or each class's probability."""
+    both = scores * np.array([-1.0, 1.0]) if target.is_log_odds else scores
+    means: Expression = target.link.inverse(both, SYMBOLS)
+    return means
 
 
 def gap_words(cell: Cell) -> list[str]:
@@ -96,47 +97,37 @@ def words_of(cell: Cell) -> dict[str, Value]:
 
 
 def _effect(effect: Effect, cells: dict[str, Cell]) -> Expression:
-    if isinstance(effect, Gaussian):
-        distance = _centred(effect.encoder, cells) - effect.mean
-        cell, density = cells[effect.encoder.part.column], distance**2.0 / (-2 * effect.variance)
-        return Switch(cell, dict.fromkeys(_gaps(cell), effect.peak * 0), density + effect.peak)
-    match effect.encoder:
-        case Numeric() as numeric:
-            terms = zip(_terms(numeric, cells), effect.weights, strict=True)
-            return Call("Sum", [term * weight for term, weight in terms])
-        case Product(left=left, right=right):
-            return Call("Mul", [_centred(left, cells) * _centred(right, cells), effect.weights[0]])
-        case Slopes(number=number, levels=levels):
-            return _by_level(levels, effect.weights, cells) * _centred(number, cells)
-        case encoder:
-            assert isinstance(encoder, Levels)  # No language reads the columns that have tokens.
-            return _by_level(encoder, effect.weights, cells)
+    match effect:
+        case Polynomial(axis=axis, coefficients=coefficients):
+            cell = cells[axis.part.column]
+            step = _number_on(axis, cell) - effect.origin
+            powers = [step, *(step ** float(power) for power in range(2, len(coefficients)))]
+            summands = [*map(operator.mul, powers, coefficients[1:])]
+            total = Call("Sum", [*coefficients[: int(coefficients[0].any())], *summands])
+            if effect.missing is None:
+                return total
+            return Switch(cell, dict.fromkeys(_gaps(cell), effect.missing), total)
+        case Curve(axis=axis, points=points, slopes=slopes):
+            x = _number_on(axis, cells[axis.part.column])
+            hinges = (Call("Relu", [x - point]) for point in points)
+            bends = map(operator.mul, hinges, np.diff(slopes, axis=0))
+            return Call("Sum", [effect.values[0], (x - points[0]) * slopes[0], *bends])
+        case Lookup():
+            return _by_level(effect, cells)
+        case Surface():
+            return _effect(effect.effect, cells) * _effect(effect.factor, cells)
+        case Bag():
+            raise not_exportable(effect.part.column, "is read as words")
 
 
-def _terms(numeric: Numeric, cells: dict[str, Cell]) -> Iterator[Expression]:
-    x = _filled(numeric, cells[numeric.part.column])
-    centred = x - numeric.origin
-    yield centred
-    yield from (centred ** float(power) for power in range(2, numeric.degree + 1))
-    yield from (Call("Relu", [x - knot]) for knot in numeric.knots)
-
-
-def _centred(numeric: Numeric, cells: dict[str, Cell]) -> Expression:
-    return next(_terms(numeric, cells))
-
-
-def _filled(numeric: Numeric, cell: Cell) -> Expression:
-    if numeric.part.view == "quantity":
-        return _quantity(numeric, cell)
+def _number_on(axis: Axis, cell: Cell) -> Expression:
+    if axis.part.view == "quantity":
+        return _quantity(axis, cell)
     x = cell if cell.type == "number" else cell / (_DAY if cell.type == "date" else _HOUR)
-    if numeric.transform == "log":
-        x = Call("Log", [x])
-    elif numeric.transform == "log1p":  # The second half restores what 1 + x rounds away.
-        x = Call("Log", [x + 1.0]) - (x + 1.0 - 1.0 - x) / (x + 1.0)
-    return Switch(cell, dict.fromkeys(_gaps(cell), numeric.fill), x)
+    return Switch(cell, dict.fromkeys(_gaps(cell), axis.fill), axis.link.apply(x, SYMBOLS))
 
 
-def _quantity(numeric: Numeric, cell: Cell) -> Expression:
+def _quantity(axis: Axis, cell: Cell) -> Expression:
     """The count in a level's name: looked up for a known level, and read off a simple new one."""
     if not cell.is_text:
         raise not_exportable(cell.column.name, "has levels that are read as amounts")
@@ -145,26 +136,26 @@ def _quantity(numeric: Numeric, cell: Cell) -> Expression:
     count = Match(cell, [(_ELABORATE_QUANTITIES, NO_ANSWER), *tens], 0.0)
 
     def quantity(label: str) -> float:
-        return numeric.fill if (found := leading_quantity(label)) is None else found
+        return axis.fill if (found := leading_quantity(label)) is None else found
 
     known = (*cell.levels, *_WORDS_FOR_ZERO)
-    return _by_label(cell, known, quantity, count + Match(cell, ones, numeric.fill))
+    return _by_label(cell, known, quantity, count + Match(cell, ones, axis.fill))
 
 
-def _by_level(levels: Levels, weights: Floats, cells: dict[str, Cell]) -> Expression:
-    part, unseen = levels.part, weights[levels.unseen_slot]
-    cell = cells[part.column]
+def _by_level(lookup: Lookup, cells: dict[str, Cell]) -> Expression:
+    part, slots, weights = lookup.part, lookup.slots, lookup.table
+    cell, unseen = cells[part.column], weights[slots.unseen]
 
     def weight(label: str) -> Floats:
-        return np.asarray(weights[levels.slot(label)])
+        return np.asarray(weights[slots.of(label)])
 
     if part.paired_with is not None:
-        pairs = {tuple(key.split(PAIR)): weights[slot] for key, slot in levels.slots.items()}
+        pairs = {tuple(key.split(PAIR)): weights[slot] for key, slot in slots.by_key.items()}
         return _by_pair(cell, cells[part.paired_with], pairs, unseen)
     if part.view == "level":
-        return _by_label(cell, levels.slots, weight, unseen)
+        return _by_label(cell, slots.by_key, weight, unseen)
     known = cell * 0.0 + weight("present") if part.view == "gap" else _calendar(part, cell, weight)
-    return Switch(cell, dict.fromkeys(_gaps(cell), weight(GAP)), known)
+    return Switch(cell, dict.fromkeys(_gaps(cell), weight(MISSING)), known)
 
 
 def _by_label(
@@ -179,12 +170,14 @@ def _by_label(
         spelled = {word: as_text(value) for word, value in words.items()}
         unseen = NO_ANSWER
     elif cell.is_text:
-        gap_words = dict.fromkeys(map(level_key, (GAP, *column.gap_words)), GAP)
+        gap_words = dict.fromkeys(map(level_key, (MISSING, *column.gap_words)), MISSING)
         spelled = {label: label for label in labels} | gap_words
     else:
         cases = {_number(cell, label): result(label) for label in labels}
         # Times zero, so that a cell which cannot be read still has no answer.
-        return Switch(cell, cases | dict.fromkeys(_gaps(cell), result(GAP)), cell * 0.0 + unseen)
+        return Switch(
+            cell, cases | dict.fromkeys(_gaps(cell), result(MISSING)), cell * 0.0 + unseen
+        )
     for word, label in spelled.items():
         cases |= dict.fromkeys(foldings(word, column.name), result(label))
     return Switch(cell, cases, unseen)
@@ -212,16 +205,16 @@ def _calendar(part: Part, cell: Cell, result: Callable[[str], Constant]) -> Expr
     """`result` of the hour, the weekday or the month."""
     days = cell // _DAY
     if part.view == "hour":
-        place, data = cell // _HOUR % 24.0, [_EPOCH.replace(hour=hour) for hour in range(24)]
+        place, examples = cell // _HOUR % 24.0, [_EPOCH.replace(hour=hour) for hour in range(24)]
     elif part.view == "weekday":
-        place, data = days % 7.0, [_EPOCH + timedelta(days=day) for day in range(7)]
+        place, examples = days % 7.0, [_EPOCH + timedelta(days=day) for day in range(7)]
     else:
         # With years that start in March, a leap day comes last and months follow a straight line.
         of_century = (days * 4.0 + 2_877_875.0) % 146_097.0 // 4.0
         of_year = (of_century * 4.0 + 3.0) % 1_461.0 // 4.0
         place = (of_year * 5.0 + 2.0) // 153.0
-        data = [_EPOCH.replace(month=(month + 2) % 12 + 1) for month in range(12)]
-    labels = (part.of_row({part.column: example}) for example in data)
+        examples = [_EPOCH.replace(month=(month + 2) % 12 + 1) for month in range(12)]
+    labels = map(part.of_value, examples)
     return Switch(place, {float(n): result(label) for n, label in enumerate(labels)}, NO_ANSWER)
 
 
@@ -231,7 +224,7 @@ def _gaps(cell: Cell) -> list[Key]:
 
 def _number(cell: Cell, label: str) -> Key:
     """What a cell holds when it has this level."""
-    if label == GAP:
+    if label == MISSING:
         return None
     try:
         return _counted(_PARSERS[cell.type](label.upper()))

@@ -9,20 +9,21 @@ from core.artifact.model import Model
 from core.artifact.results import ClassificationStats, Outcome, RegressionStats
 from core.audit.drift import drift
 from core.evaluation.assessment import assess
-from core.scoring.inputs import Field, Inputs
-from core.scoring.predictor import Bayes
+from core.families.catalog import family_for
+from core.families.links import LOG
+from core.scoring.predictor import Bayes, Predictor
 from core.scoring.scorer import Scorer
+from core.terms.effects import Bag, Curve, Lookup, Polynomial, simple_effects
 from core.terms.learning import parts_of
-from core.terms.levels import Levels, Slopes
-from core.terms.numeric import FLOORS, Numeric, Product
-from core.terms.plan import DENSE, Encoder, Plan
+from core.terms.plan import Input
 from core.terms.target import Target
-from core.terms.tokens import Tokens
 
+_NUMBERS = ("number", "quantity", "count")
 _VIEWS = {
-    Numeric: ("number", "quantity", "count"),
-    Levels: ("level", "gap", "month", "weekday", "hour"),
-    Tokens: ("words", "items"),
+    Curve: _NUMBERS,
+    Polynomial: _NUMBERS,
+    Lookup: ("level", "gap", "month", "weekday", "hour"),
+    Bag: ("words", "items"),
 }
 
 
@@ -44,13 +45,12 @@ def check_soundness(model: Model, *uses: Callable[[Model], object]) -> None:
 def _rules(model: Model) -> Iterator[tuple[bool, str]]:
     predictor, record, results = model.predictor, model.record, model.results
     is_bayes = isinstance(predictor.parameters, Bayes)
-    yield from _plan_rules(predictor.plan, is_bayes)
     yield from _target_rules(predictor.target)
-    classes = len(predictor.target.classes)
-    classifies = record.type in ("logistic", "naive_bayes")
-    agrees = is_bayes == (record.type == "naive_bayes") and classifies == bool(classes)
-    yield agrees, "'type' must agree with the parameters and the classes"
-    yield isinstance(record.settings.get("weights"), str | None), "'weights' must name a column"
+    classes, settings = len(predictor.target.classes), record.settings
+    agrees = is_bayes == (record.type == "naive_bayes") and settings.classifies == bool(classes)
+    agrees = agrees and predictor.target.family == family_for(record.type, classes, settings.power)
+    yield agrees, "'type' must agree with the parameters, the family and the classes"
+    yield from _plan_rules(predictor, is_bayes)
     for outcome in filter(None, (results.train, results.validation, results.baseline)):
         yield _is_outcome_of(outcome, classes), "the results must be of the model's own classes"
     for name, histogram in model.audit.histograms.items():
@@ -61,42 +61,33 @@ def _rules(model: Model) -> Iterator[tuple[bool, str]]:
         yield len(shapes) == 1, "the scatter must have one residual for each fitted value"
 
 
-def _plan_rules(plan: Plan, is_bayes: bool) -> Iterator[tuple[bool, str]]:
-    columns = {given.column.name: given.column for given in plan.inputs}
-    yield len(columns) == len(plan.inputs), "each input must have a name of its own"
-    is_sparse = [not isinstance(encoder, DENSE) for encoder in plan.encoders]
-    yield is_sparse == sorted(is_sparse), "encoders of numbers must come first"
-    for given in plan.inputs:
+def _plan_rules(predictor: Predictor, is_bayes: bool) -> Iterator[tuple[bool, str]]:
+    plan = predictor.plan
+    inputs = {given.column.name: given for given in plan.inputs}
+    yield len(inputs) == len(plan.inputs), "each input must have a name of its own"
+    is_sparse = [not term.is_dense for term in plan.terms]
+    yield is_sparse == sorted(is_sparse), "terms of numbers must come first"
+    for name, given in inputs.items():
         is_measured = parts_of(given.column)[0].view == "number"
-        yield is_measured or not given.extent, f"'{given.column.name}' cannot have an extent"
-    fields = Inputs(plan).fields
-    for encoder in plan.encoders:
-        for simple in _simple_encoders(encoder):
-            rule = f"an encoder does not suit the column '{simple.part.column}'"
-            yield _suits(simple, fields[simple.part.column]), rule
-        if is_bayes and isinstance(encoder, DENSE):
-            is_plain = isinstance(encoder, Numeric) and encoder == encoder.straight
-            yield is_plain, "naive Bayes has no powers, knots or products"
+        yield is_measured or not given.extent, f"'{name}' cannot have an extent"
+    are_plain = all(term.axis and term.width == 1 for term in plan.terms if term.is_dense)
+    yield are_plain or not is_bayes, "naive Bayes has no powers, knots or products"
+    if plan.exposure:
+        is_last = plan.inputs[:-1] == tuple(plan.features) and not plan.inputs[-1].had_missing
+        yield is_last and predictor.target.family.link is LOG, "the exposure does not fit the model"
+    for effect in simple_effects(predictor.formula().effects):
+        name = effect.parts[0].column
+        yield _suits(effect, inputs[name]), f"a term does not suit the column '{name}'"
 
 
-def _suits(encoder: Numeric | Levels | Tokens, field: Field) -> bool:
-    part = encoder.part
-    views = {*_VIEWS[type(encoder)]} & {own.view for own in parts_of(field.column)}
+def _suits(effect: Curve | Polynomial | Lookup | Bag, given: Input) -> bool:
+    part = effect.parts[0]
+    views = {*_VIEWS[type(effect)]} & {own.view for own in parts_of(given.column)}
     if part.view not in views or (part.paired_with is not None and part.view != "level"):
         return False
-    if isinstance(encoder, Numeric) and encoder.transform:  # Inputs must be checked before a log.
-        is_checked = field.number is not None and part.view == "number"
-        return is_checked and field.floor >= FLOORS[encoder.transform]
-    return not (isinstance(encoder, Levels) and encoder.pooled and not encoder.labels)
-
-
-def _simple_encoders(encoder: Encoder) -> list[Numeric | Levels | Tokens]:
-    match encoder:
-        case Product(left=left, right=right):
-            return [left, right]
-        case Slopes(number=number, levels=levels):
-            return [number, levels]
-    return [encoder]
+    # An input must be checked before its logarithm is taken.
+    is_logged = isinstance(effect, Curve | Polynomial) and effect.axis.transform
+    return not is_logged or (given.extent is not None and part.view == "number")
 
 
 def _target_rules(target: Target) -> Iterator[tuple[bool, str]]:
@@ -128,7 +119,10 @@ def _rehearse(model: Model) -> None:
     """Does once what requests will ask of the model."""
     model.summary.model_dump_json()
     assess(model).model_dump_json()
-    gaps = {given.column.name: None for given in model.predictor.plan.inputs}
-    Scorer(model.predictor).predict([gaps], explain=True)
-    if gaps:
-        drift(model, [pl.DataFrame([gaps])])
+    empty = {given.column.name: None for given in model.predictor.plan.inputs}
+    exposure = model.predictor.plan.exposure
+    Scorer(model.predictor).predict(
+        [empty | ({exposure.column: 1} if exposure else {})], explain=True
+    )
+    if empty:
+        drift(model, [pl.DataFrame([empty])])

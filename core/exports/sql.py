@@ -13,12 +13,20 @@ import numpy as np
 
 from core.errors import InputError
 from core.exports.dialects import DIALECTS, Dialect
-from core.exports.expressions import Call, Cell, Match, Operand, Switch, not_exportable
-from core.exports.scores import cells_of, has_one_score, scores_of
+from core.exports.expressions import (
+    SYMBOLS,
+    Call,
+    Cell,
+    Match,
+    Operand,
+    Step,
+    Switch,
+    not_exportable,
+)
+from core.exports.scores import cells_of, predicted, scores_of
 from core.exports.sql_cells import read_cell
 from core.scoring.predictor import Predictor
 from core.settings import Label
-from core.terms.target import Target
 
 _FUNCTIONS = {
     "Sub": "({0} - {1})",
@@ -27,6 +35,9 @@ _FUNCTIONS = {
     "Pow": "power({0}, {1})",
     "Floor": "floor({0})",
     "Log": "ln(CASE WHEN {0} > 0 THEN {0} END)",
+    # PostgreSQL makes an error of a result too small or too large to hold.
+    "Exp": "CASE WHEN {0} < -700 THEN 0 WHEN {0} < 709.78 THEN exp({0}) END",
+    "Min": "CASE WHEN {0} > {1} THEN {1} ELSE {0} END",
     "Relu": "CASE WHEN {0} < 0 THEN 0 ELSE {0} END",
 }
 _GROUP = 40  # Terms, arguments or cases. SQLite limits the depth of a sum and the length of a call.
@@ -35,22 +46,19 @@ _GROUP = 40  # Terms, arguments or cases. SQLite limits the depth of a sum and t
 def to_sql(predictor: Predictor, dialect_name: str, keep: Sequence[str] = ()) -> str:
     """`keep` names columns of `input` to pass through."""
     dialect, target = DIALECTS[dialect_name], predictor.target
-    cells = cells_of(predictor.plan, "SQL")
+    cells = cells_of(predictor, "SQL")
     answers = ["value", *(f"probability_{name}" for name in target.names)]
     _check_names([*cells], dialect)
     _check_names(answers, dialect, target.column.name)
     _check_names([*answers, *keep], dialect)
-    if max(len(cells), len(answers) + 1) + len(keep) > dialect.most_columns:
+    if max(len(cells), 2 * len(answers)) + len(keep) > dialect.most_columns:
         detail = f"A query in {dialect.title} has at most {dialect.most_columns:,} columns."
         raise InputError("not_exportable", f"{detail} Export the model as 'json' or 'onnx'.")
 
-    writer, scores = _Writer(dialect, [*cells.values()]), scores_of(predictor, cells)
-    outputs = 1 if has_one_score(predictor) else len(target.classes)
-    layers = [{f"score_{k}": writer.write(scores, k) for k in range(outputs)}]
-    layers.insert(0, writer.readings() or {"unused": "0"})
-    *steps, results = _answers(predictor, [*layers[-1]], dialect)
-    layers += [*steps, dict(zip(map(dialect.name, answers), results.values(), strict=True))]
-    return _nested(layers, keep, dialect)
+    writer = _Writer(dialect, [*cells.values()], target.family.outputs)
+    results = _answers(predictor, Step(scores_of(predictor, cells)), writer)
+    last = dict(zip(map(dialect.name, answers), results, strict=True))
+    return _nested([*writer.layers(), last], keep, dialect)
 
 
 def _check_names(names: Sequence[str], dialect: Dialect, blamed: str | None = None) -> None:
@@ -77,37 +85,22 @@ def _nested(layers: list[dict[str, str]], keep: Sequence[str], dialect: Dialect)
     return query + "\n"
 
 
-def _answers(predictor: Predictor, scores: list[str], dialect: Dialect) -> list[dict[str, str]]:
-    """The layers from scores to `value` and the probabilities."""
-    target = predictor.target
+def _answers(predictor: Predictor, scores: Step, writer: "_Writer") -> list[str]:
+    """The value, and then the probabilities."""
+    target, dialect = predictor.target, writer.dialect
+    means = predicted(target, scores)
+    written = [writer.write(means, k) for k in range(max(len(target.classes), 1))]
     if not target.classes:
-        return [{"value": _untransformed(scores[0], target)}]
-    labels = [_label(label, dialect) for label in target.classes]
-    scores = ["0", *scores][-len(labels) :]  # Log-odds are the second class's score against 0.
-    top = _grouped(scores, lambda group: f"{dialect.greatest}({', '.join(group)})")
-    odds = {f"odds_{k}": _exp(f"{score} - top") for k, score in enumerate(scores)}
-    shares = {f"share_{k}": f"{one} / total" for k, one in enumerate(odds)}
-    if len(labels) == 2:
+        return written
+    if len(written) == 2:
         cut = dialect.number(predictor.threshold)
-        tests = [f"odds_1 / total < {cut}", f"odds_1 / total >= {cut}"]
+        tests = [f"{written[1]} < {cut}", f"{written[1]} >= {cut}"]
     else:
-        tests = [f"{one} = 1" for one in odds]
+        top = writer.write(SYMBOLS.max(scores), 0)
+        tests = [f"{writer.write(scores, k)} = {top}" for k in range(len(written))]
+    labels = (_label(label, dialect) for label in target.classes)
     cases = " ".join(f"WHEN {test} THEN {label}" for test, label in zip(tests, labels, strict=True))
-    return [
-        {score: score for score in scores if score != "0"} | {"top": top},
-        odds,
-        {one: one for one in odds} | {"total": _grouped([*odds], _added)},
-        {"value": f"CASE {cases} END"} | shares,
-    ]
-
-
-def _exp(power: str) -> str:
-    """PostgreSQL makes an error of a result too small or too large to hold."""
-    return f"CASE WHEN {power} < -700 THEN 0 WHEN {power} < 709.78 THEN exp({power}) END"
-
-
-def _untransformed(score: str, target: Target) -> str:
-    return {None: score, "log": _exp(score), "log1p": f"{_exp(score)} - 1"}[target.transform]
+    return [f"CASE {cases} END", *written]
 
 
 def _label(label: Label, dialect: Dialect) -> str:
@@ -130,19 +123,45 @@ def _added(terms: list[str]) -> str:
 class _Writer:
     """Writes expressions, and notes the texts that each cell is compared with."""
 
-    def __init__(self, dialect: Dialect, cells: list[Cell]) -> None:
-        self.dialect = dialect
+    def __init__(self, dialect: Dialect, cells: list[Cell], outputs: int) -> None:
+        self.dialect, self.outputs = dialect, outputs
         self.aliases = {cell: f"x{place}" for place, cell in enumerate(cells, start=1)}
         self.keys: dict[Operand, set[str]] = defaultdict(set)
+        self.steps: dict[int, dict[str, str]] = defaultdict(dict)
+        """By depth, the alias of each piece of SQL."""
+        self._written: dict[tuple[Step, int], str] = {}
 
-    def readings(self) -> dict[str, str]:
-        aliases = self.aliases.items()
-        return {alias: read_cell(cell, self.keys[cell], self.dialect) for cell, alias in aliases}
+    def layers(self) -> list[dict[str, str]]:
+        """The cells, and then the steps. Each layer of those hands on the earlier ones."""
+        cells = self.aliases.items()
+        layers = [
+            {alias: read_cell(cell, self.keys[cell], self.dialect) for cell, alias in cells}
+            or {"unused": "0"}
+        ]
+        earlier: dict[str, str] = {}
+        for depth in sorted(self.steps):
+            layers.append(earlier | {alias: sql for sql, alias in self.steps[depth].items()})
+            earlier = {alias: alias for alias in layers[-1]}
+        return layers
+
+    def step(self, step: Step, output: int) -> str:
+        if (step, output) not in self._written:
+            sql, depth = self.write(step.expression, output), step.depth
+            aliases = self.steps[depth]
+            self._written[step, output] = aliases.setdefault(sql, f"y{depth}_{len(aliases)}")
+        return self._written[step, output]
 
     def write(self, operand: Any, output: int) -> str:
         match operand:
             case Cell():
                 return self.aliases[operand]
+            case Step():
+                return self.step(operand, output)
+            case Call("ReduceMax" | "ReduceSum" as function, [summed]):
+                written = [self.write(summed, k) for k in range(self.outputs)]
+                return _grouped(
+                    written, _added if function == "ReduceSum" else self.dialect.largest
+                )
             case Call(function, arguments):
                 written = [self.write(argument, output) for argument in arguments]
                 if function == "Sum":
@@ -154,7 +173,7 @@ class _Writer:
                 x, number = self.aliases[cell], self.dialect.number
                 tests = (f"WHEN {self.dialect.matches(x, g)} THEN {number(n)}" for g, n in cases)
                 return f"CASE {' '.join(tests)} ELSE {number(otherwise)} END"
-        return self.dialect.number(operand[output] if np.ndim(operand) else operand)
+        return self.dialect.number(operand[output % len(operand)] if np.ndim(operand) else operand)
 
     def lookup(self, lookup: Switch, output: int) -> str:
         subject, dialect = self.write(lookup.subject, output), self.dialect
@@ -172,7 +191,7 @@ class _Writer:
             return dialect.gap if key is None else dialect.number(key)
 
         def search(keys: list[Any]) -> str:
-            """A tree, so that thousands of levels take dozens of comparisons. Gaps sort last."""
+            """A tree, so that thousands of levels take dozens of comparisons. None sorts last."""
             if len(keys) <= _GROUP or not isinstance(lookup.subject, Cell):
                 cases = "".join(f" WHEN {literal(key)} THEN {results[key]}" for key in keys)
                 return f"CASE {subject}{cases} ELSE {otherwise} END" if keys else otherwise

@@ -13,8 +13,8 @@ from core.execution.passes import Chunks, add_each
 from core.fitting.data import Batch
 from core.fitting.frame import ModelFrame
 from core.scoring.predictor import Bayes, Predictor
-from core.terms.numeric import Numeric
-from core.terms.plan import DENSE, Plan
+from core.settings import Settings
+from core.terms.plan import AnyTerm
 
 _VARIANCE_FLOOR = 1e-9  # Of the column's own variance, so that no column's scale affects another.
 
@@ -26,8 +26,8 @@ class BayesFit:
     notices: list[Notice]
 
     @property
-    def resolved(self) -> dict[str, object]:
-        return {}
+    def settings(self) -> Settings:
+        return self.frame.data.settings
 
     def describe(self) -> tuple[Predictor, Findings]:
         convergence = Convergence(method="counting", converged=True, iterations=0, cost=[])
@@ -43,17 +43,17 @@ def fit_bayes(frame: ModelFrame) -> BayesFit:
         raise TrainingError("overflow", "Some numbers are too large to square. Rescale them.")
     weights = np.array([moments.weight for moments in by_class])
     means, variances = _bell_curves(by_class, dense)
-    with_gaps = {given.column.name for given in plan.inputs if given.had_gaps}
-    for place, encoder in enumerate(plan.encoders):
-        if isinstance(encoder, Numeric) and encoder.part.column in with_gaps:
-            [means[place]], [variances[place]] = _bell_curves(_without_gaps(frame, encoder), 1)
+    incomplete = {given.column.name for given in plan.inputs if given.had_missing}
+    for name, (term, span) in plan.curves.items():
+        if name in incomplete:
+            means[span], variances[span] = _bell_curves(_where_known(frame, term), 1)
     rows = weights * max(1, frame.rows / whole.weight)  # Smoothing would swamp tiny weights.
     counts = np.column_stack([moments.mean[:-1] for moments in by_class]) * rows
     counts += data.settings.smoothing or 1.0
     logs = [
         np.log(counts[span] / counts[span].sum(axis=0))
-        for encoder, span in plan.spans()
-        if not isinstance(encoder, DENSE)
+        for term, span in plan.spans()
+        if not term.is_dense
     ]
     parameters = Bayes(
         log_priors=np.log(np.maximum(weights / whole.weight, 1e-300)),
@@ -67,7 +67,7 @@ def fit_bayes(frame: ModelFrame) -> BayesFit:
 def _bell_curves(by_class: list[Moments], terms: int) -> tuple[Floats, Floats]:
     """The means and the variances of the first terms, each of shape (terms, classes)."""
     whole = sum(by_class[1:], by_class[0])
-    # A twin may lack a class, and a constant tells no class from another.
+    # A fold may lack a class, and a constant tells no class from another.
     known = [moments if moments.weight else whole for moments in by_class]
     spread = whole.variance[:terms, None]
     means = np.column_stack([moments.mean[:terms] for moments in known])
@@ -78,13 +78,13 @@ def _bell_curves(by_class: list[Moments], terms: int) -> tuple[Floats, Floats]:
     )
 
 
-def _without_gaps(frame: ModelFrame, number: Numeric) -> list[Moments]:
-    """A gap filled with the mean would pass for a value that its class never has."""
-    alone = Plan(inputs=frame.plan.inputs, encoders=(number,))
+def _where_known(frame: ModelFrame, number: AnyTerm) -> list[Moments]:
+    """A missing value filled with the mean would pass for a value that its class never has."""
+    alone = frame.plan.with_terms([number])
 
     def known_rows(batch: Batch) -> Chunk:
         chunk = Chunk(Design.of(alone, batch.cells), batch.y, batch.weight, batch.rows)
-        return chunk.take(np.flatnonzero(~np.isnan(batch.cells.parts[number.part])))
+        return chunk.take(np.flatnonzero(~np.isnan(batch.cells.parts[number.parts[0]])))
 
     data = frame.data
     return class_moments(data.among(frame.among).map(known_rows), len(data.target.classes))

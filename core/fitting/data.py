@@ -12,6 +12,7 @@ from core.base import Bools, Floats, Ints, Notice
 from core.errors import Fault, InputError
 from core.execution.passes import Chunks, Machines
 from core.execution.prefetch import in_background
+from core.families.links import TRANSFORMS
 from core.fitting.request import Roles, check_request
 from core.fitting.splits import Splitter
 from core.settings import ColumnSettings, Settings
@@ -19,9 +20,9 @@ from core.tables.columns import Column
 from core.tables.table import Table
 from core.tables.values import read_series
 from core.terms.learning import wanted_parts
-from core.terms.numeric import FLOORS
 from core.terms.parts import Cells, Part
 from core.terms.target import Target
+from core.terms.typed import numbers_in
 
 # Sorting rows by content makes the folds independent of row order. It needs these cells in memory.
 _SORTED_CELLS, _SORTED_COLUMNS = 2_000_000, 100
@@ -51,6 +52,7 @@ class Batch:
 class TrainingData:
     settings: Settings
     features: list[Column]
+    exposure: Column | None
     target: Target
     parts: dict[Part, ColumnSettings]
     batches: Chunks[Batch]
@@ -70,9 +72,10 @@ class TrainingData:
             name = roles.target.name
             raise InputError("no_rows", f"No row has both a value for '{name}' and a weight.", name)
         kept = {name: pl.concat([s.kept[name] for s in surveys]) for name in surveys[0].kept}
-        target = Target(column=roles.target, transform=settings.of(settings.target).transform)
         if settings.classifies:
             target = Target.of_classes(roles.target, kept[settings.target].filter(usable), settings)
+        else:
+            target = Target.of(roles.target, (), settings)
         parts = wanted_parts(roles.features, settings)
         sorting = in_background(partial(_splitter, kept, sort_by, target, settings, table.rows))
         batches = parts_of_table.map(partial(_batch, table, roles, target, list(parts))).keep()
@@ -80,7 +83,17 @@ class TrainingData:
         notices = roles.notices + _notices(surveys, roles, table.rows)
         if splitter.classes is not None:
             notices += target.rare_classes(np.bincount(splitter.classes[usable]))
-        return cls(settings, roles.features, target, parts, batches, usable, splitter, notices)
+        return cls(
+            settings,
+            roles.features,
+            roles.exposure,
+            target,
+            parts,
+            batches,
+            usable,
+            splitter,
+            notices,
+        )
 
     def among(self, chosen: Bools) -> Chunks[Batch]:
         return self.batches.map(lambda batch: batch.among(chosen))
@@ -115,7 +128,7 @@ def _survey(
 ) -> _Survey:
     kept = {*sort_by, settings.target} if settings.classifies else {*sort_by}
     kept |= {roles.split_by.name} if roles.split_by else set()
-    needed = {*kept, *settings.columns, settings.target, settings.weights}
+    needed = {*kept, *settings.columns, settings.target, settings.weights, settings.exposure}
     read = _read(table, part, [column for column in roles.columns if column.name in needed])
     series = {name: typed for name, (typed, _) in read.items()}
     usable, first_row = _usable(series, roles), table.parts[part].start
@@ -129,12 +142,18 @@ def _survey(
     if roles.weights:
         weight = series[roles.weights.name].to_numpy()
         refuse(roles.weights.name, ~(weight >= 0), "A weight must be a number of at least 0.")
+    if roles.exposure:
+        exposure = numbers_in(series[roles.exposure.name])
+        refuse(roles.exposure.name, ~(exposure > 0), "An exposure must be a number above 0.")
+    if not settings.classifies:
+        family = Target.of(roles.target, (), settings).family
+        outside = family.outside(numbers_in(series[settings.target]))
+        refuse(settings.target, outside, f"Type '{settings.type}' predicts {family.domain}.")
     for name in series:
         if transform := settings.of(name).transform:
-            numbers = np.asarray(Part(column=name, view="number").of_frame(series))
-            advice = ' "log1p" takes 0.' if transform == "log" else ""
-            rule = f'"{transform}" needs numbers above {FLOORS[transform]:g}.{advice}'
-            refuse(name, numbers <= FLOORS[transform], rule)
+            floor, advice = TRANSFORMS[transform].floor, ' "log1p" takes 0.' * (transform == "log")
+            rule = f'"{transform}" needs numbers above {floor:g}.{advice}'
+            refuse(name, numbers_in(series[name]) <= floor, rule)
     unreadable = Counter({name: int(wrong.sum()) for name, (_, wrong) in read.items()})
     without_target = series[roles.target.name].null_count()
     return _Survey(usable, without_target, unreadable, {name: series[name] for name in kept})
@@ -184,6 +203,6 @@ def _notices(surveys: list[_Survey], roles: Roles, rows: int) -> list[Notice]:
             message = f"{cells:,} cells of '{column.name}' cannot be read as a {column.type}"
             if cells + column.missing >= rows:
                 raise InputError("invalid_setting", f"All {message}. Leave 'as' out.", column.name)
-            message += ", and count as gaps."
+            message += ", and count as missing."
             notices.append(Notice(code="unreadable_cells", column=column.name, message=message))
     return notices

@@ -8,22 +8,32 @@ from core.artifact.record import Convergence
 from core.base import Notice
 from core.execution.passes import Runner
 from core.fitting.optimum import Optimum
-from core.solvers.descent import Descent, Goal
+from core.settings import Settings
+from core.solvers.descent import Descent, Goal, Regime
 
 
-def descend(exact: Optimum, runner: Runner) -> Optimum:
-    problem, settings = exact.problem, exact.problem.settings
-    stated = problem.stated
+def descend(exact: Optimum, settings: Settings, runner: Runner) -> Optimum:
+    problem, standardized = exact.problem, bool(settings.standardize)
+    regime = Regime(
+        str(settings.solver),
+        settings.learning_rate,
+        settings.max_epochs,
+        settings.batch_size,
+        settings.tolerance,
+        settings.seed,
+        standardized,
+    )
+    stated = problem.stated(centred=standardized)
     penalty = problem.stated_penalty(exact.strength)
-    descent = Descent(problem.on_rows(stated), penalty, settings, problem.shape.rows)
+    descent = Descent(problem.on_rows(stated), penalty, regime, problem.shape.rows)
     rate = settings.learning_rate or descent.safe_rate()
     best = stated.theta(exact.coefficients)
     optimal = descent.cost(best)
-    goal = Goal(optimal, descent.fit.value(problem.start), problem.unit)
+    goal = Goal(optimal, descent.fit.value(problem.start), problem.size.gradient)
     with np.errstate(over="ignore", invalid="ignore"):
         solution = descent.run(rate, goal, lambda done: runner.progress("descending", done))
     theta, costs, optimality, converged = solution
-    if problem.loss.outputs > 1 and not settings.penalised:
+    if problem.family.outputs > 1 and not settings.penalised:
         theta = theta - theta[:, :1]
     convergence = Convergence.model_validate(
         {
@@ -49,5 +59,5 @@ def descend(exact: Optimum, runner: Runner) -> Optimum:
         convergence=convergence,
         remainders=None,
         notices=notices,
-        descent=descent.resolved(rate),
+        regime=descent.resolved(rate),
     )

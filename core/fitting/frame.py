@@ -1,4 +1,4 @@
-"""Some rows of the examples, with the plan learned from them alone: what a model is fitted to."""
+"""Some training rows, with the plan learned from them alone: what a model is fitted to."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -8,10 +8,10 @@ import numpy as np
 from core.base import Bools, Floats, Ints, Notice
 from core.design.matrix import Chunk, Design
 from core.execution.passes import Chunks
+from core.families.links import transformed
 from core.fitting.data import Batch, TrainingData
 from core.terms import census
 from core.terms.learning import learn_plan
-from core.terms.numeric import transformed
 from core.terms.plan import Plan
 
 _SAMPLE_FOR_KNOTS = 200_000
@@ -40,7 +40,7 @@ class ModelFrame:
         if data.settings.weights is not None:
             lightest = float(batches.reduce(lambda batch: batch.weight.min(initial=np.inf), min))
             are_counts = not batches.reduce(lambda batch: np.count_nonzero(batch.weight % 1))
-        plan, notices = learn_plan(data.features, counts, data.settings, lightest)
+        plan, notices = learn_plan(data.features, data.exposure, counts, data.settings, lightest)
         class_weights = None
         if data.settings.class_weight:
             totals = class_totals(batches, len(data.target.classes))
@@ -58,6 +58,7 @@ class ModelFrame:
                 transformed(batch.y, transform),
                 weight if by_class is None else weight * by_class[batch.y.astype(np.intp)],
                 np.zeros(len(rows), np.int8) if fold_of_row is None else fold_of_row[rows],
+                plan.offset(batch.cells),
             )
 
         return self.data.among(self.among).map(encode)

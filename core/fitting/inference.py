@@ -4,63 +4,70 @@ Every covariance here is held as a root: an array (outputs, 1 + terms, k) whose 
 transpose is the covariance. Roots keep the digits that squaring would lose.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 from scipy import linalg, sparse, special
 
+from core.artifact.coefficients import Tests, coefficient_table
 from core.artifact.record import Coefficient, Findings, Inference
 from core.base import Bools, Floats, figure
 from core.design.matrix import Chunk
 from core.design.moments import Moments
+from core.families.classes import Categorical
+from core.families.family import Family
+from core.families.links import ARRAYS
 from core.fitting.frame import ModelFrame
 from core.fitting.optimum import Optimum
 from core.scoring.predictor import Uncertainty
-from core.solvers.losses import Loss
-from core.terms.levels import Slopes
-from core.terms.numeric import Numeric, Product
-from core.terms.plan import Encoder, Plan
+from core.terms.plan import Plan
 from core.terms.term import INTERCEPT
 
 _UPPER_TAIL = 0.975
 
 
-def unit_effects(moments: Moments, loss: Loss) -> Floats:
-    """Each term's standard deviation, over the target's in a regression."""
+def unit_effects(moments: Moments, family: Family) -> Floats:
+    """Each regressor's standard deviation, over the target's in least squares."""
     deviations = np.sqrt(moments.variance)
-    of_target = deviations[-1] if loss.is_quadratic else 1.0
+    of_target = deviations[-1] if family.is_quadratic else 1.0
     return np.asarray(deviations[:-1] / (of_target or 1.0))
 
 
 def infer(frame: ModelFrame, optimum: Optimum) -> tuple[Findings, Uncertainty | None]:
-    problem = optimum.problem
+    problem, family = optimum.problem, optimum.problem.family
     in_use = np.append(problem.intercept, problem.in_use)
-    count = int(in_use.sum()) * max(problem.loss.outputs - 1, 1)
+    count = int(in_use.sum()) * max(family.outputs - 1, 1)
     weight = problem.moments.weight
     rows = weight if frame.weights_are_counts else frame.rows
-    freedom, regresses = rows - count, problem.loss.is_quadratic
-    inference = uncertainty = None
-    roots = np.full((2, problem.loss.outputs, len(in_use), 1), np.nan)
-    if optimum.convergence.converged and count and (freedom > 0 or not regresses):
-        inference = _whole_fit(optimum, rows, count)
-        root = _regression_root(optimum) if regresses else _likelihood_root(optimum, in_use)
-        root, robust = root * np.sqrt(weight / rows), _sandwich_root(frame, optimum, root)
-        if regresses:
-            sigma = inference.residual_std or 0.0
+    freedom, inference, uncertainty = rows - count, None, None
+    roots = np.full((2, family.outputs, len(in_use), 1), np.nan)
+    if optimum.convergence.converged and count and (freedom > 0 or not family.has_dispersion):
+        if family.is_quadratic:
+            inference, root = _f_test(optimum, rows, count), _regression_root(optimum)
+            robust = _sandwich_root(frame, optimum, root) * np.sqrt(rows / freedom)
+            root, sigma = root * np.sqrt(weight / rows), inference.residual_std or 0.0
             uncertainty = Uncertainty(root=root[0], sigma=sigma, degrees_of_freedom=freedom)
-            root, robust = root * sigma, robust * np.sqrt(rows / freedom)
-        elif frame.class_weights is not None:
+        else:
+            inference = _likelihood_ratio_test(optimum, rows, count)
+            root = _likelihood_root(optimum, in_use, expected=family.has_dispersion)
+            observed = _likelihood_root(optimum, in_use, False) if family.has_dispersion else root
+            robust = _sandwich_root(frame, optimum, observed)
+            root, sigma = (
+                root * np.sqrt(weight / rows),
+                np.sqrt(inference.dispersion or 0.0) if family.has_dispersion else 1.0,
+            )
+        roots = np.stack([root * sigma, robust])
+        if frame.class_weights is not None:
             # Weighing a class up adds no evidence, so the weighted likelihood tests nothing.
-            root, inference = robust, None
-        roots = np.stack([root, robust])
+            roots[0], inference = robust, None
+    coefficients = _coefficients(frame, optimum, in_use, roots, freedom)
     findings = Findings(
         convergence=optimum.convergence,
         parameters=count,
-        coefficients=[
-            *_coefficients(frame, optimum, in_use, roots, freedom if regresses else None)
-        ],
+        coefficients=coefficients,
         inference=inference,
     )
     return findings, uncertainty
@@ -77,15 +84,16 @@ def _regression_root(optimum: Optimum) -> Floats:
     return factor.scaling.coefficients(root / np.sqrt(optimum.problem.moments.weight))[None]
 
 
-def _likelihood_root(optimum: Optimum, in_use: Bools) -> Floats:
+def _likelihood_root(optimum: Optimum, in_use: Bools, expected: bool) -> Floats:
     """Of the inverse information. With many classes, the first is the reference and has none."""
-    problem, outputs = optimum.problem, optimum.problem.loss.outputs
+    problem, outputs = optimum.problem, optimum.problem.family.outputs
     theta = problem.scaling.theta(optimum.coefficients)
     free = np.tile(in_use, (outputs, 1))
     if outputs > 1:
         free[0] = False
     chosen = np.flatnonzero(free)
-    information = problem.fit.hessian(theta, np.arange(len(theta)))[np.ix_(chosen, chosen)]
+    fit = replace(problem.on_rows(problem.scaling), expected=expected)
+    information = fit.hessian(theta, np.arange(len(theta)))[np.ix_(chosen, chosen)]
     values, vectors = linalg.eigh(information * problem.moments.weight)
     root = np.zeros((outputs, len(theta), len(chosen)))
     root[free] = vectors / np.sqrt(np.maximum(values, 1e-16 * values.max()))
@@ -94,18 +102,18 @@ def _likelihood_root(optimum: Optimum, in_use: Bools) -> Floats:
 
 def _sandwich_root(frame: ModelFrame, optimum: Optimum, root: Floats) -> Floats:
     """Of White's covariance, which does not assume that every row is equally noisy."""
-    coefficients, loss = optimum.coefficients, optimum.problem.loss
+    coefficients, family = optimum.coefficients, optimum.problem.family
     by_class, are_counts = frame.class_weights, frame.weights_are_counts
 
     def meat(chunk: Chunk) -> Floats:
         total = np.zeros((root.shape[2],) * 2)
         for start in range(0, len(chunk.y), 4_096):
             block = chunk.take(slice(start, start + 4_096))
-            slopes = loss.measure(block.design.times(coefficients), block.y)[1]
+            gradients = family.measure(block.scores(coefficients), block.y)[1]
             # Only a count makes more rows. Any other weight makes one row pull harder.
             emphasis = 1.0 if by_class is None else by_class[block.y.astype(np.intp)]
-            slopes *= np.sqrt(block.weight * (emphasis if are_counts else block.weight))[:, None]
-            pulls = (block.design.times(part) * slopes[:, [k]] for k, part in enumerate(root))
+            gradients *= np.sqrt(block.weight * (emphasis if are_counts else block.weight))[:, None]
+            pulls = (block.design.times(part) * gradients[:, [k]] for k, part in enumerate(root))
             pull = sum(pulls, np.zeros(1))
             total += pull.T @ pull
         return total
@@ -114,93 +122,103 @@ def _sandwich_root(frame: ModelFrame, optimum: Optimum, root: Floats) -> Floats:
     return np.asarray(root @ (vectors * np.sqrt(np.maximum(values, 0))))
 
 
-def _whole_fit(optimum: Optimum, rows: float, count: int) -> Inference:
-    problem, cost = optimum.problem, optimum.convergence.cost[-1]
-    tested = count - problem.intercept * max(problem.loss.outputs - 1, 1)
-    gain = np.float64(max(problem.fit.value(problem.start) - cost, 0))
-    with np.errstate(divide="ignore", invalid="ignore"):
-        if problem.loss.is_quadratic:
-            f = gain / tested / np.divide(cost, rows - count)
-            p, likelihood = (
-                special.fdtrc(tested, rows - count, f),
-                -rows / 2 * (np.log(4 * np.pi * cost) + 1),
-            )
-            own = {"residual_std": np.sqrt(2 * cost * rows / (rows - count)), "f_statistic": f}
-        else:
-            p, likelihood = special.chdtrc(tested or np.nan, 2 * rows * gain), -rows * cost
-            own = {"likelihood_ratio": 2 * rows * gain}
-    return Inference(
-        degrees_of_freedom=rows - count,
-        p_value=figure(p),
-        log_likelihood=figure(likelihood),
-        aic=figure(2 * count - 2 * likelihood),
-        bic=figure(count * np.log(rows) - 2 * likelihood),
-        **{name: figure(value) for name, value in own.items()},
+@np.errstate(divide="ignore", invalid="ignore")
+def _f_test(optimum: Optimum, rows: float, count: int) -> Inference:
+    cost, (gain, tested) = optimum.convergence.cost[-1], _gain(optimum, count)
+    f = gain / tested / np.divide(cost, rows - count)
+    return _inference(
+        rows,
+        count,
+        log_likelihood=-rows / 2 * (np.log(4 * np.pi * cost) + 1),
+        p_value=special.fdtrc(tested, rows - count, f),
+        residual_std=np.sqrt(2 * cost * rows / (rows - count)),
+        f_statistic=f,
     )
 
 
+@np.errstate(all="ignore")
+def _likelihood_ratio_test(optimum: Optimum, rows: float, count: int) -> Inference:
+    problem, coefficients = optimum.problem, optimum.coefficients
+    family, (gain, tested) = problem.family, _gain(optimum, count)
+
+    def total(of_rows: Callable[[Floats, Floats], Floats]) -> float:
+        summed = problem.chunks.reduce(lambda c: c.weight @ of_rows(c.scores(coefficients), c.y))
+        return float(summed * rows / problem.moments.weight)
+
+    def squared_error(scores: Floats, y: Floats) -> Floats:
+        return family.pearson(y, family.link.inverse(scores[:, 0], ARRAYS)) ** 2
+
+    dispersion = total(squared_error) / (rows - count) if family.has_dispersion else 1.0
+    ratio, deviance = 2 * rows * gain / dispersion, 2 * rows * optimum.convergence.cost[-1]
+    of_rates = {"deviance": deviance, "dispersion": dispersion}
+    return _inference(
+        rows,
+        count,
+        log_likelihood=total(partial(family.log_density, dispersion=np.float64(dispersion))),
+        p_value=special.chdtrc(tested or np.nan, ratio),
+        likelihood_ratio=ratio,
+        **({} if isinstance(family, Categorical) else of_rates),
+    )
+
+
+def _gain(optimum: Optimum, count: int) -> tuple[np.float64, int]:
+    """How far the terms bring the mean loss down, and with how many coefficients."""
+    problem = optimum.problem
+    gain = np.float64(max(problem.fit.value(problem.start) - optimum.convergence.cost[-1], 0))
+    return gain, count - problem.intercept * max(problem.family.outputs - 1, 1)
+
+
+def _inference(rows: float, count: int, **figures: float) -> Inference:
+    misfit = -2 * figures["log_likelihood"]
+    figures |= {"aic": misfit + 2 * count, "bic": misfit + count * np.log(rows)}
+    known = {name: figure(value) for name, value in figures.items()}
+    return Inference(degrees_of_freedom=rows - count, **known)
+
+
+@np.errstate(all="ignore")
 def _coefficients(
-    frame: ModelFrame, optimum: Optimum, in_use: Bools, roots: Floats, freedom: float | None
-) -> Iterator[Coefficient]:
-    """`roots` holds the classical root and the robust one. `freedom` is None for z tests."""
-    plan, classes, problem = frame.plan, frame.data.target.classes, optimum.problem
-    terms, shares = [INTERCEPT, *plan.terms], _own_units(plan)
-    to_own_units = sparse.dok_array((len(terms), len(terms)))
+    frame: ModelFrame, optimum: Optimum, in_use: Bools, roots: Floats, freedom: float
+) -> list[Coefficient]:
+    """`roots` holds the classical root and the robust one."""
+    plan, problem, family = frame.plan, optimum.problem, optimum.problem.family
+    shares, to_own_units = _own_units(plan), sparse.dok_array((len(in_use), len(in_use)))
     for (place, source), share in shares.items():
         to_own_units[place, source] = float(share)
-    units = np.append(np.nan, unit_effects(_own_moments(frame, optimum), problem.loss))
-    reach = special.ndtri(_UPPER_TAIL) if freedom is None else special.stdtrit(freedom, _UPPER_TAIL)
-
-    for output in range(problem.loss.outputs):
-        estimates = _exact_estimates(optimum, output, shares)
-        classical, robust = (
-            np.linalg.norm(to_own_units.tocsr() @ r[output], axis=1) for r in roots
-        )
-        if len(classes) > 2 and output == 0:
-            classical = robust = estimates * np.nan
-        with np.errstate(all="ignore"):
-            statistic, odds = estimates / classical, np.exp(estimates)
-        tail = (
-            special.ndtr(-abs(statistic))
-            if freedom is None
-            else special.stdtr(freedom, -abs(statistic))
-        )
-        for i in range(0 if problem.intercept else 1, len(terms)):
-            named = Coefficient(
-                term=terms[i].name,
-                column=terms[i].column,
-                class_=classes[output] if len(classes) > 2 else None,
-                estimate=None,
-            )
-            if not (in_use[i] or estimates[i]):
-                yield named
-                continue
-            low, high = (figure(estimates[i] + side * reach * classical[i]) for side in (-1, 1))
-            figures = {
-                "estimate": estimates[i],
-                "std_error": classical[i],
-                "robust_std_error": robust[i],
-                "statistic": statistic[i],
-                "p_value": 2 * tail[i],
-                "standardized": estimates[i] * units[i],
-                "odds_ratio": odds[i] if classes else np.nan,
-            }
-            known = {name: figure(value) for name, value in figures.items()}
-            yield named.model_copy(
-                update={**known, "interval": None if low is None else (low, high)}
-            )
+    estimates = np.column_stack(
+        [_exact_estimates(optimum, k, shares) for k in range(family.outputs)]
+    )
+    estimates[~in_use[:, None] & (estimates == 0)] = np.nan
+    errors = np.linalg.norm(
+        [[to_own_units.tocsr() @ one for one in root] for root in roots], axis=3
+    )
+    if family.outputs > 1:
+        errors[:, 0] = np.nan  # The first class is the reference.
+    classical, robust = np.where(np.isnan(estimates), np.nan, errors.transpose(0, 2, 1))
+    statistic = estimates / classical
+    freedom = freedom if family.is_quadratic else np.inf  # Which makes t into z.
+    reach = special.stdtrit(freedom, _UPPER_TAIL) * classical
+    tests = Tests(
+        classical,
+        robust,
+        statistic,
+        p_value=2 * special.stdtr(freedom, -abs(statistic)),
+        low=estimates - reach,
+        high=estimates + reach,
+    )
+    effects = unit_effects(_own_moments(frame, optimum), family)
+    return coefficient_table(plan, frame.data.target, problem.intercept, estimates, effects, tests)
 
 
 def _own_units(plan: Plan) -> dict[tuple[int, int], Fraction]:
-    """How much of each fitted coefficient goes to each term in the columns' own units."""
-    terms = [INTERCEPT, *plan.terms]
-    places = {term: place for place, term in enumerate(terms)}
-    expansions = [{INTERCEPT: Fraction(1)}, *(x for e in plan.encoders for x in e.expansions())]
+    """How much of each fitted coefficient goes to each regressor in the columns' own units."""
+    regressors = [INTERCEPT, *plan.regressors]
+    places = {regressor: place for place, regressor in enumerate(regressors)}
+    expansions = [{INTERCEPT: Fraction(1)}, *(x for term in plan.terms for x in term.expansions())]
     return {
-        # A level called "(missing)" has the name of another term, but its own place.
-        (source if term == terms[source] else places[term], source): share
+        # A level called "(missing)" has the name of another regressor, but its own place.
+        (source if regressor == regressors[source] else places[regressor], source): share
         for source, expansion in enumerate(expansions)
-        for term, share in expansion.items()
+        for regressor, share in expansion.items()
     }
 
 
@@ -219,22 +237,7 @@ def _exact_estimates(
 
 def _own_moments(frame: ModelFrame, optimum: Optimum) -> Moments:
     """An origin changes the spread of powers and products, so those are measured again."""
-    encoders = tuple(map(_from_zero, frame.plan.encoders))
-    if encoders == frame.plan.encoders:
+    if all(term.from_zero is term for term in frame.plan.terms):
         return optimum.problem.moments
-    from_zero = replace(frame, plan=Plan(inputs=frame.plan.inputs, encoders=encoders))
-    return from_zero.chunks().reduce(lambda chunk: Moments.of(chunk, full=False))
-
-
-def _from_zero(encoder: Encoder) -> Encoder:
-    def reset(number: Numeric) -> Numeric:
-        return number.model_copy(update={"origin": 0.0})
-
-    match encoder:
-        case Numeric(degree=degree) if degree > 1:
-            return reset(encoder)
-        case Product(left=left, right=right):
-            return Product(left=reset(left), right=reset(right))
-        case Slopes(number=number, levels=levels):
-            return Slopes(number=reset(number), levels=levels)
-    return encoder
+    from_zero = frame.plan.with_terms(term.from_zero for term in frame.plan.terms)
+    return replace(frame, plan=from_zero).chunks().reduce(partial(Moments.of, full=False))

@@ -1,4 +1,4 @@
-"""From a lesson to a fitted linear model."""
+"""From a model frame to a fitted linear model."""
 
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -10,6 +10,7 @@ from core.base import Floats, Notice
 from core.design.matrix import Chunk
 from core.errors import TrainingError
 from core.execution.passes import Chunks, Runner
+from core.families.catalog import RATE_TYPES
 from core.fitting import tuning
 from core.fitting.descending import descend
 from core.fitting.frame import ModelFrame
@@ -18,13 +19,12 @@ from core.fitting.optimum import Optimum
 from core.fitting.penalised import path_of, penalised
 from core.fitting.unpenalised import unpenalised
 from core.scoring.predictor import Linear, Predictor
-from core.solvers.losses import loss_for
-from core.solvers.problem import Problem
+from core.settings import Settings
+from core.solvers.problem import Problem, fold_moments
 from core.solvers.shape import Shape
-from core.terms.levels import Slopes
-from core.terms.plan import DENSE
 
 _MOST_UNPENALISED = 8_000  # Coefficients. Time grows with their cube.
+_DESCENT_SETTINGS = ("learning_rate", "max_epochs", "batch_size", "tolerance")
 
 
 @dataclass(frozen=True)
@@ -37,18 +37,19 @@ class LinearFit:
         return list(self.optimum.notices)
 
     @property
-    def resolved(self) -> dict[str, object]:
-        """The settings that were left for fitting to decide."""
-        tuned = {"lambda": self.optimum.strength} if self.frame.data.settings.penalised else {}
-        return {**tuned, **(self.optimum.descent or {})}
+    def settings(self) -> Settings:
+        """With those that were left for fitting to decide."""
+        asked, regime = self.frame.data.settings, self.optimum.regime
+        decided = {"lambda_": self.optimum.strength} if asked.penalised else {}
+        if regime:
+            decided |= {name: getattr(regime, name) for name in _DESCENT_SETTINGS}
+        return asked.model_copy(update=decided)
 
     @cached_property
     def parameters(self) -> Linear:
-        return Linear(
-            coefficients=self.optimum.coefficients,
-            means=self._average_row(),
-            smearing=self._smearing() if self.frame.data.target.transform else 0.0,
-        )
+        coefficients, is_logged = self.optimum.coefficients, self.frame.data.target.transform
+        shift = smearing(self.optimum.problem.chunks, coefficients) if is_logged else 0.0
+        return Linear(coefficients=coefficients, means=self._average_row(), smearing=shift)
 
     @property
     def predictor(self) -> Predictor:
@@ -57,22 +58,23 @@ class LinearFit:
     def describe(self) -> tuple[Predictor, Findings]:
         """The further work that only the served model needs."""
         optimum, problem, plan = self.optimum, self.optimum.problem, self.frame.plan
-        if not problem.settings.penalised:
+        settings = self.frame.data.settings
+        if not settings.penalised:
             findings, uncertainty = infer(self.frame, optimum)
             return self._predictor(
                 self.parameters.model_copy(update={"uncertainty": uncertainty})
             ), findings
         effects, classes = (
-            unit_effects(problem.moments, problem.loss),
+            unit_effects(problem.moments, problem.family),
             self.frame.data.target.names,
         )
         labels = [f"{name}: " for name in classes] if len(classes) > 2 else [""]
-        names = [label + term.name for label in labels for term in plan.terms]
+        names = [label + one.name for label in labels for one in plan.regressors]
         return self.predictor, Findings(
             convergence=optimum.convergence,
             parameters=np.count_nonzero(optimum.coefficients),
             unit_effects=effects,
-            path=path_of(optimum, names, effects),
+            path=path_of(optimum, names, effects, settings.lambda_rule or "best"),
         )
 
     def _predictor(self, parameters: Linear) -> Predictor:
@@ -91,15 +93,20 @@ class LinearFit:
         totals = problem.chunks.reduce(sums)
         return np.asarray(totals[1:] / totals[0])
 
-    def _smearing(self) -> float:
-        """Duan's estimate: the log of the mean of exp(residual)."""
-        problem, coefficients = self.optimum.problem, self.optimum.coefficients
 
-        def log_sum(chunk: Chunk) -> float:
-            residuals = chunk.y - chunk.design.times(coefficients)[:, 0]
-            return float(np.logaddexp.reduce(residuals + np.log(chunk.weight)))
+def smearing(chunks: Chunks[Chunk], coefficients: Floats) -> float:
+    """Duan's estimate (1983): the log of the mean of exp(residual)."""
 
-        return float(problem.chunks.reduce(log_sum, np.logaddexp) - np.log(problem.moments.weight))
+    def log_sums(chunk: Chunk) -> Floats:
+        residuals = chunk.y - chunk.scores(coefficients)[:, 0]
+        with np.errstate(divide="ignore"):
+            log_weight = np.log(chunk.weight)
+            return np.array(
+                [np.logaddexp.reduce(residuals + log_weight), np.log(chunk.weight.sum())]
+            )
+
+    total, weight = np.logaddexp.reduce([*chunks.map(log_sums)])
+    return float(total - weight)
 
 
 def fit_linear(frame: ModelFrame, runner: Runner) -> LinearFit:
@@ -110,11 +117,19 @@ def fit_linear(frame: ModelFrame, runner: Runner) -> LinearFit:
     chunks = frame.chunks(split.fold_of_row if split else None)
     problem = problem_of(frame, chunks if _is_solved_from_moments(frame) else chunks.keep())
 
+    if settings.type in RATE_TYPES and not problem.moments.mean[-1] > 0:
+        name = data.target.column.name
+        detail = (
+            f"'{name}' is 0 in every row, so there is no rate to learn. Add rows where it is not."
+        )
+        raise TrainingError("no_events", detail, name)
     if not settings.penalised:
         optimum = unpenalised(problem, plan)
     elif split and split.folds:
         progress = runner.between(0, 0.3 if settings.descends else 1).progress
-        curve = tuning.cross_validate(problem, split.folds, partial(progress, "choosing lambda"))
+        curve = tuning.CrossValidation(problem, split.folds).path(
+            partial(progress, "choosing lambda")
+        )
         optimum = penalised(problem, tuning.choose(curve, settings.lambda_rule), curve)
     else:
         # With no terms or no folds, there is nothing to choose λ by.
@@ -122,36 +137,47 @@ def fit_linear(frame: ModelFrame, runner: Runner) -> LinearFit:
             problem, settings.lambda_ if isinstance(settings.lambda_, float) else 1.0
         )
     return LinearFit(
-        frame, descend(optimum, runner.between(0.3, 1)) if settings.descends else optimum
+        frame, descend(optimum, settings, runner.between(0.3, 1)) if settings.descends else optimum
     )
 
 
 def problem_of(frame: ModelFrame, chunks: Chunks[Chunk]) -> Problem:
-    loss = loss_for(len(frame.data.target.classes))
-    return Problem.pose(chunks, _shape(frame), loss, frame.data.settings)
+    plan, settings, family = frame.plan, frame.data.settings, frame.data.target.family
+    folds = fold_moments(chunks, _shape(frame), family, tunes=settings.lambda_ == "auto")
+    deviations = np.sqrt(folds.whole.variance)
+    deviations = np.where((deviations > 0) & bool(settings.standardize), deviations, 1.0)
+    scales = [term.penalty_scales(deviations[span]) for term, span in plan.spans()]
+    return Problem(
+        chunks,
+        _shape(frame),
+        folds,
+        family,
+        bool(settings.intercept),
+        settings.l1_share,
+        penalty_scales=np.concatenate([[], *scales]),
+        in_use=np.ones(plan.width, dtype=bool),
+    )
 
 
 def _shape(frame: ModelFrame) -> Shape:
     plan, data = frame.plan, frame.data
-    outputs = loss_for(len(data.target.classes)).outputs
-    is_numeric = [isinstance(encoder, (*DENSE, Slopes)) for encoder in plan.encoders]
-    numeric_terms = np.repeat(is_numeric, plan.widths).astype(bool)
-    return Shape(frame.rows, plan.dense_width, numeric_terms, outputs, data.settings.penalised)
+    outputs = data.target.family.outputs
+    return Shape(frame.rows, plan.width, plan.dense_width, outputs, data.settings.penalised)
 
 
 def _is_solved_from_moments(frame: ModelFrame) -> bool:
     """Then the solver reads the chunks once, and they are not worth keeping."""
     settings = frame.data.settings
-    is_exact_regression = not (settings.classifies or settings.descends)
+    is_exact_regression = settings.is_least_squares and not settings.descends
     return settings.penalised and is_exact_regression and not _shape(frame).is_wide
 
 
 def _refuse_what_cannot_fit(frame: ModelFrame, memory: int) -> None:
     plan, penalised = frame.plan, frame.data.settings.penalised
-    unknowns = plan.width * loss_for(len(frame.data.target.classes)).outputs
+    unknowns = plan.width * frame.data.target.family.outputs
     needed = 8 * unknowns * (200 if penalised else 12 * unknowns)
     if needed > memory or (not penalised and unknowns > _MOST_UNPENALISED):
-        widest = plan.encoders[int(np.argmax(plan.widths))].parts[0].column
+        widest = max(plan.terms, key=lambda term: term.width).columns[0]
         advice = "" if penalised else "Use a penalised model, such as 'ridge', which stays sparse. "
         limit = "" if penalised else f" and {_MOST_UNPENALISED:,} coefficients"
         raise TrainingError(

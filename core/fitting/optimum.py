@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from core.artifact.record import Convergence, PathPoint
 from core.base import Floats, Notice
+from core.solvers.descent import Regime
 from core.solvers.problem import Problem
 from core.solvers.qr import Factor
 
@@ -20,5 +21,5 @@ class Optimum:
     remainders: Floats | None = None
     """The digits of least-squares coefficients that do not fit in a float."""
     notices: tuple[Notice, ...] = ()
-    descent: dict[str, float] | None = None
+    regime: Regime | None = None
     """The settings that gradient descent ran with."""

@@ -6,6 +6,7 @@ from core.artifact.record import Convergence, Path, PathPoint
 from core.base import Floats
 from core.fitting import tuning
 from core.fitting.optimum import Optimum
+from core.settings import LambdaRule
 from core.solvers.objective import FromMoments
 from core.solvers.problem import Problem
 
@@ -20,7 +21,7 @@ def penalised(problem: Problem, strength: float, curve: list[PathPoint] | None =
         for one in stronger[stronger > strength]:
             solver.minimise(problem.penalty(one), rough=True)
     theta, costs, optimality, _ = solver.minimise(penalty)
-    smooth_method = "cholesky" if problem.loss.is_quadratic else "newton"
+    smooth_method = "cholesky" if problem.family.is_quadratic else "newton"
     convergence = Convergence(
         method=("conjugate_gradient" if problem.shape.is_wide else smooth_method)
         if penalty.is_smooth
@@ -31,12 +32,14 @@ def penalised(problem: Problem, strength: float, curve: list[PathPoint] | None =
         optimality=optimality,
     )
     coefficients = problem.scaling.coefficients(theta)
-    if problem.loss.outputs > 1:
+    if problem.family.outputs > 1:
         coefficients[0] -= coefficients[0].mean()  # Softmax ignores a shift of every intercept.
     return Optimum(problem, coefficients, convergence, strength, curve)
 
 
-def path_of(optimum: Optimum, names: list[str], unit_effects: Floats) -> Path | None:
+def path_of(
+    optimum: Optimum, names: list[str], unit_effects: Floats, rule: LambdaRule
+) -> Path | None:
     """The fit to all rows at each λ that cross-validation tried. `names` are the coefficients'."""
     problem, curve = optimum.problem, optimum.curve
     if not curve:
@@ -52,7 +55,7 @@ def path_of(optimum: Optimum, names: list[str], unit_effects: Floats) -> Path | 
         points.append(point.model_copy(update={"terms": int(theta[1:].any(axis=1).sum())}))
         traces.append(standardised(problem.scaling.coefficients(theta))[shown])
     return Path(
-        rule=problem.settings.lambda_rule or "best",
+        rule=rule,
         points=points,
         coefficients={
             names[i]: trace for i, trace in zip(shown, np.transpose(traces).tolist(), strict=True)

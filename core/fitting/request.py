@@ -20,12 +20,13 @@ class Roles:
     target: Column
     features: list[Column]
     weights: Column | None
+    exposure: Column | None
     split_by: Column | None
     notices: list[Notice]
 
     @property
     def columns(self) -> list[Column]:
-        used = (self.target, self.weights, self.split_by, *self.features)
+        used = (self.target, self.weights, self.exposure, self.split_by, *self.features)
         return list({column.name: column for column in used if column}.values())
 
 
@@ -48,7 +49,14 @@ def check_request(settings: Settings, columns: Sequence[Column], rows: int) -> R
     _check_interactions(settings, {column.name: column for column in features})
     split_by = time if time is not None else group
     split_column = schema[split_by] if split_by is not None else None
-    return Roles(schema[settings.target], features, weights, split_column, notices)
+    return Roles(
+        schema[settings.target],
+        features,
+        weights,
+        _exposure(settings, schema),
+        split_column,
+        notices,
+    )
 
 
 def _mistake(detail: str, column: str | None = None) -> InputError:
@@ -63,6 +71,7 @@ def _check_names(settings: Settings, schema: dict[str, Column]) -> None:
         "columns": list(settings.columns),
         "interactions": [name for pair in settings.interactions or () for name in pair],
         "weights": [settings.weights],
+        "exposure": [settings.exposure],
         "validation": [settings.validation.time, settings.validation.group],
     }
     for setting, names in named.items():
@@ -80,8 +89,10 @@ def _check_column_settings(settings: Settings, column: Column) -> None:
             continue
         if (setting == "max_levels") == (column.type in _MEASURED):
             raise _mistake(f"'{setting}' does not apply to '{name}', a {column.type}.", name)
-        if name == settings.target and (setting != "transform" or settings.classifies):
+        if name == settings.target and (setting != "transform" or not settings.is_least_squares):
             raise _mistake(f"'{setting}' does not apply to the target of '{settings.type}'.", name)
+        if name == settings.exposure:
+            raise _mistake(f"'{setting}' does not apply to the exposure.", name)
         if setting in ("degree", "knots") and settings.type == "naive_bayes":
             raise _mistake(f"'{setting}' does not apply to type 'naive_bayes'.", name)
 
@@ -102,13 +113,26 @@ def _check_target(settings: Settings, target: Column, rows: int) -> None:
         )
 
 
+def _exposure(settings: Settings, schema: dict[str, Column]) -> Column | None:
+    if (name := settings.exposure) is None:
+        return None
+    if name == settings.target or name in (settings.features or ()):
+        raise _mistake("The exposure cannot also be the target, or one of 'features'.", name)
+    if schema[name].type not in ("number", "duration"):
+        detail = (
+            f"'{name}' has type {schema[name].type}, and 'exposure' needs numbers or durations."
+        )
+        raise _mistake(f"""{detail} Give it "as": "number" in 'columns'.""", name)
+    return schema[name]
+
+
 def _features(settings: Settings, schema: dict[str, Column]) -> tuple[list[Column], list[Notice]]:
     if settings.features is not None:
         if settings.target in settings.features:
             raise _mistake("The target cannot also be one of 'features'.", settings.target)
         names = dict.fromkeys(settings.features)
         return [schema[name] for name in names if name not in settings.exclude], []
-    taken = {settings.target, settings.weights, *settings.exclude}
+    taken = {settings.target, settings.weights, settings.exposure, *settings.exclude}
     free = [column for column in schema.values() if column.name not in taken]
     notices = [
         Notice(

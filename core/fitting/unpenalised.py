@@ -8,29 +8,23 @@ import numpy as np
 from core.artifact.record import Convergence
 from core.base import Ints, Notice
 from core.errors import TrainingError
+from core.families.classes import Categorical
 from core.fitting.optimum import Optimum
 from core.solvers.least_squares import least_squares
 from core.solvers.problem import Problem
 from core.solvers.qr import factorise
 from core.solvers.separation import separating
-from core.terms.levels import Levels
-from core.terms.numeric import Numeric
-from core.terms.parts import GAP
 from core.terms.plan import Plan
 
 
 def unpenalised(problem: Problem, plan: Plan) -> Optimum:
     moments = problem.moments
-    origins = [
-        encoder.origin if isinstance(encoder, Numeric) and place == 0 else 0.0
-        for encoder, width in zip(plan.encoders, plan.widths, strict=True)
-        for place in range(width)
-    ]
+    origins = [origin for term in plan.terms for origin in term.origins]
     grain = 2 * np.spacing(abs(moments.mean[:-1] + origins))
     factor = factorise(problem.chunks, moments, problem.intercept, grain)
     problem = replace(problem, in_use=factor.scaling.factor != 0)
     notices = _redundancy_notices(plan, np.flatnonzero(~problem.in_use))
-    if not problem.loss.is_quadratic:
+    if not problem.family.is_quadratic:
         return _maximum_likelihood(problem, plan, notices)
     beta, costs, optimality = least_squares(problem.chunks, moments, factor, problem.shape.rows)
     convergence = Convergence(
@@ -48,7 +42,9 @@ def unpenalised(problem: Problem, plan: Plan) -> Optimum:
 def _redundancy_notices(plan: Plan, dropped: Ints) -> tuple[Notice, ...]:
     by_column: dict[str | None, list[str]] = {}
     for place in dropped:
-        by_column.setdefault(plan.terms[place].column, []).append(f"'{plan.terms[place].name}'")
+        by_column.setdefault(plan.regressors[place].column, []).append(
+            f"'{plan.regressors[place].name}'"
+        )
     return tuple(
         Notice(
             code="redundant_term",
@@ -61,14 +57,16 @@ def _redundancy_notices(plan: Plan, dropped: Ints) -> tuple[Notice, ...]:
 
 
 class _Suspect(NamedTuple):
-    """Terms that may separate the classes. `ours` says what they are, if the caller did not ask."""
+    """Terms that may separate the rows. `ours` says what they are, if the caller did not ask."""
 
     column: str
     ours: str | None
 
 
 def _maximum_likelihood(problem: Problem, plan: Plan, notices: tuple[Notice, ...]) -> Optimum:
-    suspects = _suspects(plan)
+    suspects, rows, reason = _suspects(plan), "rows of 0", "the best rate for some rows is 0"
+    if isinstance(problem.family, Categorical):
+        rows, reason = "classes", "for some rows the class is certain"
     while True:
         theta, costs, optimality, _ = problem.solver().minimise(problem.penalty(0.0))
         found = separating(problem.on_rows(problem.scaling), theta, suspects)
@@ -76,15 +74,15 @@ def _maximum_likelihood(problem: Problem, plan: Plan, notices: tuple[Notice, ...
         if not found:
             break
         if not ours:
-            raise _separation_error([suspect.column for suspect in found])
+            raise _separation_error([suspect.column for suspect in found], rows, reason)
         in_use = problem.in_use.copy()
         for suspect in ours:
             in_use[suspects[suspect] - 1] = False
-            message = f"The {suspect.ours} of '{suspect.column}' separates the classes: dropped."
+            message = f"The {suspect.ours} of '{suspect.column}' separates the {rows}: dropped."
             notices += (Notice(code="separating_term", column=suspect.column, message=message),)
         problem = replace(problem, in_use=in_use)
     coefficients = problem.scaling.coefficients(theta)
-    if problem.loss.outputs > 1:
+    if problem.family.outputs > 1:
         coefficients -= coefficients[:, :1]  # The first class is the reference.
     convergence = Convergence(
         method="newton", converged=True, iterations=len(costs), cost=costs, optimality=optimality
@@ -94,23 +92,19 @@ def _maximum_likelihood(problem: Problem, plan: Plan, notices: tuple[Notice, ...
 
 def _suspects(plan: Plan) -> dict[_Suspect, Ints]:
     places: dict[_Suspect, list[int]] = {}
-    for encoder, span in plan.spans():
-        for place in range(span.start, span.stop):
-            ours = None
-            if isinstance(encoder, Levels) and encoder.labels[place - span.start] == GAP:
-                ours = "gap indicator"
-            elif isinstance(encoder, Levels) and encoder.part.view != "level":
-                ours = f"{encoder.part.view} indicator"
-            places.setdefault(_Suspect(plan.terms[place].column or "", ours), []).append(place + 1)
+    for term, span in plan.spans():
+        for own, place in enumerate(range(span.start, span.stop)):
+            suspect = _Suspect(plan.regressors[place].column or "", term.added_as(own))
+            places.setdefault(suspect, []).append(place + 1)
     return {suspect: np.array(rows) for suspect, rows in places.items()}
 
 
-def _separation_error(columns: list[str]) -> TrainingError:
+def _separation_error(columns: list[str], rows: str, reason: str) -> TrainingError:
     named = ", ".join(f"'{column}'" for column in columns[:10])
     return TrainingError(
         "separation",
-        f"The classes are separated by {named}: for some rows the class is certain, so maximum "
-        "likelihood has no finite answer. Leave 'lambda' out to get a finite model, or exclude "
-        "the column if it leaks the target.",
+        f"The {rows} are separated by {named}: {reason}, so maximum likelihood has no finite "
+        "answer. Leave 'lambda' out to get a finite model, or exclude the column if it leaks the "
+        "target.",
         columns[0],
     )

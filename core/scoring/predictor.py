@@ -1,12 +1,18 @@
 """All that is needed to predict, as plain data."""
 
+from dataclasses import replace
+from itertools import starmap
 from typing import Annotated, Literal, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
-from core.base import Array, FrozenModel
+from core.base import Array, Floats, FrozenModel, Ints
+from core.scoring.formula import Formula
+from core.terms.effects import Effect, Polynomial
 from core.terms.plan import Plan
 from core.terms.target import Target
+from core.terms.term import Term
 
 
 class Uncertainty(FrozenModel):
@@ -20,12 +26,20 @@ class Uncertainty(FrozenModel):
 class Linear(FrozenModel):
     kind: Literal["linear"] = "linear"
     coefficients: Array
-    """(1 + terms, outputs), intercept first. Two classes have one output: the log-odds."""
+    """(1 + regressors, outputs), intercept first. Two classes have one output: the log-odds."""
     means: Array
-    """Each term's training mean, from which explanations are measured."""
+    """Each regressor's training mean, from which explanations are measured."""
     smearing: float = 0.0
     """For a logged target: what is added to the score so that its exponential is a mean."""
     uncertainty: Uncertainty | None = None
+
+    def formula(self, plan: Plan) -> Formula:
+        formula = Formula.linear(plan, self.coefficients, self.means)
+        formula = replace(formula, constant=formula.constant + self.smearing)
+        if plan.exposure is None:
+            return formula
+        offset = Polynomial(plan.exposure.axis, 0.0, np.array([[0.0], [1.0]]), np.array([np.nan]))
+        return replace(formula, effects=formula.effects | {offset: plan.exposure.mean_log})
 
 
 class Bayes(FrozenModel):
@@ -34,10 +48,25 @@ class Bayes(FrozenModel):
     kind: Literal["bayes"] = "bayes"
     log_priors: Array
     means: Array
-    """Of the dense terms, like `variances`."""
+    """Of the dense regressors, like `variances`."""
     variances: Array
     log_probabilities: Array
-    """Of the sparse terms."""
+    """Of the sparse ones."""
+
+    def formula(self, plan: Plan) -> Formula:
+        """Each class's joint log density. A missing number is no evidence."""
+        dense, nothing = plan.dense_width, np.zeros(len(self.log_priors))
+
+        def log_likelihood(term: Term, span: slice) -> Effect:
+            if not term.axis:
+                return term.effect(self.log_probabilities[span.start - dense : span.stop - dense])
+            mean, variance = self.means[span.start], self.variances[span.start]
+            parabola = np.array([-np.log(2 * np.pi * variance) / 2, nothing, -0.5 / variance])
+            return Polynomial(term.axis, mean, parabola, missing=nothing)
+
+        return Formula(
+            self.log_priors, dict.fromkeys(starmap(log_likelihood, plan.spans()), nothing)
+        )
 
 
 class Predictor(FrozenModel):
@@ -47,12 +76,20 @@ class Predictor(FrozenModel):
     threshold: float = Field(0.5, ge=0, le=1)
     """With two classes, the probability from which the positive one is predicted."""
 
+    def formula(self) -> Formula:
+        return self.parameters.formula(self.plan)
+
+    def chosen_classes(self, probabilities: Floats) -> Ints:
+        if probabilities.shape[1] == 2:
+            return (probabilities[:, 1] >= self.threshold).astype(np.intp)
+        return np.asarray(probabilities.argmax(axis=1))
+
     @model_validator(mode="after")
     def _shapes_agree(self) -> Self:
         terms, dense, classes = self.plan.width, self.plan.dense_width, len(self.target.classes)
         given = self.parameters
         if isinstance(given, Linear):
-            shapes = [(given.coefficients, (1 + terms, classes if classes > 2 else 1))]
+            shapes = [(given.coefficients, (1 + terms, self.target.family.outputs))]
             shapes += [(given.means[None], (1, terms))]
             if given.uncertainty:
                 root = given.uncertainty.root

@@ -1,53 +1,63 @@
-"""A predictor made ready to serve: raw records or frames in, predictions out."""
+"""A predictor made ready to serve: raw records or frames in, predictions out.
+
+A few records are scored one by one, in plain Python. Many, or a frame, are scored by columns.
+"""
 
 import math
-from collections import Counter
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, NotRequired, TypedDict
 
 import numpy as np
 import polars as pl
 
-from core.base import Floats
-from core.errors import Fault, InputError
-from core.scoring.formula import Formula, Score, chosen_classes, predictions
-from core.scoring.inputs import MOST_FAULTS, Inputs, refusal
-from core.scoring.predictor import Bayes, Linear, Predictor, Uncertainty
-from core.scoring.shortcut import Shortcut, UnusualError
-from core.terms.numeric import INVERSES
+from core.base import Bools, Floats
+from core.errors import Fault
+from core.families.links import ARRAYS, FLOATS
+from core.scoring.explanations import Explainer, Explanation, Explanations
+from core.scoring.fields import RowWarning
+from core.scoring.inputs import MOST_FAULTS, Inputs, Reading, refusal
+from core.scoring.intervals import Intervals
+from core.scoring.predictor import Linear, Predictor
+from core.settings import Label
 from core.terms.parts import Values
 
-Prediction: TypeAlias = dict[str, Any]
-
+_MANY = 100  # Rows, from which NumPy earns back its cost for each column.
+_FLOATS_AT_ONCE = 2_000_000
 _TOO_LARGE = "Its numbers are too large to give a finite prediction."
 
 
+class Prediction(TypedDict):
+    value: Label
+    probabilities: NotRequired[dict[str, float]]
+    interval: NotRequired[list[float]]
+    explanation: NotRequired[Explanation]
+    warnings: NotRequired[list[RowWarning]]
+
+
 class Scored(NamedTuple):
-    values: pl.Series
-    probabilities: Floats | None
-    """A column for each of `Target.names`."""
-    warnings: Counter[tuple[str, str]]
-    """Rows, by (code, column)."""
+    """Rows scored by columns."""
+
+    reading: Reading
+    predicted: Floats
+    """The values, or a column of probabilities for each of `Target.names`."""
+    intervals: Floats | None
+    explanations: Explanations | None
+    is_finite: Bools
 
 
 class Scorer:
     def __init__(self, predictor: Predictor) -> None:
-        self.predictor, target = predictor, predictor.target
-        self.inputs, self.formula = Inputs(predictor.plan), Formula.of(predictor)
-        self._shortcut = Shortcut(self.formula, self.inputs)
+        self.predictor, self.formula, target = predictor, predictor.formula(), predictor.target
+        self.inputs = Inputs(predictor.plan, self.formula)
+        self._explainer = Explainer(predictor, self.formula)
         self._classes, self._names, self._threshold = (
             target.classes,
             target.names,
             predictor.threshold,
         )
-        self._untransform = INVERSES[target.transform]
-        self._answer: Callable[[Score], Prediction]
-        self._answer = self._one_of_many if target.classes else self._number
-        if target.classes and isinstance(self.formula.constant, float):
-            self._answer = self._one_of_two
-        self.header: dict[str, Any] = {}
+        self._inverse = target.link.inverse
+        self.header: dict[str, Label] = {}
         if len(target.classes) == 2:
             self.header = {"positive": target.classes[1], "threshold": predictor.threshold}
 
@@ -60,6 +70,13 @@ class Scorer:
         )
         return (400 + 24 * len(self._classes)) * plan.width + 20_000 * len(plan.inputs) + 2 * root
 
+    def rows_at_once(self, explain: bool, interval: float | None) -> int:
+        """As many as can be scored by columns in a few tens of megabytes."""
+        floats = max(len(self._classes), 1) * (2 + explain * len(self.inputs.fields))
+        floats += np.size(self._intervals.leverage.constant) if interval else 0
+        return 1 + _FLOATS_AT_ONCE // floats
+
+    @np.errstate(all="ignore")
     def predict(
         self,
         rows: Sequence[object],
@@ -68,159 +85,126 @@ class Scorer:
         explain: bool = False,
         interval: float | None = None,
     ) -> list[Prediction]:
-        if not (explain or interval):
-            try:
-                answer = self._answer
-                return [answer(score) for score in self._shortcut.scores(rows)]
-            except (UnusualError, OverflowError):
-                pass
-        with np.errstate(all="ignore"):
-            return self._predict_with_care(rows, strict, explain, interval)
-
-    def score_frame(
-        self, frame: pl.DataFrame, *, first_row: int = 0, strict: bool = False
-    ) -> Scored:
-        predicted, warnings = self.predict_frame(frame, first_row, strict)
-        if not self._classes:
-            return Scored(pl.Series("value", predicted), None, warnings)
-        labels = pl.Series("value", self._classes, strict=False)
-        return Scored(
-            labels.gather(chosen_classes(predicted, self._threshold)), predicted, warnings
-        )
-
-    def predict_frame(
-        self, frame: pl.DataFrame, first_row: int = 0, strict: bool = False
-    ) -> tuple[Floats, Counter[tuple[str, str]]]:
-        cells, warnings = self.inputs.read_frame(frame, first_row, strict)
-        with np.errstate(all="ignore"):
-            scores = self.formula.frame(cells)
-            predicted = predictions(self.predictor, scores)
-        if not (np.isfinite(scores).all() and np.isfinite(predicted).all()):
-            rows = np.flatnonzero(~np.isfinite(np.column_stack([scores, predicted])).all(axis=1))
-            raise refusal([Fault(first_row + int(r), None, _TOO_LARGE) for r in rows[:MOST_FAULTS]])
-        return predicted, warnings
-
-    def _predict_with_care(
-        self, rows: Sequence[object], strict: bool, explain: bool, interval: float | None
-    ) -> list[Prediction]:
-        reach = self._reach(interval) if interval else None
+        if len(rows) >= _MANY and (found := self._by_columns(rows, strict, explain, interval)):
+            return found
         answers: list[Prediction] = []
         faults: list[Fault] = []
         for row, record in enumerate(rows):
-            if not (explain or interval):
-                with suppress(UnusualError, OverflowError):
-                    answers.append(self._answer(self._shortcut.score(record)))
-                    continue
             values, warnings, wrong = self.inputs.read_record(row, record, strict)
-            if len(faults := faults + wrong) >= MOST_FAULTS:
+            if not wrong:
+                try:
+                    answers.append(self._of_row(values, warnings, explain, interval))
+                except OverflowError:
+                    wrong = [Fault(row, warnings[0]["column"] if warnings else None, _TOO_LARGE)]
+            if wrong and len(faults := faults + wrong) >= MOST_FAULTS:
                 break
-            if wrong:
-                continue
-            try:
-                score = self.formula.row(values)
-                answer = self._answer(score)
-                if reach is not None:
-                    answer["interval"] = self._interval(values, score, reach)
-                if explain:
-                    answer["explanation"] = self._explanation(values, score)
-                answers.append(answer | {"warnings": warnings} if warnings else answer)
-            except OverflowError:
-                faults.append(Fault(row, warnings[0]["column"] if warnings else None, _TOO_LARGE))
         if faults:
             raise refusal(faults)
         return answers
 
-    def _number(self, score: float) -> Prediction:
-        return {"value": self._untransform(_finite(score))}
+    def score_frame(
+        self,
+        frame: pl.DataFrame,
+        *,
+        first_row: int = 0,
+        strict: bool = False,
+        explain: bool = False,
+        interval: float | None = None,
+    ) -> Scored:
+        scored = self._score(self.inputs.read_frame(frame, first_row, strict), explain, interval)
+        if rows := np.flatnonzero(~scored.is_finite)[:MOST_FAULTS].tolist():
+            raise refusal([Fault(first_row + row, None, _TOO_LARGE) for row in rows])
+        return scored
 
-    def _one_of_two(self, log_odds: float) -> Prediction:
-        if -700.0 < log_odds < 700.0:  # Floats throughout: mixing in integers is slower.
-            odds = math.exp(log_odds)
-            no, yes = 1.0 / (1.0 + odds), odds / (1.0 + odds)
+    def records(self, scored: Scored, start: int, stop: int) -> list[Prediction]:
+        answers = [*map(self._answer, scored.predicted[start:stop].tolist())]
+        if scored.intervals is not None:
+            for answer, ends in zip(answers, scored.intervals[start:stop].tolist(), strict=True):
+                answer["interval"] = ends
+        if scored.explanations:
+            explained = self._explainer.records(scored.explanations, slice(start, stop))
+            for answer, explanation in zip(answers, explained, strict=True):
+                answer["explanation"] = explanation
+        for oddity in scored.reading.oddities:
+            for row, warning in oddity.warnings(start, stop):
+                answers[row - start].setdefault("warnings", []).append(warning)
+        return answers
+
+    def _by_columns(
+        self, rows: Sequence[object], strict: bool, explain: bool, interval: float | None
+    ) -> list[Prediction] | None:
+        """None leaves the rows to be scored one by one, which words any fault."""
+        answers, step = [], self.rows_at_once(explain, interval)
+        for start in range(0, len(rows), step):
+            reading = self.inputs.read_records(rows[start : start + step], strict)
+            if not (
+                reading and (scored := self._score(reading, explain, interval)).is_finite.all()
+            ):
+                return None
+            answers += self.records(scored, 0, step)
+        return answers
+
+    @np.errstate(all="ignore")
+    def _score(self, reading: Reading, explain: bool, interval: float | None) -> Scored:
+        cells, ends, explained = reading.cells, None, None
+        scores = self.formula.column(cells)
+        figures = [scores, predicted := self.predictor.target.predict(scores)]
+        if interval:
+            ends = self._intervals.around(scores, self._intervals.leverage.column(cells), interval)
+            figures.append(ends)
+        if explain:
+            added = (effect.column(cells) for effect in self.formula.effects)
+            explained = self._explainer.explain(scores, added)
+            figures.append(explained.figures)
+        finite = np.isfinite(np.column_stack(figures))
+        is_finite = np.ones(cells.rows, bool) if finite.all() else np.asarray(finite.all(axis=1))
+        return Scored(reading, predicted, ends, explained, is_finite)
+
+    def _of_row(
+        self, values: Values, warnings: list[RowWarning], explain: bool, interval: float | None
+    ) -> Prediction:
+        """Raises OverflowError if a figure is not finite."""
+        score, inverse = self.formula.row(values), self._inverse
+        if type(score) is not float:
+            answer = self._answer(inverse(_finite(score), ARRAYS).tolist())
+        elif not math.isfinite(score):
+            raise OverflowError
+        elif self._classes:
+            answer = self._answer([inverse(-score, FLOATS), inverse(score, FLOATS)])
         else:
-            no, yes = (0.0, 1.0) if _finite(log_odds) > 0 else (1.0, 0.0)
-        names = self._names
-        return {
-            "value": self._classes[yes >= self._threshold],
-            "probabilities": {names[0]: no, names[1]: yes},
-        }
+            answer = self._answer(inverse(score, FLOATS))
+        if interval:
+            scores, leverage = np.atleast_2d(score, self._intervals.leverage.row(values))
+            [answer["interval"]] = _finite(
+                self._intervals.around(scores, leverage, interval)
+            ).tolist()
+        if explain:
+            added = (effect.row(values) for effect in self.formula.effects)
+            explained = self._explainer.explain(np.atleast_2d(score), added)
+            _finite(explained.figures)
+            [answer["explanation"]] = self._explainer.records(explained)
+        if warnings:
+            answer["warnings"] = warnings
+        return answer
 
-    def _one_of_many(self, scores: Floats) -> Prediction:
-        logs = list(scores)
-        top = max(logs)
-        odds = [math.exp(_finite(log - top)) for log in logs]
-        whole = sum(odds)
-        shares = [one / whole for one in odds]
-        chosen = shares[1] >= self._threshold if len(logs) == 2 else logs.index(top)
-        return {
-            "value": self._classes[chosen],
-            "probabilities": dict(zip(self._names, shares, strict=True)),
-        }
-
-    def _explanation(self, values: Values, score: Score) -> dict[str, Any]:
-        target = self.predictor.target
-        about: dict[str, Any] = {"scale": "log" if target.transform else "value"}
-        contrast = np.ones(1)
-        if self._classes:
-            own, other = (
-                (1, 0) if len(self._classes) == 2 else np.argsort(-score, kind="stable")[:2]
-            )
-            about = {
-                "scale": "log_odds",
-                "class": self._classes[own],
-                "against": self._classes[other],
-            }
-            if np.ndim(score):
-                contrast = np.zeros(len(score))
-                contrast[[own, other]] = 1, -1
-
-        def on_scale(part: Score) -> float:
-            return _finite(float((contrast * part).sum()))
-
-        added = self.formula.contributions(values)
-        about["baseline"] = on_scale(self.formula.baseline)
-        about["contributions"] = {name: on_scale(added.get(name, 0.0)) for name in values}
-        given = self.predictor.parameters
-        return about | self._bayes_rule(given, score) if isinstance(given, Bayes) else about
-
-    def _bayes_rule(self, given: Bayes, joint: Floats) -> dict[str, Any]:
-        def by_class(figures: Floats) -> dict[str, float]:
-            return dict(zip(self._names, figures.tolist(), strict=True))
-
-        evidence = float(np.logaddexp.reduce(joint))
-        return {
-            "prior": by_class(np.exp(given.log_priors)),
-            "log_likelihood": by_class(joint - given.log_priors),
-            "log_evidence": evidence,
-            "posterior": by_class(np.exp(joint - evidence)),
-        }
+    def _answer(self, predicted: Any) -> Prediction:
+        """From a number, or a list of probabilities."""
+        classes, names = self._classes, self._names
+        if not classes:
+            return {"value": predicted}
+        if len(classes) == 2:
+            no, yes = predicted
+            value = classes[yes >= self._threshold]
+            return {"value": value, "probabilities": {names[0]: no, names[1]: yes}}
+        value = classes[predicted.index(max(predicted))]
+        return {"value": value, "probabilities": dict(zip(names, predicted, strict=True))}
 
     @cached_property
-    def _uncertain(self) -> tuple[Linear, Uncertainty, Formula]:
-        """The formula's score is a vector whose squared length is a row's leverage."""
-        given = self.predictor.parameters
-        if not (isinstance(given, Linear) and given.uncertainty):
-            raise InputError(
-                "invalid_setting",
-                "'interval' needs an unpenalised regression ('linear') that converged on more "
-                "rows than it has terms. Leave it out, or train such a model.",
-            )
-        leverage = Formula.linear(self.predictor.plan, given.uncertainty.root, given.means)
-        return given, given.uncertainty, leverage
-
-    def _reach(self, level: float) -> float:
-        from scipy.special import stdtrit  # Loaded late, to keep the serving process small.
-
-        uncertainty = self._uncertain[1]
-        return float(-stdtrit(uncertainty.degrees_of_freedom, (1 - level) / 2) * uncertainty.sigma)
-
-    def _interval(self, values: Values, score: float, reach: float) -> list[float]:
-        given, _, leverage = self._uncertain
-        half = reach * math.sqrt(1 + np.square(leverage.row(values)).sum())
-        return [self._untransform(_finite(score - given.smearing + end)) for end in (-half, half)]
+    def _intervals(self) -> Intervals:
+        return Intervals(self.predictor)
 
 
-def _finite(number: float) -> float:
-    if not math.isfinite(number):
+def _finite(figures: Floats) -> Floats:
+    if not np.isfinite(figures).all():
         raise OverflowError
-    return number
+    return figures

@@ -1,10 +1,10 @@
-"""Newton's step for a wide, smooth problem, by conjugate gradients: no Hessian is ever formed."""
+"""Newton's step for a wide, smooth problem, with no Hessian (Hestenes and Stiefel, 1952)."""
 
 import numpy as np
 from scipy import linalg
 
 from core.base import Floats, Ints
-from core.solvers.objective import FromRows, Penalty
+from core.solvers.objective import FromRows, Penalty, Size
 
 _ITERATIONS = 2_000
 _SLOW = 25  # Iterations, after which a better preconditioner is worth its cost.
@@ -24,17 +24,17 @@ class ConjugateGradients:
     their block of the Hessian is inverted whole.
     """
 
-    def __init__(self, fit: FromRows) -> None:
-        self.fit = fit
+    def __init__(self, fit: FromRows, size: Size) -> None:
+        self.fit, self._flattest = fit, 1e-12 * size.curvature
         self._terms: Ints = np.arange(0)
         self._block: Floats = np.empty((0, 0))
         self._iterations = 0
 
     def step(self, theta: Floats, gradient: Floats, penalty: Penalty, tolerance: float) -> Floats:
         """Until no entry of the modelled gradient is above the tolerance."""
-        if self._iterations > _SLOW and not (len(self._terms) and self.fit.loss.is_quadratic):
+        if self._iterations > _SLOW and not (len(self._terms) and self.fit.family.is_quadratic):
             self._measure_block(theta, penalty)
-        diagonal = np.maximum(self.fit.hessian_diagonal(theta) + 2 * penalty.l2, 1e-12)
+        diagonal = np.maximum(self.fit.hessian_diagonal(theta) + 2 * penalty.l2, self._flattest)
         terms, inverse = self._terms, self._inverse_block(diagonal, penalty)
 
         def precondition(residual: Floats) -> Floats:

@@ -15,9 +15,8 @@ import numpy as np
 from core.base import Floats, Ints
 from core.design.matrix import Chunk, Design
 from core.errors import TrainingError
-from core.settings import Settings
+from core.families.gaussian import Gaussian
 from core.solvers.kernels import arrays_of, stochastic_steps
-from core.solvers.losses import Squared
 from core.solvers.objective import FromRows, Penalty, Scaling, Solution, violations
 
 DEFAULT_TOLERANCE = 5e-4
@@ -28,6 +27,18 @@ _SPARE_EPOCHS = 1_000
 _CLOSER = {"batch": 1e-14, "stochastic": 1e-5, "mini_batch": 1e-5}
 _BLOWN_UP = 100.0  # Times the first cost, beyond which a rise is more than noise.
 _FORECAST_EVERY = 2_000
+
+
+class Regime(NamedTuple):
+    """How to descend. What is None is chosen here."""
+
+    mode: str
+    learning_rate: float | None = None
+    max_epochs: int | None = None
+    batch_size: int | None = None
+    tolerance: float | None = None
+    seed: int = 0
+    standardized: bool = True
 
 
 class Goal(NamedTuple):
@@ -70,17 +81,15 @@ class _Schedule:
 class Descent:
     fit: FromRows
     penalty: Penalty
-    settings: Settings
+    regime: Regime
     rows: int
 
     @property
-    def mode(self) -> str:
-        return str(self.settings.solver)
-
-    @property
     def batch_size(self) -> int:
-        size = 1 if self.mode == "stochastic" else self.settings.batch_size or DEFAULT_BATCH_SIZE
-        return self.rows if self.mode == "batch" else min(size, self.rows)
+        size = (
+            1 if self.regime.mode == "stochastic" else self.regime.batch_size or DEFAULT_BATCH_SIZE
+        )
+        return self.rows if self.regime.mode == "batch" else min(size, self.rows)
 
     def cost(self, theta: Floats) -> float:
         return self.fit.value(theta) + self.penalty.cost(theta)
@@ -92,34 +101,36 @@ class Descent:
             scaling, mean_weight = self.fit.scaling, self.fit.weight / self.rows
             row = self.fit.chunks.reduce(lambda chunk: _largest_row(chunk, scaling), max)
             whole += (row / mean_weight - whole) / size
-        return 1 / (float(self.fit.loss.steepest * whole + 2 * self.penalty.l2.max()) or 1.0)
+        return 1 / (float(self.fit.family.lipschitz * whole + 2 * self.penalty.l2.max()) or 1.0)
 
-    def resolved(self, rate: float) -> dict[str, float]:
-        """The settings as they were used."""
-        settings = self.settings
-        return {
-            "learning_rate": rate,
-            "max_epochs": settings.max_epochs or MAX_EPOCHS[self.mode],
-            "tolerance": settings.tolerance or DEFAULT_TOLERANCE,
-        } | ({"batch_size": self.batch_size} if self.mode == "mini_batch" else {})
+    def resolved(self, rate: float) -> Regime:
+        regime = self.regime
+        return regime._replace(
+            learning_rate=rate,
+            max_epochs=regime.max_epochs or MAX_EPOCHS[regime.mode],
+            batch_size=self.batch_size if regime.mode == "mini_batch" else None,
+            tolerance=regime.tolerance or DEFAULT_TOLERANCE,
+        )
 
     def run(self, rate: float, goal: Goal, progress: Callable[[float], None]) -> Solution:
-        settings = self.settings
-        theta = np.zeros((len(self.penalty.units), self.fit.loss.outputs))
+        regime = self.regime
+        theta = np.zeros((len(self.penalty.units), self.fit.family.outputs))
         first = self.fit.value(theta)
         # A perfect fit has no cost to be a share of, and no cost is known better than its rounding.
         scale = max(goal.cost, 1e-12 * goal.null_cost)
         rounding = 4e-15 * math.sqrt(first * max(scale, 1e-29 * first))
-        allowed = (settings.tolerance or DEFAULT_TOLERANCE) * scale + rounding
-        closer = allowed if settings.tolerance else _CLOSER[self.mode] * scale + rounding
-        limit = settings.max_epochs or MAX_EPOCHS[self.mode]
+        allowed = (regime.tolerance or DEFAULT_TOLERANCE) * scale + rounding
+        closer = allowed if regime.tolerance else _CLOSER[self.regime.mode] * scale + rounding
+        limit = regime.max_epochs or MAX_EPOCHS[self.regime.mode]
 
         costs: list[float] = []
         epochs = (
-            self._batch(theta, rate) if self.mode == "batch" else self._noisy(theta, rate, goal)
+            self._batch(theta, rate)
+            if self.regime.mode == "batch"
+            else self._noisy(theta, rate, goal)
         )
         for theta, cost in epochs:  # noqa: B007
-            ceiling = (costs or [first])[-1] if self.mode == "batch" else _BLOWN_UP * first
+            ceiling = (costs or [first])[-1] if self.regime.mode == "batch" else _BLOWN_UP * first
             if not cost <= ceiling * (1 + 1e-9) + 100 * rounding:
                 raise self._diverged(rate, len(costs) + 1)
             costs.append(cost)
@@ -131,7 +142,7 @@ class Descent:
             whole_way = math.log(max(first - goal.cost, 2 * allowed) / allowed)
             progress(max(len(costs) / limit, 1 - math.log(max(gap / allowed, 1)) / whole_way))
 
-        if gap > allowed and not settings.max_epochs:
+        if gap > allowed and not regime.max_epochs:
             raise self._not_converged(len(costs), gap / scale)
         gradient = self.fit.measure(theta)[1] + 2 * self.penalty.l2 * theta
         worst = violations(gradient, theta, self.penalty.l1).max()
@@ -150,7 +161,7 @@ class Descent:
         """Rows come in a new order each epoch, chunk after chunk: this cannot be shared out."""
         scaling, mean_weight = self.fit.scaling, self.fit.weight / self.rows
         chunks = self.fit.chunks.map(lambda chunk: scaled_rows(chunk, scaling, mean_weight)).keep()
-        random = np.random.default_rng(self.settings.seed)
+        random = np.random.default_rng(self.regime.seed)
         schedule = _Schedule(rate, lambda theta: self.cost(theta) - goal.cost)
         by_output = np.ascontiguousarray(theta.T)
         while True:
@@ -158,7 +169,7 @@ class Descent:
                 self.sweep(chunk, random.permutation(len(chunk.y)), by_output, schedule.rate)
             cost = self.cost(by_output.T)
             yield by_output.T, cost
-            if self.settings.learning_rate is None:
+            if self.regime.learning_rate is None:
                 schedule.observe(by_output.T, cost - goal.cost)
 
     def sweep(self, chunk: Chunk, order: Ints, by_output: Floats, rate: float) -> None:
@@ -167,7 +178,7 @@ class Descent:
             np.require(array, requirements=["C", "W"])
             for array in (chunk.design.dense, chunk.y, chunk.weight)
         )
-        classifies = not self.fit.loss.is_quadratic
+        classifies = not self.fit.family.is_quadratic
         for rows in np.split(order, [len(order) - len(order) % self.batch_size]):
             if size := min(self.batch_size, len(rows)):
                 stochastic_steps(
@@ -186,13 +197,13 @@ class Descent:
 
     def _is_hopeless(self, costs: list[float], optimal: float, allowed: float) -> bool:
         """Descent only slows, so its recent pace flatters it. Would even that take far too long?"""
-        if self.settings.max_epochs or len(costs) % _FORECAST_EVERY:
+        if self.regime.max_epochs or len(costs) % _FORECAST_EVERY:
             return False
         half = len(costs) // 2
         earlier, later = (min(part) - optimal for part in (costs[:half], costs[half:]))
         if min(earlier, later) <= allowed:
             return False
-        reachable = math.log(earlier / later) / half * 10 * MAX_EPOCHS[self.mode]
+        reachable = math.log(earlier / later) / half * 10 * MAX_EPOCHS[self.regime.mode]
         return reachable < math.log(later / allowed)
 
     def _diverged(self, rate: float, epoch: int) -> TrainingError:
@@ -203,7 +214,7 @@ class Descent:
         )
 
     def _not_converged(self, epochs: int, share: float) -> TrainingError:
-        has_rate = self.settings.learning_rate is not None
+        has_rate = self.regime.learning_rate is not None
         rate_advice = " Leave out 'learning_rate' to have it scheduled." if has_rate else ""
         return TrainingError(
             "not_converged",
@@ -214,7 +225,7 @@ class Descent:
 
     @property
     def _scale_advice(self) -> str:
-        return "" if self.settings.standardize else " Set 'standardize' to true."
+        return "" if self.regime.standardized else " Set 'standardize' to true."
 
 
 def scaled_rows(chunk: Chunk, scaling: Scaling, mean_weight: float) -> Chunk:
@@ -237,7 +248,7 @@ def _largest_row(chunk: Chunk, scaling: Scaling) -> float:
 
 def _top_eigenvalue(fit: FromRows) -> float:
     """Of the scaled XᵀWX / m, by power iteration. Half of it would still give a stable rate."""
-    squared = FromRows(fit.chunks, fit.scaling, Squared(), fit.weight)
+    squared = FromRows(fit.chunks, fit.scaling, Gaussian(), fit.weight)
     vector, value = np.random.default_rng(0).uniform(0.5, 1, (1 + len(fit.scaling.factor), 1)), 0.0
     for iteration in range(100):
         vector = squared.hessian_times(vector, vector / np.linalg.norm(vector))

@@ -8,6 +8,7 @@ import numpy as np
 from numba import njit
 
 from core.base import Floats, Ints
+from core.families.links import sigmoid, softmax
 
 _CSR = "f8[::1], i4[::1], i4[::1]"
 Kernel = TypeVar("Kernel")
@@ -72,17 +73,17 @@ def _catch_up(theta: float, steps: int, decay: float, threshold: float) -> float
     return _soft_threshold(theta * decayed, threshold * (1 - decayed * decay) / (1 - decay))
 
 
-@_compiled("void(f8[::1], f8, b1)", inline="always")
-def _scores_to_slopes(scores: Floats, y: float, classifies: bool) -> None:
+_sigmoid, _softmax = (njit(inverse, inline="always") for inverse in (sigmoid, softmax))
+
+
+@_compiled("void(f8[::1], f8, b1)")
+def _scores_to_gradients(scores: Floats, y: float, classifies: bool) -> None:
+    """The mean less the target. Compiled, NumPy itself supplies a link's operations."""
     if len(scores) == 1:
-        scores[0] = (1 / (1 + math.exp(-scores[0])) if classifies else scores[0]) - y
+        scores[0] = (_sigmoid(scores[0], np) if classifies else scores[0]) - y
         return
-    top, total = scores.max(), 0.0
-    for k in range(len(scores)):
-        scores[k] = math.exp(scores[k] - top)
-        total += scores[k]
-    for k in range(len(scores)):
-        scores[k] = scores[k] / total - (k == y)
+    scores[:] = _softmax(scores, np)
+    scores[int(y)] -= 1
 
 
 @_compiled(
@@ -132,7 +133,7 @@ def stochastic_steps(
                         theta[k, split + j] = _catch_up(due, step - paid_until[j], decay, threshold)
                     gradients[b, k] += theta[k, split + j] * values[at]
                 paid_until[j], owes[j] = step, False
-            _scores_to_slopes(gradients[b], y[row], classifies)
+            _scores_to_gradients(gradients[b], y[row], classifies)
         if decay != 1:
             for k in range(outputs):
                 for j in range(1, split):

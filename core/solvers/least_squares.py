@@ -1,7 +1,7 @@
 """Minimises Σw(y − Xβ)², to the last digit that the data support.
 
 A first solution comes from the moments. Unless the problem is both large and benign, it is then
-refined against residuals computed in twice the precision of a float.
+refined against residuals computed in twice the precision of a float (Björck, 1967).
 """
 
 from typing import NamedTuple

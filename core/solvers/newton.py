@@ -1,4 +1,4 @@
-"""Proximal Newton: the exact solver of every penalised model, and of logistic regression.
+"""Proximal Newton: the exact solver of all but least squares (Lee, Sun and Saunders, 2014).
 
 Each iteration minimises a quadratic model of J, and it stops on the optimality conditions. A narrow
 problem holds its Hessian, and reuses it while progress is quick. A wide one holds the Hessian of a
@@ -13,7 +13,7 @@ from scipy import sparse
 from core.base import Floats, Ints
 from core.errors import TrainingError
 from core.solvers.conjugate import ConjugateGradients
-from core.solvers.objective import DataFit, FromRows, Penalty, Solution, violations
+from core.solvers.objective import DataFit, FromRows, Penalty, Size, Solution, violations
 from core.solvers.quadratic import best_step
 from core.solvers.shape import Shape
 
@@ -26,19 +26,18 @@ _ROWS_PER_UNKNOWN = 200  # A Hessian from this many rows is good enough to steer
 
 
 class Newton:
-    """Remembers where it stopped, so that the next λ of a path starts warm.
+    """Remembers where it stopped, so that the next λ of a path starts warm."""
 
-    `unit` is the size of the target's variation, which gradients are measured against.
-    """
-
-    def __init__(self, fit: DataFit, start: Floats, unit: float, shape: Shape) -> None:
-        self.fit, self.theta, self.unit, self.shape = fit, start, unit, shape
+    def __init__(self, fit: DataFit, start: Floats, size: Size, shape: Shape) -> None:
+        self.fit, self.theta, self.size, self.shape = fit, start, size, shape
         wide, rows = shape.is_wide, shape.rows
         self.value, self.gradient = fit.measure(start)
         self._hessian: Any = None
         self._terms: Ints = np.arange(0 if wide else len(start))
-        self._is_quadratic = fit.loss.is_quadratic
-        self._conjugate = ConjugateGradients(fit) if wide and isinstance(fit, FromRows) else None
+        self._is_quadratic = fit.family.is_quadratic
+        self._conjugate = (
+            ConjugateGradients(fit, size) if wide and isinstance(fit, FromRows) else None
+        )
         # With no penalty to stop it, a Hessian that is only near can fling θ past all curvature.
         self._may_estimate = shape.penalised and not self._is_quadratic
         self._stride = max(1, self._may_estimate * rows // (_ROWS_PER_UNKNOWN * start.size))
@@ -53,9 +52,12 @@ class Newton:
             gradient = self.gradient + 2 * penalty.l2 * self.theta
             worst = float(violations(gradient, self.theta, penalty.l1).max())
             cost = self.value + penalty.cost(self.theta)
-            tolerance = max(_EXACT * self.unit, roughness * np.sqrt(2 * self.value))
+            tolerance = max(
+                _EXACT * self.size.gradient,
+                roughness * np.sqrt(2 * self.value * self.size.curvature),
+            )
             if worst <= tolerance:
-                return Solution(self.theta, costs or [cost], worst / self.unit)
+                return Solution(self.theta, costs or [cost], worst / self.size.gradient)
             # A model of J that is only approximate is not worth minimising precisely.
             is_exact = self._is_quadratic and (penalty.is_smooth or not self.shape.is_wide)
             enough = max(tolerance / 2, 0 if is_exact else worst / 30)
@@ -112,23 +114,23 @@ class Newton:
         """Takes as much of the step as lowers J, and returns the new J."""
         l1_change = (penalty.l1 * (abs(self.theta + step) - abs(self.theta))).sum()
         promised = (gradient * step).sum() + l1_change
-        rounding = 1e-13 * (cost + self.unit**2)
+        rounding = 1e-13 * (cost + self.size.cost)
         for length in 0.5 ** np.arange(60):
             theta = self.theta + length * step
-            value, gradient = self.fit.measure(theta)
+            value, measured = self.fit.measure(theta)
             reached = value + penalty.cost(theta)
             if reached <= cost + 1e-4 * length * promised + rounding:
                 break
         if isinstance(self._hessian, np.ndarray) and self._may_estimate:
-            self._learn_curvature(self._flat(length * step), self._flat(gradient - self.gradient))
-        self.theta, self.value, self.gradient = theta, value, gradient
+            self._learn_curvature(self._flat(length * step), self._flat(measured - self.gradient))
+        self.theta, self.value, self.gradient = theta, value, measured
         return reached
 
     def _learn_curvature(self, step: Floats, change: Floats) -> None:
         """The BFGS update, which corrects an old or sampled Hessian along the last step."""
         expected = self._hessian @ step
         seen, believed = step @ change, step @ expected
-        if min(seen, believed) > 1e-18:
+        if min(seen, believed) > 1e-18 * self.size.curvature:
             self._hessian += np.outer(change, change / seen) - np.outer(
                 expected, expected / believed
             )

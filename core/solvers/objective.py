@@ -11,13 +11,13 @@ from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 from scipy import sparse
-from scipy.special import softmax
 
 from core.base import Floats, Ints
 from core.design.matrix import Chunk
-from core.design.moments import Moments
+from core.design.moments import FoldMoments
 from core.execution.passes import Chunks, add_each
-from core.solvers.losses import Loss, Squared
+from core.families.family import Family
+from core.families.gaussian import Gaussian
 
 
 @dataclass(frozen=True)
@@ -85,9 +85,20 @@ class Penalty:
 
 
 def violations(gradient: Floats, theta: Floats, l1: Floats) -> Floats:
-    """How far each coefficient is from the optimality conditions, given the smooth part's slope."""
+    """How far each coefficient is from the optimality conditions, given the smooth gradient."""
     at_zero = np.maximum(abs(gradient) - l1, 0)
     return np.where(theta == 0, at_zero, abs(gradient + l1 * np.sign(theta)))
+
+
+class Size(NamedTuple):
+    """How large a gradient and a curvature are in this problem. Tolerances are shares of these."""
+
+    gradient: float
+    curvature: float
+
+    @property
+    def cost(self) -> float:
+        return self.gradient**2 / self.curvature
 
 
 class Solution(NamedTuple):
@@ -103,7 +114,7 @@ class DataFit(Protocol):
     """The mean loss, as a function of θ."""
 
     @property
-    def loss(self) -> Loss: ...
+    def family(self) -> Family: ...
 
     @property
     def weight(self) -> float: ...
@@ -124,29 +135,25 @@ class DataFit(Protocol):
 class FromMoments:
     """The squared loss needs no rows: one pass gives each fold's moments, and they give any fit."""
 
-    folds: dict[int, Moments]
+    folds: FoldMoments
     scaling: Scaling
-    loss = Squared()
-
-    @cached_property
-    def moments(self) -> Moments:
-        return Moments.merged(self.folds.values())
+    family = Gaussian()
 
     @property
     def weight(self) -> float:
-        return self.moments.weight
+        return self.folds.whole.weight
 
     @cached_property
     def _scaled(self) -> tuple[Floats, Floats]:
         """The mean of each scaled term, the intercept's too, and their covariance with y last."""
-        scaling, moments = self.scaling, self.moments
+        scaling, moments = self.scaling, self.folds.whole
         mean = np.append(scaling.intercept, (moments.mean[:-1] - scaling.centre) * scaling.factor)
         factor = np.append(scaling.factor, 1.0)
         covariance = moments.scatter / moments.weight * factor * factor[:, None]
         return mean, np.pad(covariance, (1, 0))
 
     def on(self, folds: Sequence[int]) -> "FromMoments":
-        return FromMoments({k: self.folds[k] for k in folds if k in self.folds}, self.scaling)
+        return FromMoments(self.folds.on(folds), self.scaling)
 
     def value(self, theta: Floats) -> float:
         return self.measure(theta)[0]
@@ -154,7 +161,7 @@ class FromMoments:
     def measure(self, theta: Floats) -> tuple[float, Floats]:
         mean, covariance = self._scaled
         error = np.append(theta, -1.0)  # h − y, as a sum of the terms and y.
-        bias, spread = mean @ theta[:, 0] - self.moments.mean[-1], covariance @ error
+        bias, spread = mean @ theta[:, 0] - self.folds.whole.mean[-1], covariance @ error
         return float(max(error @ spread, 0) + bias**2) / 2, (spread[:-1] + bias * mean)[:, None]
 
     def hessian(self, theta: Floats, terms: Ints, stride: int = 1, dense: bool = True) -> Floats:
@@ -168,8 +175,10 @@ class FromRows:
 
     chunks: Chunks[Chunk]
     scaling: Scaling
-    loss: Loss
+    family: Family
     weight: float
+    expected: bool = False
+    """Whether `hessian` is Fisher's information, rather than what these targets give."""
 
     def on(self, folds: Sequence[int]) -> "FromRows":
         chunks = self.chunks.map(lambda chunk: chunk.only_folds(folds))
@@ -178,21 +187,21 @@ class FromRows:
         return replace(self, chunks=chunks, weight=chunks.reduce(lambda chunk: chunk.weight.sum()))
 
     def value(self, theta: Floats) -> float:
-        coefficients, loss = self.scaling.coefficients(theta), self.loss
+        coefficients, family = self.scaling.coefficients(theta), self.family
 
         def total(chunk: Chunk) -> float:
             rows = np.flatnonzero(chunk.weight > 0)  # Of a held-out fold, they are few.
-            scores = chunk.design.times(coefficients).take(rows, axis=0)
-            return float(chunk.weight[rows] @ loss.measure(scores, chunk.y[rows])[0])
+            scores = chunk.scores(coefficients).take(rows, axis=0)
+            return float(chunk.weight[rows] @ family.measure(scores, chunk.y[rows])[0])
 
         return self.chunks.reduce(total) / self.weight
 
     def measure(self, theta: Floats) -> tuple[float, Floats]:
-        coefficients, loss = self.scaling.coefficients(theta), self.loss
+        coefficients, family = self.scaling.coefficients(theta), self.family
 
         def sums(chunk: Chunk) -> tuple[float, Floats]:
-            losses, slopes = loss.measure(chunk.design.times(coefficients), chunk.y)
-            gradient = chunk.design.transposed_times(slopes * chunk.weight[:, None])
+            losses, gradients = family.measure(chunk.scores(coefficients), chunk.y)
+            gradient = chunk.design.transposed_times(gradients * chunk.weight[:, None])
             return float(chunk.weight @ losses), gradient
 
         total, gradient = self.chunks.reduce(sums, add_each)
@@ -200,22 +209,22 @@ class FromRows:
 
     def hessian_times(self, theta: Floats, direction: Floats) -> Floats:
         coefficients, moved = map(self.scaling.coefficients, (theta, direction))
-        loss = self.loss
+        family = self.family
 
         def product(chunk: Chunk) -> Floats:
-            bent = chunk.design.times(moved)
-            if not loss.is_quadratic:
-                bent = loss.bend(chunk.design.times(coefficients), bent)
-            return chunk.design.transposed_times(bent * chunk.weight[:, None])
+            moves = chunk.design.times(moved)
+            if not family.is_quadratic:
+                moves = family.hessian_times(chunk.scores(coefficients), chunk.y, moves)
+            return chunk.design.transposed_times(moves * chunk.weight[:, None])
 
         return self.scaling.gradient(self.chunks.reduce(product) / self.weight)
 
     def hessian_diagonal(self, theta: Floats) -> Floats:
-        coefficients, loss = self.scaling.coefficients(theta), self.loss
+        coefficients, family = self.scaling.coefficients(theta), self.family
 
         def sums(chunk: Chunk) -> tuple[Floats, Floats]:
             design = chunk.design
-            curved = loss.curvature(design.times(coefficients)) * chunk.weight[:, None]
+            curved = family.curvature(chunk.scores(coefficients), chunk.y) * chunk.weight[:, None]
             return design.transposed_times(curved), design.squared().transposed_times(curved)
 
         first, second = self.chunks.reduce(sums, add_each)
@@ -224,27 +233,28 @@ class FromRows:
         return np.asarray(np.concatenate([first[:1], slopes]) / self.weight)
 
     def hessian(self, theta: Floats, terms: Ints, stride: int = 1, dense: bool = True) -> Any:
-        coefficients, loss = self.scaling.coefficients(theta), self.loss
-        outputs = range(loss.outputs)
+        coefficients, family = self.scaling.coefficients(theta), self.family
+        outputs, expected = range(family.outputs), self.expected
         pairs = [(k, other) for k in outputs for other in outputs[k:]]
 
         def grams(chunk: Chunk) -> tuple[Any, ...]:
             if stride > 1:  # Short runs of rows are far quicker to gather than single ones.
                 chunk = chunk.take(np.flatnonzero(np.arange(len(chunk.y)) // 32 % stride == 0))
-            scores, design = chunk.design.times(coefficients), chunk.design.select(terms)
-            own, shares = loss.curvature(scores), softmax(scores, axis=1)
-            blocks = (
-                design.gram(chunk.weight * own[:, k], dense)
-                if k == other
-                else -design.gram(chunk.weight * shares[:, k] * shares[:, other], dense)
-                for k, other in pairs
+            design = chunk.design.select(terms)
+            entries = family.hessian_entries(
+                chunk.scores(coefficients), None if expected else chunk.y
             )
-            return (*blocks, chunk.weight.sum())
+            return (
+                *(design.gram(chunk.weight * one, dense) for one in entries),
+                chunk.weight.sum(),
+            )
 
         *sums, weight = self.chunks.reduce(grams, add_each)
         if not weight:
             return self.hessian(theta, terms, 1, dense)
-        scaled = [self.scaling.hessian(gram, terms) / weight for gram in sums]
-        block = dict(zip(pairs, scaled, strict=True))
+        block = {
+            (k, other): self.scaling.hessian(gram, terms) / (weight if k == other else -weight)
+            for (k, other), gram in zip(pairs, sums, strict=True)
+        }
         grid = [[block[min(k, other), max(k, other)] for other in outputs] for k in outputs]
         return np.block(grid) if dense else sparse.block_array(grid, format="csr")

@@ -3,84 +3,64 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 
 from core.base import Bools, Floats
 from core.design.matrix import Chunk
-from core.design.moments import Moments
+from core.design.moments import FoldMoments, Moments
 from core.errors import TrainingError
 from core.execution.passes import Chunks
-from core.settings import Settings
-from core.solvers.losses import Loss
+from core.families.family import Family
 from core.solvers.newton import Newton
-from core.solvers.objective import DataFit, FromMoments, FromRows, Penalty, Scaling
+from core.solvers.objective import DataFit, FromMoments, FromRows, Penalty, Scaling, Size
 from core.solvers.shape import Shape
 
 _FAR_FROM_ZERO = 100.0
 
 
+def fold_moments(chunks: Chunks[Chunk], shape: Shape, family: Family, tunes: bool) -> FoldMoments:
+    """Takes one pass, which is all that narrow least squares needs."""
+    full = not shape.penalised or (family.is_quadratic and not shape.is_wide)
+    by_fold = full and family.is_quadratic and tunes
+    folds = chunks.reduce(lambda chunk: FoldMoments.of(chunk, full, by_fold))
+    if not all(np.isfinite(fold.scatter).all() for fold in folds.by_fold.values()):
+        raise TrainingError(
+            "overflow",
+            "Some numbers are too large to square. Rescale the column, lower its 'degree', "
+            'or give it "transform": "log".',
+        )
+    return folds
+
+
 @dataclass(frozen=True)
 class Problem:
+    """A design, a loss and a penalty."""
+
     chunks: Chunks[Chunk]
     shape: Shape
-    loss: Loss
-    settings: Settings
-    by_fold: dict[int, Moments]
+    folds: FoldMoments
+    family: Family
+    intercept: bool
+    l1_ratio: float
+    penalty_scales: Floats
+    """What each coefficient is multiplied by before λ applies to it."""
     in_use: Bools
     """False for a term that is held at zero."""
 
-    @classmethod
-    def pose(cls, chunks: Chunks[Chunk], shape: Shape, loss: Loss, settings: Settings) -> Self:
-        """Takes one pass, which is all that a narrow regression needs."""
-        is_squared = loss.is_quadratic
-        full = not shape.penalised or (is_squared and not shape.is_wide)
-        split = full and is_squared and settings.lambda_ == "auto"
-
-        def moments(chunk: Chunk) -> dict[int, Moments]:
-            if not (split and len(chunk.y)):
-                return {0: Moments.of(chunk, full)}
-            rows = {k: np.flatnonzero(chunk.fold == k) for k in np.unique(chunk.fold).tolist()}
-            return {fold: Moments.of(chunk.take(rows[fold])) for fold in rows}
-
-        def merge(total: dict[int, Moments], more: dict[int, Moments]) -> dict[int, Moments]:
-            return total | {k: total[k] + more[k] if k in total else more[k] for k in more}
-
-        by_fold = dict(sorted(chunks.reduce(moments, merge).items()))
-        if not all(np.isfinite(fold.scatter).all() for fold in by_fold.values()):
-            raise TrainingError(
-                "overflow",
-                "Some numbers are too large to square. Rescale the column, lower its 'degree', "
-                'or give it "transform": "log".',
-            )
-        return cls(chunks, shape, loss, settings, by_fold, np.ones(shape.terms, dtype=bool))
-
-    @cached_property
+    @property
     def moments(self) -> Moments:
-        return Moments.merged(self.by_fold.values())
+        return self.folds.whole
 
-    @property
-    def intercept(self) -> bool:
-        return bool(self.settings.intercept)
-
-    @property
-    def l1_ratio(self) -> float:
-        return self.settings.l1_share
-
-    @cached_property
-    def stated(self) -> Scaling:
+    def stated(self, centred: bool) -> Scaling:
         """The scaling that the objective is stated in, and that gradient descent works in."""
-        deviation = np.sqrt(self.moments.variance[:-1])
-        scaled = self.shape.is_numeric & bool(self.settings.standardize)
         is_dense = np.arange(self.shape.terms) < self.shape.dense_terms
-        centre = self.moments.mean[:-1] * (scaled & is_dense & self.intercept)
-        factor = 1 / np.where(scaled & (deviation > 0), deviation, 1.0)
-        return Scaling(centre, factor * (self.scaling.factor != 0), self.intercept)
+        centre = self.moments.mean[:-1] * (is_dense & centred & self.intercept)
+        return Scaling(centre, (self.scaling.factor != 0) / self.penalty_scales, self.intercept)
 
     @cached_property
     def scaling(self) -> Scaling:
-        """The scaling that Newton works in: every term of size 1, whatever the settings say."""
+        """The scaling that Newton works in: every term of size 1, whatever the penalty."""
         mean, variance = self.moments.mean[:-1], self.moments.variance[:-1]
         # Centring a term that is mostly zero gains nothing, and would fill a sparse Hessian.
         centred = (np.arange(len(mean)) < self.shape.dense_terms) | (mean**2 > variance / 10)
@@ -90,13 +70,12 @@ class Problem:
 
     @cached_property
     def units(self) -> Floats:
-        own, stated = self.scaling.factor, self.stated.factor
-        return np.append(0.0, np.divide(own, stated, out=own * 0, where=own > 0))
+        return np.append(0.0, self.scaling.factor * self.penalty_scales)
 
     @cached_property
     def fit(self) -> DataFit:
-        if self.loss.is_quadratic and self.moments.scatter.ndim == 2:
-            return FromMoments(self.by_fold, self.scaling)
+        if self.family.is_quadratic and self.moments.scatter.ndim == 2:
+            return FromMoments(self.folds, self.scaling)
         return self.on_rows(self.scaling)
 
     def on_rows(self, scaling: Scaling) -> FromRows:
@@ -107,30 +86,33 @@ class Problem:
             rest[dense] = 0
             chunks = chunks.map(lambda chunk: replace(chunk, design=chunk.design.shifted(shift)))
             chunks, scaling = chunks.keep(), replace(scaling, centre=rest)
-        return FromRows(chunks, scaling, self.loss, self.moments.weight)
+        return FromRows(chunks, scaling, self.family, self.moments.weight)
 
-    @property
-    def unit(self) -> float:
-        """The size of the target's variation, or of its rounding errors if those are larger."""
-        if not self.loss.is_quadratic:
-            return 1.0
+    @cached_property
+    def size(self) -> Size:
+        if not self.family.is_quadratic:
+            curvature = self.family.typical_curvature(self._null_sums / self.moments.weight)
+            return Size(curvature, curvature)
+        # The target's variation, or its rounding errors if those are larger.
         offset = abs(self.moments.mean[-1]) * (1e-4 if self.intercept else 1.0)
-        return float(np.sqrt(self.moments.variance[-1]) + offset) or 1.0
+        return Size(float(np.sqrt(self.moments.variance[-1]) + offset) or 1.0, 1.0)
 
     @cached_property
     def start(self) -> Floats:
         """The best θ that uses no term."""
-        theta = np.zeros((1 + self.shape.terms, self.loss.outputs))
-        if self.intercept and self.loss.is_quadratic:
-            theta[0] = self.moments.mean[-1]
-        elif self.intercept:
-            classes = max(self.loss.outputs, 2)
-            weights = self.chunks.reduce(
-                lambda chunk: np.bincount(chunk.y.astype(np.intp), chunk.weight, classes)
-            )
-            logs = np.log(np.maximum(weights / weights.sum(), 1e-12))
-            theta[0] = logs[1] - logs[0] if classes == 2 else logs
+        theta = np.zeros((1 + self.shape.terms, self.family.outputs))
+        if self.intercept:
+            theta[0] = self.family.start(self._null_sums[:-1] / self._null_sums[-1])
         return theta
+
+    @cached_property
+    def _null_sums(self) -> Floats:
+        family = self.family
+        if family.is_quadratic:
+            return np.array([self.moments.mean[-1], 1.0])
+        return self.chunks.reduce(
+            lambda chunk: family.null_sums(chunk.y, chunk.weight, chunk.offset)
+        )
 
     def penalty(self, strength: float) -> Penalty:
         return Penalty(strength, self.l1_ratio, self.units)
@@ -140,4 +122,4 @@ class Problem:
 
     def solver(self, folds: Sequence[int] | None = None) -> Newton:
         fit = self.fit if folds is None else self.fit.on(folds)
-        return Newton(fit, self.start, self.unit, self.shape)
+        return Newton(fit, self.start, self.size, self.shape)

@@ -1,7 +1,7 @@
-"""Minimises slopeᵀd + ½ dᵀHd + Σ l1·|θ + d| over the step d, for a dense or a sparse H.
+"""Minimises gradientᵀd + ½ dᵀHd + Σ l1·|θ + d| over the step d, for a dense or a sparse H.
 
-Coordinate descent finds which coefficients are zero. It crawls where terms are correlated, so
-between rounds of it the others are solved for all at once.
+Coordinate descent finds which coefficients are zero (Friedman, Hastie and Tibshirani, 2010). It
+crawls where terms are correlated, so between rounds of it the others are solved for at once.
 """
 
 from typing import Any

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from core.base import Bools, Ints
+from core.base import Ints
 
 # The most unknowns for which a full Hessian pays: for a sparse design, and for a tall dense one.
 _NARROW_SPARSE, _NARROW_DENSE = 500, 3_000
@@ -14,15 +14,10 @@ _NARROW_SPARSE, _NARROW_DENSE = 500, 3_000
 @dataclass(frozen=True)
 class Shape:
     rows: int
+    terms: int
     dense_terms: int
-    is_numeric: Bools
-    """For each term: a number, which `standardize` scales, rather than an indicator or a count."""
     outputs: int
     penalised: bool
-
-    @property
-    def terms(self) -> int:
-        return len(self.is_numeric)
 
     @cached_property
     def is_wide(self) -> bool:

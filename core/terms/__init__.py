@@ -1,1 +1,1 @@
-"""The frozen plan that turns typed columns into model terms."""
+"""From a column's values to columns of the design, and from coefficients to effects."""

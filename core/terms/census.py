@@ -8,10 +8,9 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 
 from core.base import Bools, Floats
+from core.families.links import transformed
 from core.settings import ColumnSettings
-from core.terms.levels import key_of
-from core.terms.numeric import transformed
-from core.terms.parts import Bags, Cells, Keys, Part
+from core.terms.parts import Bags, Cells, Keys, Part, key_of
 
 Census: TypeAlias = dict[Part, Any]
 
@@ -21,7 +20,7 @@ class Numbers:
     """`mean` and `sample` are of the transformed numbers, `low` and `high` of the plain ones."""
 
     weight: float
-    gaps: int
+    missing: int
     mean: float
     low: float
     high: float
@@ -30,23 +29,23 @@ class Numbers:
 
     @classmethod
     def of(cls, numbers: Floats, weight: Floats, asked: ColumnSettings, sampled: Bools) -> Self:
-        gaps, low = 0, numbers.min(initial=np.inf)
+        missing, low = 0, numbers.min(initial=np.inf)
         if np.isnan(low):
             known = ~np.isnan(numbers)
             numbers, weight, sampled = numbers[known], weight[known], sampled[known]
-            gaps, low = len(known) - len(numbers), numbers.min(initial=np.inf)
+            missing, low = len(known) - len(numbers), numbers.min(initial=np.inf)
         if not len(numbers):
-            return cls(0.0, gaps, 0.0, np.inf, -np.inf, np.empty((0, 2)))
+            return cls(0.0, missing, 0.0, np.inf, -np.inf, np.empty((0, 2)))
         x, total = transformed(numbers, asked.transform), weight.sum()
         sample = np.column_stack([x[sampled], weight[sampled]]) if asked.knots else np.empty((0, 2))
         mean = x[0] + np.dot(weight, x - x[0]) / total
-        return cls(total, gaps, mean, low, numbers.max(), sample)
+        return cls(total, missing, mean, low, numbers.max(), sample)
 
     def __add__(self, other: "Numbers") -> "Numbers":
         weight = self.weight + other.weight
         return Numbers(
             weight,
-            self.gaps + other.gaps,
+            self.missing + other.missing,
             self.mean + (other.mean - self.mean) * (other.weight / weight if weight else 0),
             min(self.low, other.low),
             max(self.high, other.high),

@@ -1,4 +1,4 @@
-"""Which encoders each type of column gets, learned from a census of the training rows."""
+"""Which terms each type of column gets, learned from a census of the training rows."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -8,14 +8,15 @@ import numpy as np
 
 from core.base import Notice
 from core.errors import TrainingError
+from core.families.links import transformed
 from core.settings import ColumnSettings, Settings
 from core.tables.columns import Column, ColumnType
 from core.tables.values import leading_quantity
 from core.terms.census import Census, Numbers, by_level
-from core.terms.levels import RARE, Levels, Slopes, key_of
-from core.terms.numeric import Numeric, Product, transformed
-from core.terms.parts import GAP, PAIR, Part, View
-from core.terms.plan import DENSE, Encoder, Input, Plan
+from core.terms.levels import RARE, Levels, Slopes
+from core.terms.numeric import Numeric, Product, quantile_knots
+from core.terms.parts import MISSING, PAIR, Part, View, key_of
+from core.terms.plan import AnyTerm, Exposure, Input, Plan
 from core.terms.tokens import Tokens
 
 # The first part stands for the column in interactions, and takes its settings.
@@ -52,6 +53,8 @@ def wanted_parts(columns: Sequence[Column], settings: Settings) -> dict[Part, Co
     for column in columns:
         first, *others = parts_of(column)
         wanted |= {first: settings.columns.get(column.name, plain)} | dict.fromkeys(others, plain)
+    if settings.exposure is not None:
+        wanted[Part(column=settings.exposure, view="number")] = ColumnSettings(transform="log")
     for left, right in settings.interactions or ():
         views = _VIEWS[types[left]], _VIEWS[types[right]]
         if all("level" in own for own in views) and any(own[0] == "level" for own in views):
@@ -60,40 +63,48 @@ def wanted_parts(columns: Sequence[Column], settings: Settings) -> dict[Part, Co
 
 
 def learn_plan(
-    columns: Sequence[Column], census: Census, settings: Settings, one_row: float
+    columns: Sequence[Column],
+    exposure: Column | None,
+    census: Census,
+    settings: Settings,
+    one_row: float,
 ) -> tuple[Plan, list[Notice]]:
     """`one_row` is the weight that counts as a single row."""
     planner = _Planner(census, settings, one_row)
-    inputs, encoders = [], []
+    inputs, terms = [], []
     for column in columns:
         parts = parts_of(column)
         if len(columns) > 1 and planner.only_names_rows(parts[0]):
             advice = "and was left out. To learn from it anyway, list it in 'features'"
             planner.notice("id_column", column.name, f"differs in every row, {advice}")
             continue
-        found = list(planner.encoders(column, parts))
+        found = list(planner.terms(column, parts))
         if found:
             inputs.append(_input(column, parts, census))
-            encoders += found
+            terms += found
         else:
             planner.notice("constant_column", column.name, "never varies, and was left out")
     for left, right in settings.interactions or ():
-        encoders += planner.interaction(left, right)
-    if not encoders:
+        terms += planner.interaction(left, right)
+    if not terms:
         predicted = "priors" if settings.classifies else "mean"
         message = f"No column is usable as a feature, so the model predicts the {predicted}."
         planner.notices.append(Notice(code="no_features", message=message))
-    encoders.sort(key=lambda encoder: not isinstance(encoder, DENSE))
-    return Plan(inputs=tuple(inputs), encoders=tuple(encoders)), planner.notices
+    terms.sort(key=lambda term: not term.is_dense)
+    offset = None
+    if exposure:
+        inputs.append(_input(exposure, parts := parts_of(exposure), census))
+        offset = Exposure(column=exposure.name, mean_log=census[parts[0]].mean)
+    return Plan(inputs=tuple(inputs), terms=tuple(terms), exposure=offset), planner.notices
 
 
 def _input(column: Column, parts: list[Part], census: Census) -> Input:
     first = census[parts[0]]
     if isinstance(first, Numbers):
         extent = (first.low, first.high) if first.weight else None
-        return Input(column=column, had_gaps=first.gaps > 0, extent=extent)
+        return Input(column=column, had_missing=first.missing > 0, extent=extent)
     keys = first if parts[0].view == "level" else census[parts[1]]
-    return Input(column=column, had_gaps=GAP in keys)
+    return Input(column=column, had_missing=MISSING in keys)
 
 
 @dataclass
@@ -115,10 +126,10 @@ class _Planner:
     def notice(self, code: str, column: str, predicate: str) -> None:
         self.notices.append(Notice(code=code, column=column, message=f"'{column}' {predicate}."))
 
-    def encoders(self, column: Column, parts: list[Part]) -> Iterator[Encoder]:
+    def terms(self, column: Column, parts: list[Part]) -> Iterator[AnyTerm]:
         first, *others = parts
         asked = self.settings.of(column.name)
-        main: Encoder | None
+        main: AnyTerm | None
         if first.view == "number":
             main = self.numeric(first, asked, named=self.settings.features is not None)
         elif first.view == "level":
@@ -129,7 +140,7 @@ class _Planner:
             self.main[column.name] = main
         yield from filter(None, [main, *(self.addition(part, asked) for part in others)])
 
-    def addition(self, part: Part, asked: ColumnSettings) -> Encoder | None:
+    def addition(self, part: Part, asked: ColumnSettings) -> AnyTerm | None:
         """A part that we add to a column of our own accord, where it can help."""
         if part.view == "count":
             return None if self.bayes else self.numeric(part, ColumnSettings())
@@ -143,22 +154,24 @@ class _Planner:
             return self.levels(part, weights, [] if self.bayes else ["present"])
         if part.view == "level":
             return self.recurring(part)
-        dated = {label: weight for label, weight in weights.items() if label != GAP}
+        dated = {label: weight for label, weight in weights.items() if label != MISSING}
         rows = sum(dated.values()) / self.one_row
         if len(dated) < 2 or rows < _ROWS_PER_CALENDAR_LEVEL * len(dated):
             return None
         references = [] if self.keeps_every_level else [_commonest(dated)]
-        return self.levels(part, weights, [*references, *weights.keys() & {GAP}])
+        return self.levels(part, weights, [*references, *weights.keys() & {MISSING}])
 
     def recurring(self, part: Part) -> Levels | None:
         """Exact values that recur, such as a flight's time, often say more than their parts."""
         weights = by_level(self.census[part])
-        labels = [label for label in weights if self.recurs(weights[label]) and label != GAP]
+        labels = [label for label in weights if self.recurs(weights[label]) and label != MISSING]
         if not self.settings.penalised or len(labels) < 2:
             return None
         total = sum(weights.values())
         shares = tuple(weights[label] / total for label in labels)
-        return Levels(part=part, labels=tuple(labels), shares=shares, otherwise="nothing")
+        return Levels(
+            part=part, labels=tuple(labels), shares=shares, otherwise="nothing", only_recurring=True
+        )
 
     def only_names_rows(self, part: Part) -> bool:
         """Levels of one row each fit those rows perfectly, and say nothing of any other."""
@@ -180,7 +193,7 @@ class _Planner:
     def counts_things(self, part: Part) -> bool:
         """Whether a category's levels are counts or bands, such as "2 stops", and not codes."""
         spellings = self.census[Part(column=part.column, view="level")]
-        labels = [label for label in spellings if label != GAP]
+        labels = [label for label in spellings if label != MISSING]
         numbers = self.census[part]
         return (
             numbers.weight >= 0.98 * sum(spellings[label] for label in labels)
@@ -246,6 +259,7 @@ class _Planner:
             shares=tuple(shares),
             references=tuple(references),
             pooled=tuple(pooled),
+            otherwise="nothing" if self.bayes else "average",
         )
 
     def tokens(self, part: Part, asked: ColumnSettings) -> Tokens | None:
@@ -257,7 +271,7 @@ class _Planner:
         vocabulary = tuple(sorted(weights.keys() - rare))
         return Tokens(part=part, vocabulary=vocabulary) if vocabulary else None
 
-    def interaction(self, first: str, second: str) -> list[Encoder]:
+    def interaction(self, first: str, second: str) -> list[AnyTerm]:
         match self.main.get(first), self.main.get(second):
             case Numeric() as left, Numeric() as right:
                 return [Product(left=left.straight, right=right.straight)]
@@ -278,7 +292,7 @@ class _Planner:
 
         def has_reference(pair: str) -> bool:
             one, other = pair.split(PAIR, 1)
-            return left.slot(one) == len(left.labels) or right.slot(other) == len(right.labels)
+            return left.slots.of(one) == left.width or right.slots.of(other) == right.width
 
         pairs = self.levels(part, weights, [*filter(has_reference, weights)])
         # A penalty pulls the effect of a pair with no rows to zero.
@@ -286,7 +300,7 @@ class _Planner:
 
 
 def _commonest(weights: dict[str, float]) -> str:
-    return min(weights, key=lambda label: (-weights[label], label == GAP, key_of(label)))
+    return min(weights, key=lambda label: (-weights[label], label == MISSING, key_of(label)))
 
 
 def _round_origin(mean: float, span: float) -> float:
@@ -301,6 +315,5 @@ def _knots(numbers: Numbers, wanted: int, low: float, high: float) -> tuple[floa
     if not len(numbers.sample):
         return ()
     x, weight = numbers.sample.T
-    shares = np.arange(1, wanted + 1) / (wanted + 1)
-    knots = np.unique(np.quantile(x, shares, weights=weight, method="inverted_cdf"))
+    knots = quantile_knots(x, wanted, weight)
     return tuple(knots[(low < knots) & (knots < high)].tolist())

@@ -1,4 +1,4 @@
-"""Encoders of categories, whose terms are sparse."""
+"""Terms of categories, whose regressors are sparse."""
 
 from fractions import Fraction
 from functools import cached_property
@@ -7,22 +7,17 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import model_validator
 
-from core.base import Floats, FrozenModel, Ints
-from core.tables.values import level_key
-from core.terms.numeric import Numeric, crossed
-from core.terms.parts import PAIR, Cells, Part, Values
-from core.terms.term import Entries, Expansion, Regressor, Row
+from core.base import Floats, Ints
+from core.terms.effects import Effect, Lookup, Surface
+from core.terms.numeric import Numeric
+from core.terms.parts import MISSING, PAIR, Cells, Part, Slots, key_of
+from core.terms.term import Entries, Expansion, Regressor, Term
 
 RARE = "(rare)"
 
 
-def key_of(label: str) -> str:
-    """How labels match. Each half of a pair is its own key, since either may be a gap."""
-    return PAIR.join(map(level_key, label.split(PAIR))) if PAIR in label else level_key(label)
-
-
-class Levels(FrozenModel):
-    """An indicator for each label."""
+class Levels(Term):
+    """An indicator for each label. Two more slots stand for the references and for new levels."""
 
     kind: Literal["levels"] = "levels"
     part: Part
@@ -30,16 +25,18 @@ class Levels(FrozenModel):
     shares: tuple[float, ...]
     """Each label's share of the training rows."""
     references: tuple[str, ...] = ()
-    """Known levels that have no term."""
+    """Known levels that have no regressor."""
     pooled: tuple[str, ...] = ()
-    """Rare levels, which share the last term."""
+    """Rare levels, which share the last regressor."""
     otherwise: Literal["average", "nothing"] = "average"
     """The effect of any other level."""
+    only_recurring: bool = False
+    """Whether these are just the exact values that recur, of a date or a list."""
 
     @model_validator(mode="after")
     def _one_share_each(self) -> Self:
-        if len(self.shares) != len(self.labels):
-            raise ValueError("there must be one share for each label")
+        if len(self.shares) != len(self.labels) or (self.pooled and not self.labels):
+            raise ValueError("there must be one share for each label, and a label for those pooled")
         return self
 
     @property
@@ -47,62 +44,72 @@ class Levels(FrozenModel):
         return (self.part,)
 
     @property
-    def terms(self) -> list[Regressor]:
+    def width(self) -> int:
+        return len(self.labels)
+
+    @property
+    def regressors(self) -> list[Regressor]:
         names = (self.part.name, *self.part.columns[1:])
         column = ":".join(self.part.columns)
 
-        def term(label: str) -> Regressor:
+        def name(label: str) -> str:
             halves = zip(names, label.split(PAIR, len(names) - 1), strict=False)
-            return Regressor(
-                ":".join(f"{name}={half or '(missing)'}" for name, half in halves), column
-            )
+            return ":".join(f"{name}={half or '(missing)'}" for name, half in halves)
 
-        return [*map(term, self.labels)]
+        return [Regressor(name(label), column) for label in self.labels]
 
     @cached_property
-    def slots(self) -> dict[str, int]:
-        """The slot of each known level, by its key."""
-        named = self.labels[:-1] if self.pooled else self.labels
-        return (
-            {key_of(label): slot for slot, label in enumerate(named)}
-            | dict.fromkeys(map(key_of, self.pooled), len(self.labels) - 1)
-            | dict.fromkeys(map(key_of, self.references), len(self.labels))
+    def slots(self) -> Slots:
+        by_key = (
+            {key_of(label): slot for slot, label in enumerate(self._named)}
+            | dict.fromkeys(map(key_of, self.pooled), self.width - 1)
+            | dict.fromkeys(map(key_of, self.references), self.width)
         )
-
-    @property
-    def unseen_slot(self) -> int:
-        return len(self.labels) + 1
-
-    @property
-    def is_own(self) -> bool:
-        """Whether these are a category's own levels, and not something that we derived."""
-        is_plain = self.part.view == "level" and self.part.paired_with is None
-        return is_plain and self.otherwise == "average"
-
-    def slot(self, label: str) -> int:
-        return self.slots.get(key_of(label), self.unseen_slot)
-
-    def slots_of(self, cells: Cells) -> Ints:
-        keys = cells.parts[self.part]
-        slots: Ints = np.array([*map(self.slot, keys.labels)], dtype=np.int32).take(keys.codes)
-        return slots
-
-    def row(self, values: Values) -> Row:
-        return [(self.slot(self.part.of_row(values)), 1.0)]
+        return Slots(by_key, unseen=self.width + 1)
 
     def encode(self, cells: Cells) -> Entries:
-        return Entries(self.slots_of(cells))
+        return Entries(self.slots.of_column(cells.parts[self.part]))
 
-    def slot_weights(self, coefficients: Floats) -> Floats:
+    def effect(self, coefficients: Floats) -> Lookup:
         nothing = np.zeros(coefficients.shape[1])
         unseen = np.dot(self.shares, coefficients) if self.otherwise == "average" else nothing
-        return np.vstack([coefficients, nothing, unseen])
+        is_own = self.part.view == "level" and self.is_main_effect
+        return Lookup(self.part, self.slots, np.vstack([coefficients, nothing, unseen]), is_own)
 
-    def expansions(self) -> list[Expansion]:
-        return [{term: Fraction(1)} for term in self.terms]
+    @property
+    def is_main_effect(self) -> bool:
+        return super().is_main_effect and not self.only_recurring
+
+    @property
+    def examples(self) -> list[str]:
+        if self.part.view != "level" or self.part.paired_with is not None:
+            return []
+        share = dict(zip(self._named, self.shares, strict=False))
+        share |= dict.fromkeys(self.references, 1 - sum(self.shares))
+        return sorted(share.keys() - {MISSING}, key=lambda level: (-share[level], level))
+
+    def penalty_scales(self, deviations: Floats) -> Floats:
+        return np.ones(self.width)
+
+    def added_as(self, place: int) -> str | None:
+        if self.labels[place] == MISSING:
+            return "missing-value indicator"
+        return None if self.part.view == "level" else f"{self.part.view} indicator"
+
+    @property
+    def bins(self) -> list[str]:
+        """The names of what `tally` counts, but for the last."""
+        return [*self.labels, "".join(self.references[:1])]
+
+    def tally(self, cells: Cells) -> Ints:
+        return np.bincount(self.encode(cells).slots, minlength=self.slots.unseen + 1)
+
+    @property
+    def _named(self) -> tuple[str, ...]:
+        return self.labels[:-1] if self.pooled else self.labels
 
 
-class Slopes(FrozenModel):
+class Slopes(Term):
     """A number's own slope within each level."""
 
     kind: Literal["slopes"] = "slopes"
@@ -114,20 +121,24 @@ class Slopes(FrozenModel):
         return (self.number.part, self.levels.part)
 
     @property
-    def terms(self) -> list[Regressor]:
-        number = self.number.terms[0]
-        return [crossed(number, level) for level in self.levels.terms]
+    def width(self) -> int:
+        return self.levels.width
 
-    def row(self, values: Values) -> Row:
-        return [(self.levels.row(values)[0][0], self.number.row(values)[0][1])]
+    @property
+    def regressors(self) -> list[Regressor]:
+        return [*map(self.number.regressors[0].times, self.levels.regressors)]
 
     def encode(self, cells: Cells) -> Entries:
-        return Entries(self.levels.slots_of(cells), amounts=self.number.encode(cells)[0])
+        return Entries(self.levels.encode(cells).slots, amounts=self.number.encode(cells)[0])
 
-    def slot_weights(self, coefficients: Floats) -> Floats:
-        return self.levels.slot_weights(coefficients)
+    def effect(self, coefficients: Floats) -> Effect:
+        return Surface(self.levels.effect(coefficients), self.number.line(np.ones(1)))
+
+    @property
+    def from_zero(self) -> Self:
+        return self.model_copy(update={"number": self.number.unshifted})
 
     def expansions(self) -> list[Expansion]:
         shift = -Fraction(self.number.origin)
-        pairs = zip(self.terms, self.levels.terms, strict=True)
+        pairs = zip(self.regressors, self.levels.regressors, strict=True)
         return [{slope: Fraction(1), level: shift} for slope, level in pairs]

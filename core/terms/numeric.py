@@ -1,33 +1,22 @@
-"""Encoders of numbers, whose terms are dense."""
+"""Terms of numbers, whose regressors are dense."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Iterable
 from fractions import Fraction
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from core.base import Floats, FrozenModel
-from core.settings import Transform
-from core.terms.parts import Cells, Part, Values
-from core.terms.term import INTERCEPT, Expansion, Regressor, Row
-
-FLOORS: dict[Transform | None, float] = {None: -math.inf, "log": 0.0, "log1p": -1.0}
-"""What a number must be above for each transform."""
-INVERSES: dict[Transform | None, Callable[[float], float]] = {
-    None: float,
-    "log": math.exp,
-    "log1p": math.expm1,
-}
+from core.base import Floats
+from core.families.links import Transform
+from core.terms.effects import Axis, Curve, Effect, Polynomial, Surface
+from core.terms.parts import Cells, Part
+from core.terms.term import INTERCEPT, Expansion, Regressor, Term
 
 
-def transformed(numbers: Floats, transform: Transform | None) -> Floats:
-    return numbers if transform is None else getattr(np, transform)(numbers)
-
-
-class Numeric(FrozenModel):
-    """x, perhaps logged, with a gap filled: its powers from `origin`, then a hinge at each knot."""
+class Numeric(Term):
+    """x, perhaps logged and filled in: its powers from `origin`, or a hinge at each knot."""
 
     kind: Literal["numeric"] = "numeric"
     part: Part
@@ -37,88 +26,113 @@ class Numeric(FrozenModel):
     degree: int = Field(1, ge=1, le=20)
     knots: tuple[float, ...] = ()
 
+    is_dense = True
+
+    @model_validator(mode="after")
+    def _one_curve(self) -> Self:
+        if self.knots and (self.degree > 1 or list(self.knots) != sorted(self.knots)):
+            raise ValueError("knots must rise, and cannot go with powers")
+        return self
+
     @property
     def parts(self) -> tuple[Part, ...]:
         return (self.part,)
 
     @property
-    def terms(self) -> list[Regressor]:
+    def axis(self) -> Axis:
+        return Axis(self.part, self.transform, self.fill)
+
+    @property
+    def width(self) -> int:
+        return self.degree + len(self.knots)
+
+    @property
+    def regressors(self) -> list[Regressor]:
         x = f"{self.transform}({self.part.name})" if self.transform else self.part.name
         powers = [f"{x}^{power}" for power in range(2, self.degree + 1)]
         hinges = [f"max({x} - {knot:.12g}, 0)".replace("- -", "+ ") for knot in self.knots]
         return [Regressor(name, self.part.column) for name in (x, *powers, *hinges)]
 
-    @property
-    def typical(self) -> float:
-        """The number that a gap is scored as."""
-        return INVERSES[self.transform](self.fill)
+    def encode(self, cells: Cells) -> list[Floats]:
+        x = self.axis.column(cells)
+        return basis(x, self.origin, self.degree, self.knots)
+
+    def effect(self, coefficients: Floats) -> Effect:
+        if not self.knots:
+            return Polynomial(self.axis, self.origin, np.pad(coefficients, [(1, 0), (0, 0)]))
+        knots = np.array(self.knots)
+        values = np.transpose(basis(knots, self.origin, 1, self.knots)) @ coefficients
+        return Curve(self.axis, knots, values, coefficients.cumsum(axis=0))
+
+    def line(self, slope: Floats) -> Polynomial:
+        """The effect of the first regressor alone."""
+        return Polynomial(self.axis, self.origin, np.array([slope * 0, slope]))
 
     @property
     def straight(self) -> "Numeric":
         return self.model_copy(update={"degree": 1, "knots": ()})
 
-    def row(self, values: Values) -> Row:
-        x = self.part.of_row(values)
-        if x is None:
-            x = self.fill
-        elif self.transform:
-            x = getattr(math, self.transform)(x)
-        amounts = [x - self.origin]
-        while len(amounts) < self.degree:
-            amounts.append(amounts[-1] * amounts[0])
-        return list(enumerate(amounts + [max(x - knot, 0.0) for knot in self.knots]))
+    @property
+    def origins(self) -> list[float]:
+        return [self.origin] + [0.0] * (self.width - 1)
 
-    def encode(self, cells: Cells) -> list[Floats]:
-        x = transformed(cells.parts[self.part], self.transform)
-        gaps = np.isnan(x)
-        if gaps.any():
-            x = np.where(gaps, self.fill, x)
-        amounts = [x - self.origin if self.origin else x]
-        while len(amounts) < self.degree:
-            amounts.append(amounts[-1] * amounts[0])
-        return amounts + [np.maximum(x - knot, 0.0) for knot in self.knots]
+    @property
+    def unshifted(self) -> Self:
+        return self.model_copy(update={"origin": 0.0})
 
-    def slot_weights(self, coefficients: Floats) -> Floats:
-        return coefficients
+    @property
+    def from_zero(self) -> Self:
+        return self.unshifted if self.degree > 1 else self
 
     def expansions(self) -> list[Expansion]:
-        powers, shift = [INTERCEPT, *self.terms[: self.degree]], -Fraction(self.origin)
+        powers, shift = [INTERCEPT, *self.regressors[: self.degree]], -Fraction(self.origin)
         binomials = [
             {powers[i]: math.comb(power, i) * shift ** (power - i) for i in range(power + 1)}
             for power in range(1, self.degree + 1)
         ]
-        return binomials + [{hinge: Fraction(1)} for hinge in self.terms[self.degree :]]
+        return binomials + super().expansions()[self.degree :]
 
 
-class Product(FrozenModel):
+class Product(Term):
     """One number times another."""
 
     kind: Literal["product"] = "product"
     left: Numeric
     right: Numeric
 
+    is_dense = True
+
     @property
     def parts(self) -> tuple[Part, ...]:
         return (self.left.part, self.right.part)
 
     @property
-    def terms(self) -> list[Regressor]:
-        return [crossed(self.left.terms[0], self.right.terms[0])]
-
-    def row(self, values: Values) -> Row:
-        return [(0, self.left.row(values)[0][1] * self.right.row(values)[0][1])]
+    def regressors(self) -> list[Regressor]:
+        return [self.left.regressors[0].times(self.right.regressors[0])]
 
     def encode(self, cells: Cells) -> list[Floats]:
         return [self.left.encode(cells)[0] * self.right.encode(cells)[0]]
 
-    def slot_weights(self, coefficients: Floats) -> Floats:
-        return coefficients
+    def effect(self, coefficients: Floats) -> Effect:
+        return Surface(self.right.line(coefficients[0]), self.left.line(np.ones(1)))
+
+    @property
+    def from_zero(self) -> Self:
+        return self.model_copy(update={"left": self.left.unshifted, "right": self.right.unshifted})
 
     def expansions(self) -> list[Expansion]:
         a, b = Fraction(self.left.origin), Fraction(self.right.origin)
-        left, right = self.left.terms[0], self.right.terms[0]
-        return [{self.terms[0]: Fraction(1), left: -b, right: -a, INTERCEPT: a * b}]
+        left, right = self.left.regressors[0], self.right.regressors[0]
+        return [{self.regressors[0]: Fraction(1), left: -b, right: -a, INTERCEPT: a * b}]
 
 
-def crossed(left: Regressor, right: Regressor) -> Regressor:
-    return Regressor(f"{left.name}:{right.name}", f"{left.column}:{right.column}")
+def basis(x: Floats, origin: float, degree: int, knots: Iterable[float]) -> list[Floats]:
+    powers = [x - origin if origin else x]
+    while len(powers) < degree:
+        powers.append(powers[-1] * powers[0])
+    return powers + [np.maximum(x - knot, 0.0) for knot in knots]
+
+
+def quantile_knots(x: Floats, count: int, weight: Floats | None = None) -> Floats:
+    shares = np.arange(1, count + 1) / (count + 1)
+    return np.unique(np.quantile(x, shares, weights=weight, method="inverted_cdf"))

@@ -7,7 +7,6 @@ done by its distinct values.
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from datetime import datetime, time, timedelta
 from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -16,39 +15,19 @@ import polars as pl
 from core.base import Bools, Floats, FrozenModel, Ints
 from core.tables.columns import Value
 from core.tables.values import as_text, leading_quantity, level_key, list_items
+from core.terms.typed import Typed, as_number, coded, missing_in, numbers_in, values_in
 
 Values: TypeAlias = Mapping[str, Value]
 View: TypeAlias = Literal[
     "number", "quantity", "count", "level", "gap", "month", "weekday", "hour", "words", "items"
 ]
 
-GAP = ""
+MISSING = ""
 PAIR = "\x1f"  # Joins the keys of two columns.
 WORD = re.compile(r"\w+|[$£€¥₹]")
 
-EPOCH = datetime(1970, 1, 1)
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
-
-
-def as_number(value: float | datetime | time | timedelta) -> float:
-    """Dates count days since 1970, clock times hours, and durations minutes."""
-    match value:
-        case datetime():
-            return (value - EPOCH) / timedelta(days=1)
-        case time():
-            return (datetime.combine(EPOCH, value) - EPOCH) / timedelta(hours=1)
-        case timedelta():
-            return value / timedelta(minutes=1)
-    return float(value)
-
-
-def _as_numbers(series: pl.Series) -> Floats:
-    if series.dtype == pl.Float64:
-        return series.to_numpy()
-    ticks = {pl.Datetime: 86_400e6, pl.Time: 3_600e9, pl.Duration: 60e6, pl.Boolean: 1.0}
-    counts: Floats = series.to_physical().cast(pl.Float64).to_numpy()
-    return counts / ticks[series.dtype.base_type()]
 
 
 _VIEWS: dict[View, Callable[[Any, str | None], Any]] = {
@@ -81,6 +60,30 @@ class Bags(NamedTuple):
     codes: Ints
     labels: list[str]
 
+    def known(self, slots: Mapping[str, int]) -> tuple[Ints, Ints]:
+        """The slot and the row of each occurrence of a token that has a slot."""
+        found = np.array([slots.get(token, -1) for token in self.labels], np.int32)[self.codes]
+        return found[found >= 0], self.rows[found >= 0]
+
+
+def key_of(label: str) -> str:
+    """How labels match. Each half of a pair is its own key, since either may be missing."""
+    return PAIR.join(map(level_key, label.split(PAIR))) if PAIR in label else level_key(label)
+
+
+class Slots(NamedTuple):
+    """A number for each known level, by its key, and one for all others."""
+
+    by_key: dict[str, int]
+    unseen: int
+
+    def of(self, label: str) -> int:
+        return self.by_key.get(key_of(label), self.unseen)
+
+    def of_column(self, keys: Keys) -> Ints:
+        slots: Ints = np.array([*map(self.of, keys.labels)], dtype=np.int32).take(keys.codes)
+        return slots
+
 
 class Part(FrozenModel):
     column: str
@@ -98,57 +101,41 @@ class Part(FrozenModel):
         plain = self.view in ("number", "level", "gap")
         return self.column if plain else f"{self.view}({self.column})"
 
-    def of_row(self, values: Values) -> Any:
-        found = self._of(values[self.column])
-        if self.paired_with is None:
-            return found
-        return found + PAIR + self._of(values[self.paired_with])
+    def of_value(self, value: Any) -> Any:
+        """Of a paired part, `value` holds both columns'."""
+        return self._of(value) if self.paired_with is None else PAIR.join(map(self._of, value))
 
-    def of_frame(self, frame: Mapping[str, pl.Series]) -> Floats | Keys | Bags:
-        series = frame[self.column]
+    def of_column(self, columns: Mapping[str, Typed]) -> Floats | Keys | Bags:
+        column = columns[self.column]
         if self.view == "number":
-            return _as_numbers(series)
+            return numbers_in(column)
         if self.view == "gap":
-            return _presence(series)
+            return _presence(missing_in(column))
         if self.view in _TOKENS:
-            return _bags(map(self._of, series.to_list()))
-        keys = self._by_distinct_value(series)
+            return _bags(map(self._of, values_in(column)))
+        keys = self._by_distinct_value(column)
         if self.view in _NUMBERS:
             return np.array(keys.labels, dtype=float)[keys.codes]
         if self.paired_with is None:
             return keys
-        return _pairs(keys, self._by_distinct_value(frame[self.paired_with]))
+        return _pairs(keys, self._by_distinct_value(columns[self.paired_with]))
 
     def _of(self, value: Value) -> Any:
         if value is not None:
             return _VIEWS[self.view](value, self.separator)
-        return None if self.view in _NUMBERS else [] if self.view in _TOKENS else GAP
+        return None if self.view in _NUMBERS else [] if self.view in _TOKENS else MISSING
 
-    def _by_distinct_value(self, series: pl.Series) -> Keys:
-        if self.view != "level" and series.dtype == pl.Datetime:
-            series = series.dt.truncate("1h")  # No calendar part is finer.
-        if isinstance(series.dtype, pl.Enum):
-            levels, places = series.dtype.categories.to_list(), series.to_physical()
-            places = places.cast(pl.Int32).fill_null(len(levels)) if places.has_nulls() else places
-            return Keys(places.to_numpy(), [*map(self._of, [*levels, None])])
-        distinct, codes = factorise(series)
-        return Keys(codes, [*map(self._of, distinct.to_list())])
+    def _by_distinct_value(self, column: Typed) -> Keys:
+        if self.view != "level" and isinstance(column, pl.Series) and column.dtype == pl.Datetime:
+            column = column.dt.truncate("1h")  # No calendar part is finer.
+        values, codes = coded(column)
+        return Keys(codes, [*map(self._of, values)])
 
 
-def factorise(series: pl.Series) -> tuple[pl.Series, Ints]:
-    """The distinct values, a gap included, and each row's place among them."""
-    encoded = series.rechunk().to_arrow().dictionary_encode(null_encoding="encode")
-    return pl.Series(encoded.dictionary), encoded.indices.to_numpy()
-
-
-def gaps_in(series: pl.Series) -> Bools:
-    return series.is_null().to_numpy() if series.has_nulls() else np.zeros(len(series), dtype=bool)
-
-
-def _presence(series: pl.Series) -> Keys:
-    if series.has_nulls():
-        return Keys(gaps_in(series).view(np.int8), ["present", GAP])
-    return Keys(np.broadcast_to(np.int8(0), len(series)), ["present"])  # It takes no memory.
+def _presence(missing: Bools) -> Keys:
+    if missing.any():
+        return Keys(missing.view(np.int8), ["present", MISSING])
+    return Keys(np.broadcast_to(np.int8(0), len(missing)), ["present"])  # It takes no memory.
 
 
 def _bags(token_lists: Iterable[list[str]]) -> Bags:
@@ -171,14 +158,14 @@ def _pairs(left: Keys, right: Keys) -> Keys:
 
 @dataclass(frozen=True)
 class Cells:
-    """The parts of some rows. They depend on no plan, so every twin shares one parsing."""
+    """The parts of some rows. They depend on no plan, so validation shares one parsing."""
 
     rows: int
     parts: Mapping[Part, Any]
 
     @classmethod
-    def of(cls, frame: Mapping[str, pl.Series], parts: Iterable[Part], rows: int) -> Self:
-        return cls(rows, {part: part.of_frame(frame) for part in parts})
+    def of(cls, columns: Mapping[str, Typed], parts: Iterable[Part], rows: int) -> Self:
+        return cls(rows, {part: part.of_column(columns) for part in parts})
 
     @property
     def nbytes(self) -> int:

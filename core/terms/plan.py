@@ -1,81 +1,111 @@
-"""The plan: the inputs that a model reads and the encoders that turn them into terms."""
+"""The plan: the inputs that a model reads, and the terms that it makes of them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Annotated, Self, TypeAlias
 
 from pydantic import Field, model_validator
 
-from core.base import FrozenModel
+from core.base import Floats, FrozenModel
 from core.tables.columns import Column
+from core.terms.effects import Axis
 from core.terms.levels import Levels, Slopes
 from core.terms.numeric import Numeric, Product
-from core.terms.parts import Part
+from core.terms.parts import Cells, Part
 from core.terms.term import Regressor
 from core.terms.tokens import Tokens
 
-Encoder: TypeAlias = Numeric | Product | Levels | Slopes | Tokens
-DENSE = (Numeric, Product)
+AnyTerm: TypeAlias = Annotated[
+    Numeric | Product | Levels | Slopes | Tokens, Field(discriminator="kind")
+]
 
 
 class Input(FrozenModel):
     """A column as training saw it."""
 
     column: Column
-    had_gaps: bool
+    had_missing: bool = Field(alias="had_gaps")
     extent: tuple[float, float] | None = None
     """The lowest and highest number, date, time or duration."""
 
 
-class Plan(FrozenModel):
-    """Dense encoders come first, so that the terms are in the design's order."""
+class Exposure(FrozenModel):
+    """The input whose logarithm is added to every score."""
 
+    column: str
+    mean_log: float
+
+    @property
+    def axis(self) -> Axis:
+        return Axis(Part(column=self.column, view="number"), "log", self.mean_log)
+
+
+class Plan(FrozenModel):
     inputs: tuple[Input, ...]
-    encoders: tuple[Annotated[Encoder, Field(discriminator="kind")], ...]
+    terms: tuple[AnyTerm, ...] = Field(alias="encoders")
+    """In the design's order, so dense ones first."""
+    exposure: Exposure | None = None
 
     @model_validator(mode="after")
     def _reads_only_its_inputs(self) -> Self:
-        names = {given.column.name for given in self.inputs}
-        if not all(names.issuperset(part.columns) for part in self.parts):
-            raise ValueError("an encoder reads a column that is not an input")
+        read = {name for part in self.parts for name in part.columns}
+        if not read <= {given.column.name for given in self.inputs}:
+            raise ValueError("a term reads a column that is not an input")
         return self
 
     @cached_property
     def parts(self) -> list[Part]:
-        return list({part: None for encoder in self.encoders for part in encoder.parts})
+        own = [part for term in self.terms for part in term.parts]
+        return [*dict.fromkeys([*own, self.exposure.axis.part] if self.exposure else own)]
 
     @cached_property
-    def terms(self) -> list[Regressor]:
-        return [term for encoder in self.encoders for term in encoder.terms]
+    def features(self) -> list[Input]:
+        """The inputs but for the exposure."""
+        exposure = self.exposure and self.exposure.column
+        return [given for given in self.inputs if given.column.name != exposure]
 
     @cached_property
-    def widths(self) -> list[int]:
-        return [*map(_width, self.encoders)]
+    def regressors(self) -> list[Regressor]:
+        return [regressor for term in self.terms for regressor in term.regressors]
 
     @property
     def width(self) -> int:
-        return sum(self.widths)
+        return sum(term.width for term in self.terms)
 
     @property
     def dense_width(self) -> int:
-        return sum(_width(encoder) for encoder in self.encoders if isinstance(encoder, DENSE))
+        return sum(term.width for term in self.terms if term.is_dense)
 
-    def spans(self) -> Iterator[tuple[Encoder, slice]]:
-        """Each encoder, with the place of its terms among all terms."""
+    def spans(self) -> Iterator[tuple[AnyTerm, slice]]:
+        """Each term, with the place of its regressors among all."""
         start = 0
-        for encoder, width in zip(self.encoders, self.widths, strict=True):
-            yield encoder, slice(start, start + width)
-            start += width
+        for term in self.terms:
+            yield term, slice(start, start := start + term.width)
 
+    def with_terms(self, terms: Iterable[AnyTerm]) -> "Plan":
+        return Plan(inputs=self.inputs, terms=tuple(terms), exposure=self.exposure)
 
-def columns_of(encoder: Encoder) -> list[str]:
-    return [column for part in encoder.parts for column in part.columns]
+    def offset(self, cells: Cells) -> Floats | None:
+        return self.exposure.axis.column(cells) if self.exposure else None
 
+    @cached_property
+    def curves(self) -> dict[str, tuple[AnyTerm, slice]]:
+        """The main term of each number, date, time or duration that varies, and its place."""
+        own = ((term, span) for term, span in self.spans() if term.axis)
+        return {
+            term.columns[0]: (term, span) for term, span in own if term.parts[0].view == "number"
+        }
 
-def _width(encoder: Encoder) -> int:
-    match encoder:
-        case Levels(labels=labels) | Slopes(levels=Levels(labels=labels)):
-            return len(labels)
-        case Tokens(vocabulary=vocabulary):
-            return len(vocabulary)
-    return len(encoder.terms)
+    @cached_property
+    def labelled(self) -> dict[str, Levels | Tokens]:
+        """The main term of each column that is no number, date, time or duration."""
+        measured = {given.column.name for given in self.inputs if given.extent}
+        found: dict[str, Levels | Tokens] = {}
+        for term in self.terms:
+            if isinstance(term, Levels | Tokens) and term.part.column not in measured:
+                found.setdefault(term.part.column, term)
+        return found
+
+    @cached_property
+    def categories(self) -> dict[str, Levels]:
+        return {name: term for name, term in self.labelled.items() if isinstance(term, Levels)}

@@ -1,4 +1,4 @@
-"""The column to predict: its classes in order, or its transform."""
+"""The column to predict: its family, and its classes in order or its transform."""
 
 from collections import Counter
 from functools import cached_property
@@ -9,11 +9,14 @@ import polars as pl
 
 from core.base import Floats, FrozenModel, Ints, Notice
 from core.errors import InputError
-from core.settings import Label, Settings, Transform
+from core.families.catalog import AnyFamily, family_for
+from core.families.links import ARRAYS, TRANSFORMS, Link, Transform
+from core.settings import Label, Settings
 from core.tables.columns import Column
 from core.tables.values import as_text, level_key, to_json, value_reader
 from core.terms.census import by_level
-from core.terms.parts import GAP, Keys, Part
+from core.terms.parts import MISSING, Keys, Part
+from core.terms.typed import numbers_in
 
 MOST_CLASSES = 500
 _POSITIVE_WORDS = ("true", "1", "yes")
@@ -21,15 +24,22 @@ _POSITIVE_WORDS = ("true", "1", "yes")
 
 class Target(FrozenModel):
     column: Column
+    family: AnyFamily
     transform: Transform | None = None
     classes: tuple[Label, ...] = ()
     """Empty for regression. Of two classes, the positive one is the second."""
 
     @classmethod
+    def of(cls, column: Column, classes: tuple[Label, ...], settings: Settings) -> Self:
+        family = family_for(settings.type, len(classes), settings.power)
+        transform = settings.of(column.name).transform
+        return cls(column=column, family=family, transform=transform, classes=classes)
+
+    @classmethod
     def of_classes(cls, column: Column, series: pl.Series, settings: Settings) -> Self:
         keys = _keys(column, series)
         spellings = Counter(dict(zip(keys.labels, np.bincount(keys.codes).tolist(), strict=False)))
-        del spellings[GAP]
+        del spellings[MISSING]
         rows = by_level(spellings)
         _check_classes(column, rows, settings)
         labels = {name: _label(column, name) for name in rows}
@@ -37,12 +47,27 @@ class Target(FrozenModel):
         if len(names) == 2:
             positive = _positive(column, {name: rows[name] for name in names}, settings.positive)
             names.sort(key=lambda name: name == positive)
-        return cls(column=column, classes=tuple(labels[name] for name in names))
+        return cls.of(column, tuple(labels[name] for name in names), settings)
 
     @cached_property
     def names(self) -> list[str]:
         """The classes as text."""
         return [str(label) if type(label) is int else as_text(label) for label in self.classes]
+
+    @property
+    def link(self) -> Link:
+        """Between a prediction and a score."""
+        return TRANSFORMS[self.transform] if self.transform else self.family.link
+
+    @property
+    def is_log_odds(self) -> bool:
+        """Whether one score stands for two classes: the second's, and negated the first's."""
+        return len(self.classes) > self.family.outputs
+
+    def predict(self, scores: Floats) -> Floats:
+        """Numbers in the target's own units, or (rows, classes) probabilities."""
+        means: Floats = self.link.inverse(scores * [-1, 1] if self.is_log_odds else scores, ARRAYS)
+        return means if self.classes else means[:, 0]
 
     def rare_classes(self, rows: Ints) -> list[Notice]:
         """In a table of any size, a class of a few rows is often a slip of the keyboard."""
@@ -58,14 +83,14 @@ class Target(FrozenModel):
     def encode(self, series: pl.Series) -> Floats:
         """Numbers in their own units, or each row's place among the classes; NaN if it has none."""
         if not self.classes:
-            return np.asarray(Part(column="y", view="number").of_frame({"y": series}))
+            return numbers_in(series)
         places = {level_key(name): float(place) for place, name in enumerate(self.names)}
         keys = _keys(self.column, series)
         return np.array([places.get(level_key(label), np.nan) for label in keys.labels])[keys.codes]
 
 
 def _keys(column: Column, series: pl.Series) -> Keys:
-    keys = Part(column=column.name, view="level").of_frame({column.name: series})
+    keys = Part(column=column.name, view="level").of_column({column.name: series})
     assert isinstance(keys, Keys)
     return keys
 

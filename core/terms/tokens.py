@@ -1,17 +1,17 @@
-"""The encoder of free text and of lists: how often each word or item occurs."""
+"""The term of free text and of lists: how often each word or item occurs."""
 
-from fractions import Fraction
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
-from core.base import Floats, FrozenModel
-from core.terms.parts import Cells, Part, Values
-from core.terms.term import Entries, Expansion, Regressor, Row
+from core.base import Floats, Ints
+from core.terms.effects import Bag, Effect
+from core.terms.parts import MISSING, Cells, Part
+from core.terms.term import Entries, Regressor, Term
 
 
-class Tokens(FrozenModel):
+class Tokens(Term):
     """Tokens that training did not see count for nothing."""
 
     kind: Literal["tokens"] = "tokens"
@@ -23,7 +23,11 @@ class Tokens(FrozenModel):
         return (self.part,)
 
     @property
-    def terms(self) -> list[Regressor]:
+    def width(self) -> int:
+        return len(self.vocabulary)
+
+    @property
+    def regressors(self) -> list[Regressor]:
         column = self.part.column
         return [Regressor(f"{column} has {token}", column) for token in self.vocabulary]
 
@@ -31,17 +35,27 @@ class Tokens(FrozenModel):
     def slots(self) -> dict[str, int]:
         return {token: slot for slot, token in enumerate(self.vocabulary)}
 
-    def row(self, values: Values) -> Row:
-        slots = self.slots
-        return [(slots[token], 1.0) for token in self.part.of_row(values) if token in slots]
-
     def encode(self, cells: Cells) -> Entries:
-        bags, known = cells.parts[self.part], self.slots
-        slots = np.array([known.get(token, -1) for token in bags.labels], np.int32)[bags.codes]
-        return Entries(slots[slots >= 0], bags.rows[slots >= 0])
+        return Entries(*cells.parts[self.part].known(self.slots))
 
-    def slot_weights(self, coefficients: Floats) -> Floats:
-        return coefficients
+    def effect(self, coefficients: Floats) -> Effect:
+        return Bag(self.part, self.slots, coefficients)
 
-    def expansions(self) -> list[Expansion]:
-        return [{term: Fraction(1)} for term in self.terms]
+    @property
+    def examples(self) -> list[str]:
+        return list(self.vocabulary) if self.part.view == "items" else []
+
+    def penalty_scales(self, deviations: Floats) -> Floats:
+        return np.ones(self.width)
+
+    @property
+    def bins(self) -> list[str]:
+        """The names of what `tally` counts, but for the last."""
+        return [*self.vocabulary, MISSING]
+
+    def tally(self, cells: Cells) -> Ints:
+        """Each token, then the rows that have none, and last the tokens that are new."""
+        bags, known = cells.parts[self.part], self.encode(cells).slots
+        empty = cells.rows - np.count_nonzero(np.bincount(bags.rows))
+        counts = np.bincount(known, minlength=self.width)
+        return np.append(counts, [empty, len(bags.codes) - len(known)])

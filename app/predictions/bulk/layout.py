@@ -1,68 +1,75 @@
 """Predictions as the columns of a table. Which columns depends on the model and options alone."""
 
-from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from app.predictions.schemas import PredictOptions
-from core.base import Floats, Ints
-from core.scoring.scorer import Prediction, Scorer
+from core.base import Floats
+from core.scoring.predictor import Predictor
+from core.scoring.scorer import Prediction, Scored
 
 _BETWEEN_WARNINGS = "; "
 
 
 class Layout:
-    def __init__(self, scorer: Scorer, options: PredictOptions) -> None:
-        target = scorer.predictor.target
-        self.classes = target.names
-        self._value_type = pl.Series(target.classes or [0.0], strict=False).dtype
-        self._inputs = list(scorer.inputs.fields)
-        self._options = options
+    def __init__(self, predictor: Predictor, options: PredictOptions) -> None:
+        self._predictor, self._options, self._classes = predictor, options, predictor.target.names
+        self._labels = pl.Series(predictor.target.classes or [0.0], strict=False)
+        self._inputs = [given.column.name for given in predictor.plan.inputs]
+        self._names = ["value", *(f"probability_{name}" for name in self._classes)]
+        if options.interval:
+            self._names += ["interval_low", "interval_high"]
+        if options.explain:
+            self._names += ["against"] * (len(self._classes) > 2)
+            self._names += ["baseline", *(f"contribution_{name}" for name in self._inputs)]
+        self._names.append("warnings")
 
-    def of_scores(
-        self,
-        values: pl.Series,
-        probabilities: Floats | None,
-        warned: Iterable[tuple[str, str, Ints]],
-    ) -> pl.DataFrame:
-        """`warned` holds a code, a column and the rows that earned that warning."""
-        columns: dict[str, pl.Series | Floats] = {"value": values}
-        if probabilities is not None:
-            columns |= zip(map(_probability, self.classes), probabilities.T, strict=True)
-        warnings = pl.Series(dtype=pl.String).extend_constant(None, len(values))
-        for code, column, rows in warned:
+    @property
+    def width(self) -> int:
+        return len(self._names)
+
+    def of_scored(self, scored: Scored) -> pl.DataFrame:
+        predicted = scored.predicted
+        columns: list[pl.Series | Floats] = [predicted]
+        if self._classes:
+            columns = [self._labels.gather(self._predictor.chosen_classes(predicted)), *predicted.T]
+        if scored.intervals is not None:
+            columns += [*scored.intervals.T]
+        if explained := scored.explanations:
+            if len(self._classes) > 2:
+                columns.append(self._labels.gather(explained.rivals[:, 1]))
+            columns += [*explained.figures.T]
+        warnings = pl.Series(dtype=pl.String).extend_constant(None, len(predicted))
+        for code, field, rows, _ in scored.reading.oddities:
             earlier = (warnings.gather(rows) + _BETWEEN_WARNINGS).fill_null("")
-            warnings = warnings.scatter(rows, earlier + _warning(code, column))
-        return pl.DataFrame(columns | {"warnings": warnings})
+            warnings = warnings.scatter(rows, earlier + _warning(code, field.name))
+        return pl.DataFrame(dict(zip(self._names, [*columns, warnings], strict=True)))
 
     def of_predictions(self, predictions: list[Prediction]) -> pl.DataFrame:
-        def figures(*keys: str | int) -> Floats:
-            found = predictions
+        def found(*keys: str | int) -> list[Any]:
+            values: list[Any] = predictions
             for key in keys:
-                found = [each[key] for each in found]  # type: ignore[index]
-            return np.array(found, dtype=float)
+                values = [each[key] for each in values]
+            return values
 
-        def labels(found: Iterable[object]) -> pl.Series:
-            return pl.Series(list(found), dtype=self._value_type, strict=False)
+        def figures(*keys: str | int) -> Floats:
+            return np.array(found(*keys), dtype=float)
 
-        columns: dict[str, pl.Series | Floats] = {"value": labels(p["value"] for p in predictions)}
-        columns |= {_probability(name): figures("probabilities", name) for name in self.classes}
+        def labels(*keys: str) -> pl.Series:
+            return pl.Series(found(*keys), dtype=self._labels.dtype, strict=False)
+
+        columns = [labels("value"), *(figures("probabilities", name) for name in self._classes)]
         if self._options.interval:
-            columns["interval_low"] = figures("interval", 0)
-            columns["interval_high"] = figures("interval", 1)
+            columns += [figures("interval", 0), figures("interval", 1)]
         if self._options.explain:
-            if len(self.classes) > 2:
-                columns["against"] = labels(p["explanation"]["against"] for p in predictions)
-            columns["baseline"] = figures("explanation", "baseline")
-            for name in self._inputs:
-                columns[f"contribution_{name}"] = figures("explanation", "contributions", name)
-        columns["warnings"] = pl.Series(list(map(_warnings_of, predictions)), dtype=pl.String)
-        return pl.DataFrame(columns)
-
-
-def _probability(name: str) -> str:
-    return f"probability_{name}"
+            if len(self._classes) > 2:
+                columns.append(labels("explanation", "against"))
+            columns.append(figures("explanation", "baseline"))
+            columns += [figures("explanation", "contributions", name) for name in self._inputs]
+        warnings = pl.Series(list(map(_warnings_of, predictions)), dtype=pl.String)
+        return pl.DataFrame(dict(zip(self._names, [*columns, warnings], strict=True)))
 
 
 def _warning(code: str, column: str) -> str:

@@ -44,7 +44,7 @@ class Collinearity:
         text = f"Other columns can stand in for {listed(columns)}"
         text += f". The VIF of '{columns[0]}' is " if columns[1:] else ", whose VIF is "
         text += f"{size}. "
-        if settings.penalised and settings.type in ("ridge", "elastic_net"):
+        if settings.penalised and not settings.classifies and settings.l1_share < 1:
             text += "The penalty shares the effect among them, so read their coefficients together."
             return Finding("pass", text, largest, columns=columns)
         advice = exclusion(settings, self._redundant())
@@ -52,7 +52,7 @@ class Collinearity:
             text += "Naive Bayes counts their evidence more than once."
         else:
             text += "Predictions stand, but the credit is split among these columns by chance."
-        if not settings.classifies:
+        if settings.is_least_squares:
             advice += Advice("Or keep them all, with type `ridge`.")
         verdict = "warn" if settings.penalised else VIF.grade(largest)
         return Finding(verdict, text, largest, columns=columns, advice=advice)

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 
 from core.audit.box_cox import box_cox
+from core.audit.checks.dispersion import better_variance
 from core.audit.context import Context
 from core.audit.findings import Advice, Finding, Limits, NotApplicableError, listed, worst
 from core.audit.residuals import Residuals
@@ -23,7 +24,9 @@ _SMALLEST_GROUP = 0.05
 
 
 def homoscedasticity(context: Context, residuals: Residuals) -> Finding:
-    residuals.require_regression()
+    residuals.require_errors()
+    if not context.family.has_dispersion:
+        raise NotApplicableError("A Poisson model's spread follows its mean: see `overdispersion`.")
     if not context.columns.names:
         raise NotApplicableError("The model has no column along which its errors could grow.")
     share, tested = _koenker(residuals)
@@ -34,7 +37,8 @@ def homoscedasticity(context: Context, residuals: Residuals) -> Finding:
     # Koenker's test has already paid for looking at every column.
     clearest = np.lexsort((-ratios, p_values))[0]
     overall = special.chdtrc(tested, residuals.evidence * share)
-    p_values[clearest] = np.fmin(p_values[clearest], overall)
+    if context.family.has_one_shape:
+        p_values[clearest] = np.fmin(p_values[clearest], overall)
     grades = [*map(SPREAD_RATIO.grade, ratios, p_values)]
     uneven = [place for place in np.argsort(-ratios) if grades[place] != "pass"]
     if not uneven:
@@ -44,8 +48,13 @@ def homoscedasticity(context: Context, residuals: Residuals) -> Finding:
     columns = [name for place in uneven if (name := names[place]) is not None]
     along = listed(columns) if columns else "the prediction"
     text = f"The typical error changes {min(ratios[uneven[0]], 999):.1f}-fold with {along}"
+    blamed = columns or [context.target]
+    if not context.family.is_quadratic:
+        text += ", beyond the growth with the mean that the model expects."
+        verdict = "warn" if context.settings.penalised else worst(*grades)
+        return Finding(verdict, text, *figures, blamed, better_variance(context))
     text += ", so some predictions are much less certain than the overall error suggests."
-    finding = Finding(worst(*grades), text, *figures, columns or [context.target])
+    finding = Finding(worst(*grades), text, *figures, blamed)
     return _advised(
         finding,
         residuals,
@@ -55,7 +64,9 @@ def homoscedasticity(context: Context, residuals: Residuals) -> Finding:
 
 
 def residual_normality(context: Context, residuals: Residuals) -> Finding:
-    residuals.require_regression()
+    residuals.require_errors()
+    if not context.family.is_quadratic:
+        raise NotApplicableError("The model expects lopsided errors, and not a bell curve.")
     shape = _shape(residuals.sums.products / residuals.weight)
     figures = shape.jarque_bera(residuals.weight)
     _, p_value = shape.jarque_bera(residuals.evidence)
@@ -97,17 +108,19 @@ def _koenker(residuals: Residuals) -> tuple[float, int]:
 def _spreads(context: Context) -> tuple[Floats, Floats]:
     """Levene's test by fifths of each number, by levels, and by fifths of the fit.
 
-    With each p-value comes the ratio of the largest mean absolute error to the smallest.
+    With each p-value comes the ratio of the largest typical error to the smallest.
     """
     sample = context.sample
     fifths = quantile_groups(np.vstack([context.z_scores, sample.predicted]), _GROUPS)
     groups = np.vstack([fifths[:-1], *map(_commonest, sample.slots), fifths[-1]])
-    errors = abs(sample.residuals[0])
+    # Where the errors' shape changes with the mean, only their squares can be compared.
+    power = 1 if context.family.has_one_shape else 2
+    errors = abs(context.family.pearson(sample.y, sample.predicted[0])) ** power
     grouped = Grouped.of(errors / errors.max(), groups, sample.shares)
     sizeable = grouped.shares >= _SMALLEST_GROUP
     largest = grouped.means.max(axis=1, where=sizeable, initial=0)
     smallest = grouped.means.min(axis=1, where=sizeable, initial=np.inf)
-    return largest / np.maximum(smallest, 1e-9), grouped.p_values(sample.evidence)
+    return (largest / np.maximum(smallest, 1e-9)) ** (1 / power), grouped.p_values(sample.evidence)
 
 
 def _commonest(slots: Ints) -> Ints:

@@ -17,7 +17,7 @@ from core.audit.findings import (
 )
 from core.audit.statistics import DistributionShape
 from core.base import Floats
-from core.terms.numeric import transformed
+from core.families.links import transformed
 
 SCALE_RATIO = Limits(warn=10, fail=100)
 # Skewness, then excess kurtosis. Only naive Bayes assumes a bell curve.

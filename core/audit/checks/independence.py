@@ -30,7 +30,7 @@ def independence(context: Context, residuals: Residuals) -> Finding:
     if context.settings.type == "naive_bayes":
         return _of_columns(context)
     if not context.settings.classifies:
-        residuals.require_regression()
+        residuals.require_errors()
     run = residuals.sums.run
     durbin_watson = np.divide(run.steps, run.squares)
     correlation = 1 - np.divide(run.steps, 2 * (run.squares - run.total @ run.total / run.rows))

@@ -19,7 +19,7 @@ _ENOUGH_ROWS = 30
 _FAR_OUT = 4  # Standard deviations.
 _CORRECT = (
     "Look at these rows, and correct them or give them 0 in a column of `weights`. If a value is "
-    "a code for a gap, such as 999, name it under `missing` in `columns`."
+    "a code for missing, such as 999, name it under `missing` in `columns`."
 )
 
 
@@ -27,14 +27,14 @@ def influence(context: Context, residuals: Residuals) -> Finding:
     if context.linear.optimum.coefficients.shape[1] > 1:
         raise NotApplicableError("It is measured for a regression, or for two classes.")
     if not context.settings.classifies:
-        residuals.require_regression()
+        residuals.require_errors()
     elif residuals.basis.rank == 1:
         raise NotApplicableError("It is measured on numbers: the model has none, or too many.")
     sums, strongest = residuals.sums, residuals.sums.strongest[0]
     squares, freedom = sums.products[ERROR, ERROR], residuals.weight - residuals.basis.rank
     unit = residuals.basis.rank * (1.0 if context.settings.classifies else squares / freedom)
     distance = strongest.pull / unit
-    p_value = math.nan if context.settings.classifies else _outlier_test(strongest, residuals)
+    p_value = _outlier_test(strongest, residuals) if context.family.is_quadratic else math.nan
     enough = sums.run.rows - residuals.parameters >= _ENOUGH_ROWS
     by_distance = worst(
         COOKS_DISTANCE.grade(distance, p_value),

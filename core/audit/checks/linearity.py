@@ -35,8 +35,10 @@ class _Reset(NamedTuple):
 
 
 def linearity(context: Context, residuals: Residuals) -> Finding:
+    if not context.settings.classifies:
+        residuals.require_errors()
     has_numbers = bool(context.linear.frame.plan.dense_width and context.columns.numeric)
-    reset = _Reset() if context.settings.classifies else _reset(residuals)
+    reset = _reset(residuals) if context.family.is_quadratic else _Reset()
     if not has_numbers and math.isnan(reset.p_value):
         raise NotApplicableError("The model has no number whose effect could bend.")
     overall = MISSED_SHARE.grade(reset.share, reset.p_value_by_rows)
@@ -45,7 +47,7 @@ def linearity(context: Context, residuals: Residuals) -> Finding:
         overall, *(MISSED_SHARE.grade(nonlinearity.share) for nonlinearity in nonlinearities)
     )
     figures = reset.statistic, reset.p_value
-    if context.settings.classifies and nonlinearities:
+    if not context.family.is_quadratic and nonlinearities:
         figures = nonlinearities[0].statistic, nonlinearities[0].p_value
     if verdict == "pass":
         return Finding(verdict, "The errors show no curve that the model has missed.", *figures)
@@ -80,7 +82,6 @@ def linearity(context: Context, residuals: Residuals) -> Finding:
 
 
 def _reset(residuals: Residuals) -> _Reset:
-    residuals.require_regression()
     left, _ = residuals.unexplained(FIT)
     square, error = left[FIT_SQUARED, FIT_SQUARED], left[ERROR, ERROR]
     if not (square > 1e-10 * residuals.sums.products[FIT_SQUARED, FIT_SQUARED] and error > 0):

@@ -1,5 +1,7 @@
 """Derivatives against finite differences, and optima against their conditions."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -8,14 +10,14 @@ from scipy import sparse
 from core.design.matrix import Chunk, Design
 from core.design.moments import Moments
 from core.execution.passes import Chunks
-from core.settings import Settings
+from core.families.catalog import family_for
+from core.families.tweedie import Gamma, Poisson, Tweedie
 from core.solvers.kernels import arrays_of, stochastic_steps
-from core.solvers.losses import loss_for
-from core.solvers.problem import Problem
+from core.solvers.problem import Problem, fold_moments
 from core.solvers.shape import Shape
 
 
-def posed(classes, dense=4, others=6, rows=90, density=0.3, **settings):
+def posed(classes, dense=4, others=6, rows=90, density=0.3, l1_ratio=0.5, family=None):
     random = np.random.default_rng(classes)
     numbers = random.normal(3, 2, (rows, dense))
     indicators = sparse.csr_array((random.random((rows, others)) < density).astype(float))
@@ -28,13 +30,15 @@ def posed(classes, dense=4, others=6, rows=90, density=0.3, **settings):
     whole = Chunk(
         Design(numbers, indicators), y, random.uniform(0.5, 2, rows), np.zeros(rows, np.int8)
     )
-    request = {"type": "logistic" if classes else "elastic_net", "target": "y", "lambda": 0.1}
-    loss = loss_for(classes)
-    problem = Problem.pose(
-        Chunks([whole.take(slice(0, 40)), whole.take(slice(40, rows))]),
-        Shape(rows, dense, np.arange(dense + others) < dense, loss.outputs, penalised=True),
-        loss,
-        Settings.model_validate(request | settings).with_defaults(),
+    family = family or family_for("logistic", classes, None)
+    if family.link.scale == "log":
+        y = np.exp(y / 4) * (family.name == "gamma" or random.random(rows) < 0.7)
+        whole = replace(whole, y=y, offset=random.normal(0, 0.3, rows))
+    chunks, terms = Chunks([whole.take(slice(0, 40)), whole.take(slice(40, rows))]), dense + others
+    shape = Shape(rows, terms, dense, family.outputs, penalised=True)
+    folds = fold_moments(chunks, shape, family, tunes=False)
+    problem = Problem(
+        chunks, shape, folds, family, True, l1_ratio, np.ones(terms), np.ones(terms, bool)
     )
     return problem, whole
 
@@ -45,9 +49,12 @@ def differences(function, theta, step=1e-6):
 
 
 @pytest.mark.parametrize("density", [0.05, 0.3])
-@pytest.mark.parametrize("classes", [0, 2, 3])
-def test_gradients_and_hessians_match_finite_differences(classes, density):
-    problem, _ = posed(classes, density=density)
+@pytest.mark.parametrize(
+    ("classes", "family"),
+    [(0, None), (2, None), (3, None), (0, Poisson()), (0, Gamma()), (0, Tweedie(power=1.3))],
+)
+def test_gradients_and_hessians_match_finite_differences(classes, family, density):
+    problem, _ = posed(classes, density=density, family=family)
     theta = np.random.default_rng(1).normal(0, 0.3, problem.start.shape)
     rows, terms = problem.on_rows(problem.scaling), np.arange(len(theta))
     gradient = differences(rows.value, theta)
@@ -67,7 +74,7 @@ def test_gradients_and_hessians_match_finite_differences(classes, density):
 @pytest.mark.parametrize(("dense", "others"), [(4, 6), (3, 700), (600, 0)])
 @pytest.mark.parametrize("classes", [0, 2, 3])
 def test_the_optimality_conditions_hold_at_any_shape(classes, dense, others, ratio):
-    problem, whole = posed(classes, dense, others, density=0.05, l1_ratio=ratio, standardize=False)
+    problem, whole = posed(classes, dense, others, density=0.05, l1_ratio=ratio)
     strength = 0.003
     beta = problem.scaling.coefficients(problem.solver().minimise(problem.penalty(strength)).theta)
     x, slopes = whole.design.to_array(), beta[1:]

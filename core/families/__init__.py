@@ -1,0 +1,1 @@
+"""What a target is drawn from, and how a score becomes its mean."""

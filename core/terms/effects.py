@@ -1,0 +1,176 @@
+"""What a fitted term adds to the score: a closed set, which scoring and the exports read.
+
+Each effect is evaluated for one row, in plain Python, and for a column of rows, in NumPy. For a
+row, a score is a float or an array with an entry for each output; for a column, (rows, outputs).
+"""
+
+import operator
+from bisect import bisect
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from core.base import Floats, Memo
+from core.families.links import FLOATS, TRANSFORMS, Transform, transformed
+from core.tables.columns import Value
+from core.terms.parts import Cells, Part, Slots, Values
+
+Score: TypeAlias = Any
+
+
+def as_scores(table: Floats) -> list[Score]:
+    return table[:, 0].tolist() if table.shape[1] == 1 else list(table)
+
+
+class Axis:
+    """A number as a term sees it: perhaps logged, and `fill` where it is missing."""
+
+    def __init__(self, part: Part, transform: Transform | None, fill: float) -> None:
+        self.part, self.transform, self.fill = part, transform, fill
+        self.link, self._name = TRANSFORMS[transform], part.column
+        self._of_value = Memo(self._of)
+
+    @property
+    def typical(self) -> float:
+        """The number that a missing value is scored as."""
+        return float(self.link.inverse(self.fill, FLOATS))
+
+    def row(self, values: Values) -> Any:
+        value = values[self._name]
+        if type(value) is not float:
+            return self._of_value[value]
+        return self.link.apply(value, FLOATS) if self.transform else value
+
+    def column(self, cells: Cells) -> Floats:
+        x = transformed(cells.parts[self.part], self.transform)
+        missing = np.isnan(x)
+        return np.where(missing, self.fill, x) if missing.any() else x
+
+    def _of(self, value: Value) -> float:
+        number = self.part.of_value(value)
+        return self.fill if number is None else float(self.link.apply(number, FLOATS))
+
+
+class Curve:
+    """Straight between its points, and beyond them. `slopes` has one row more than `values`."""
+
+    def __init__(self, axis: Axis, points: Floats, values: Floats, slopes: Floats) -> None:
+        self.axis, self.points, self.values, self.slopes = axis, points, values, slopes
+        self.parts, self._points = (axis.part,), points.tolist()
+        starts = [0, *range(len(points))]  # The point that each piece is measured from.
+        self._table = points[starts], values[starts], slopes
+        self._pieces = [
+            *zip(points[starts].tolist(), *map(as_scores, self._table[1:]), strict=True)
+        ]
+
+    def row(self, values: Values) -> Score:
+        x = self.axis.row(values)
+        start, value, slope = self._pieces[bisect(self._points, x)]
+        return value + slope * (x - start)
+
+    def column(self, cells: Cells) -> Floats:
+        x = self.axis.column(cells)
+        pieces = self.points.searchsorted(x, side="right")
+        start, value, slope = (each.take(pieces, axis=0) for each in self._table)
+        return np.asarray(value + slope * (x - start)[:, None])
+
+
+class Polynomial:
+    """Σ coefficients[p] · (x − origin)ᵖ. A missing x scores `missing`, if that is given."""
+
+    def __init__(
+        self, axis: Axis, origin: Score, coefficients: Floats, missing: Floats | None = None
+    ) -> None:
+        self.axis, self.origin, self.coefficients, self.missing = (
+            axis,
+            origin,
+            coefficients,
+            missing,
+        )
+        self.parts = (axis.part,)
+        self._highest, *self._lower = as_scores(coefficients[::-1])
+
+    def row(self, values: Values) -> Score:
+        if self.missing is not None and values[self.axis.part.column] is None:
+            return as_scores(self.missing[None])[0]
+        return self.at(self.axis.row(values))
+
+    def column(self, cells: Cells) -> Floats:
+        scores: Floats = self.at(self.axis.column(cells)[:, None])
+        if self.missing is not None:
+            scores[np.isnan(cells.parts[self.axis.part])] = self.missing
+        return scores
+
+    def at(self, x: Any) -> Any:
+        """Horner's rule."""
+        step, score = x - self.origin, self._highest
+        for coefficient in self._lower:
+            score = step * score + coefficient
+        return score
+
+
+class Lookup:
+    """A row of `table` for each level's slot. The last is for any level that has no slot."""
+
+    def __init__(self, part: Part, slots: Slots, table: Floats, is_own: bool) -> None:
+        self.part, self.slots, self.table = part, slots, table
+        self.is_own = is_own
+        """Whether these are all of a category's levels, so that any other is news."""
+        self.parts, self._key = (part,), operator.itemgetter(*part.columns)
+        of_label = Memo(lambda label: as_scores(table[[slots.of(label)]])[0])
+        self._of_value = Memo(lambda value: of_label[part.of_value(value)])
+
+    def row(self, values: Values) -> Score:
+        return self._of_value[self._key(values)]
+
+    def column(self, cells: Cells) -> Floats:
+        return self.table.take(self.slots.of_column(cells.parts[self.part]), axis=0)
+
+
+class Bag:
+    """A row of `table` for each time that a known word or item occurs."""
+
+    def __init__(self, part: Part, slots: dict[str, int], table: Floats) -> None:
+        self.part, self.slots, self.table, self.parts = part, slots, table, (part,)
+        [self._nothing] = as_scores(np.zeros((1, table.shape[1])))
+
+    @cached_property
+    def _scores(self) -> list[Score]:
+        return as_scores(self.table)
+
+    def row(self, values: Values) -> Score:
+        slots, scores, tokens = (
+            self.slots,
+            self._scores,
+            self.part.of_value(values[self.part.column]),
+        )
+        return sum((scores[slots[token]] for token in tokens if token in slots), self._nothing)
+
+    def column(self, cells: Cells) -> Floats:
+        slots, rows = cells.parts[self.part].known(self.slots)
+        by_output = self.table.take(slots, axis=0).T
+        return np.column_stack([np.bincount(rows, one, cells.rows) for one in by_output])
+
+
+class Surface:
+    """Of two columns: one's effect, times a factor that the other gives."""
+
+    def __init__(self, effect: Polynomial | Lookup, factor: Polynomial) -> None:
+        self.effect, self.factor, self.parts = effect, factor, (*factor.parts, *effect.parts)
+
+    def row(self, values: Values) -> Score:
+        return self.effect.row(values) * self.factor.row(values)
+
+    def column(self, cells: Cells) -> Floats:
+        return self.effect.column(cells) * self.factor.column(cells)
+
+
+Effect: TypeAlias = Curve | Polynomial | Lookup | Bag | Surface
+
+
+def simple_effects(effects: Iterable[Effect]) -> Iterator[Curve | Polynomial | Lookup | Bag]:
+    """With each surface taken apart."""
+    for effect in effects:
+        yield from (effect.effect, effect.factor) if isinstance(effect, Surface) else (effect,)

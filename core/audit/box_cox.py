@@ -7,8 +7,9 @@ import numpy as np
 from core.audit.context import logarithm_from
 from core.audit.findings import Advice, column_settings
 from core.audit.residuals import Residuals
-from core.audit.statistics import orthonormal, standardised, unexplained
+from core.audit.statistics import standardised
 from core.base import Floats
+from core.evaluation.lack_of_fit import orthonormal, unexplained
 
 _MOST_TERMS = 50
 _WORTHWHILE = 0.02

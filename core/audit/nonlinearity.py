@@ -1,7 +1,7 @@
 """Looks in the sample's residuals for numbers whose effect bends, and pairs that act together."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,15 +10,9 @@ from scipy import special
 
 from core.audit.context import Context
 from core.audit.findings import SIGNIFICANT
-from core.audit.statistics import (
-    Grouped,
-    f_test,
-    orthonormal,
-    quantile_groups,
-    standardised,
-    unexplained,
-)
+from core.audit.statistics import Grouped, f_test, quantile_groups, standardised
 from core.base import Floats
+from core.evaluation.lack_of_fit import WorkingResiduals, curve, unexplained
 from core.families.links import ARRAYS
 
 _MOST_EXAMINED = 8
@@ -45,7 +39,7 @@ class _Test(NamedTuple):
 
 @dataclass
 class NonlinearitySearch:
-    """For one output. A classifier is searched through its working residuals, as Newton sees it."""
+    """For one output."""
 
     context: Context
     output: int
@@ -61,8 +55,8 @@ class NonlinearitySearch:
             information = family.curvature(family.link.apply(mean, ARRAYS))
         self.names = list(self.context.columns.numeric)
         self.shares = weight / weight.sum()
-        self.root = np.sqrt(self.shares * information)
-        self.errors = sample.residuals[self.output] * np.sqrt(self.shares / variance)
+        errors = sample.residuals[[self.output]] * np.sqrt(self.shares / variance)
+        self.residuals = WorkingResiduals(errors, np.sqrt(self.shares * information))
         self.tests = 2 * len(self.names) * len(self.context.outputs)
 
     def nonlinearities(self, least_share: float) -> Iterator[Nonlinearity]:
@@ -90,11 +84,12 @@ class NonlinearitySearch:
         coefficients = self.context.linear.optimum.coefficients[1:][span]
         slopes = coefficients[:, self.context.outputs[self.output] % coefficients.shape[1]]
         dense = self.context.sample.dense[span]
-        wanted = unexplained(self.errors + slopes @ (dense - dense[:, :1]) * self.root, others)
+        straightened = self.residuals.without((slopes @ (dense - dense[:, :1]))[None])
+        [wanted] = unexplained(straightened.errors, others)
         rows, floor = self.context.sample.evidence, 1e-16 * (wanted @ wanted)
 
         def fitted(terms: Floats) -> tuple[float, Floats]:
-            basis = orthonormal(terms * self.root, others)
+            basis = self.residuals.basis(terms, others)
             left = unexplained(wanted, basis)
             if len(basis) > rows / 4 and terms is not own:
                 return np.inf, left
@@ -104,30 +99,32 @@ class NonlinearitySearch:
         fits = [fitted(terms) for _, terms in curves]
         best = int(np.argmin([score for score, _ in fits]))
         if best:
-            self.errors = fits[best][1]
+            self.residuals = replace(self.residuals, errors=fits[best][1][None])
         return curves[best][0]
 
     @cached_property
     def _suspicion(self) -> Floats:
         """A quick p-value for every number at once, from its deciles and from its square."""
         z, rows = self.context.z_scores, self.context.sample.evidence
-        pearson = standardised(self.errors / np.sqrt(self.shares), self.shares)
+        pearson = standardised(self.residuals.errors[0] / np.sqrt(self.shares), self.shares)
         by_decile = Grouped.of(pearson, quantile_groups(z, 10), self.shares).p_values(rows)
         with_square = standardised(z * z, self.shares) @ (pearson * self.shares)
         return np.fmin(by_decile, f_test(with_square**2, 1, rows - 2))
 
     def _curve_test(self, place: int) -> _Test:
         z, others = self.context.z_scores[place], self._others(place)
-        present = np.vstack([others, orthonormal(self._own(place) * self.root, others)])
-        tests = (self._test(probe, present, self.tests) for probe in (_powers(z, 3), _spline(z, 9)))
+        present = np.vstack([others, self.residuals.basis(self._own(place), others)])
+        tests = (
+            self._test(probe, present, self.tests) for probe in (curve(z, 3), curve(z, knots=9))
+        )
         return min(tests, key=lambda test: (test.p_value >= SIGNIFICANT, -test.share))
 
     def _pair(self) -> Nonlinearity | None:
         places, rows = self._companions, self.context.sample.evidence
         z, pairs = self.context.z_scores[places], len(places) * (len(places) - 1) // 2
-        weighted = z * self.root
-        pulls = np.triu((weighted * self.errors) @ z.T, 1) ** 2
-        shares = pulls / np.maximum(weighted**2 @ (z**2).T * (self.errors @ self.errors), 1e-300)
+        weighted, [errors] = z * self.residuals.root, self.residuals.errors
+        pulls = np.triu((weighted * errors) @ z.T, 1) ** 2
+        shares = pulls / np.maximum(weighted**2 @ (z**2).T * (errors @ errors), 1e-300)
         if not pairs or not f_test(shares.max(), 1, rows - 2) * pairs < SIGNIFICANT:
             return None
         left, right = np.unravel_index(shares.argmax(), shares.shape)
@@ -139,14 +136,15 @@ class NonlinearitySearch:
 
     def _test(self, probe: Floats, present: Floats, tests: int) -> _Test:
         """It must hold both as an F test and with errors of any spread (White's, as HC3)."""
-        basis, errors = orthonormal(probe * self.root, present), unexplained(self.errors, present)
+        basis = self.residuals.basis(probe, present)
+        added = self.residuals.add(basis, present)
+        [errors] = added.errors
         freedom = self.context.sample.evidence - len(present) - len(basis)
         if not len(basis) or freedom < 1 or not errors.any():
             return _Test()
         pulls = basis @ errors
         share = np.minimum(pulls @ pulls / (errors @ errors), 1.0)
-        leverage = np.minimum((basis**2).sum(axis=0) + (present**2).sum(axis=0), 0.99)
-        scatter = basis * (errors - pulls @ basis) / (1 - leverage)
+        scatter = basis * added.left_out
         noise = scatter @ scatter.T + 1e-20 * (errors @ errors) * np.eye(len(basis))
         robust = special.chdtrc(len(basis), pulls @ np.linalg.solve(noise, pulls))
         p_value = min(max(float(f_test(share, len(basis), freedom)), robust) * tests, 1.0)
@@ -162,16 +160,16 @@ class NonlinearitySearch:
 
     def _others(self, place: int | None) -> Floats:
         z = self.context.z_scores[[other for other in self._companions if other != place]]
-        terms = [np.ones(len(self.root)), *z]
+        terms = [np.ones(len(self.shares)), *z]
         if place is not None:
             terms.append(np.isnan(self.context.numbers_of(self.names[place])))
-        return orthonormal(np.array(terms) * self.root)
+        return self.residuals.basis(np.array(terms))
 
     def _own(self, place: int) -> Floats:
         term, span = self.context.columns.numeric[name := self.names[place]]
         if term.width != (self.context.settings.of(name).degree or 1):
             return standardised(self.context.sample.dense[span], self.shares)
-        return _powers(self.context.z_scores[place], term.width)
+        return curve(self.context.z_scores[place], term.width)
 
     def _curves(self, place: int) -> Iterator[tuple[dict[str, object] | None, Floats]]:
         name, z = self.names[place], self.context.z_scores[place]
@@ -181,16 +179,7 @@ class NonlinearitySearch:
             yield {"transform": transform}, standardised(logs, self.shares)[None]
         for degree in (2, 3):
             if degree > (asked.degree or 1):
-                yield {"degree": degree}, _powers(z, degree)
+                yield {"degree": degree}, curve(z, degree)
         for knots in (1, 3, 5, 9, 19):
             if knots > (asked.knots or 0):
-                yield {"knots": knots}, _spline(z, knots)
-
-
-def _powers(z: Floats, degree: int) -> Floats:
-    return np.tile(z, (degree, 1)).cumprod(axis=0, dtype=np.float64)
-
-
-def _spline(z: Floats, knots: int) -> Floats:
-    places = np.unique(np.quantile(z, np.arange(1, knots + 1) / (knots + 1), method="inverted_cdf"))
-    return np.vstack([z, np.maximum(z - places[:, None], 0)])
+                yield {"knots": knots}, curve(z, knots=knots)

@@ -6,8 +6,7 @@ import numpy as np
 from scipy import special
 
 from core.base import Floats, Ints
-
-_DEPENDENT = 1e-11  # The share of its variance that rounding may leave of a redundant variable.
+from core.evaluation.lack_of_fit import DEPENDENT
 
 
 def standardised(variables: Floats, shares: Floats) -> Floats:
@@ -23,23 +22,8 @@ def whitening(scatter: Floats) -> Floats:
     size = np.sqrt(np.maximum(scatter.diagonal(), 0))
     factor = np.divide(1, size, out=np.zeros_like(size), where=size > 0)
     values, vectors = np.linalg.eigh(scatter * factor * factor[:, None])
-    kept = values > _DEPENDENT
+    kept = values > DEPENDENT
     return np.asarray(factor[:, None] * vectors[:, kept] / np.sqrt(values[kept]))
-
-
-def orthonormal(variables: Floats, apart_from: Floats | None = None) -> Floats:
-    """A basis of what the variables add to another orthonormal basis."""
-    lengths = np.linalg.norm(variables, axis=1, keepdims=True)
-    rest = variables / np.maximum(lengths, 1e-300)
-    if apart_from is not None:
-        rest = unexplained(rest, apart_from)
-    values, vectors = np.linalg.eigh(rest @ rest.T)
-    kept = values > _DEPENDENT
-    return np.asarray((vectors[:, kept] / np.sqrt(values[kept])).T @ rest)
-
-
-def unexplained(variables: Floats, basis: Floats) -> Floats:
-    return variables - (variables @ basis.T) @ basis
 
 
 def quantile_groups(variables: Floats, count: int) -> Ints:

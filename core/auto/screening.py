@@ -1,12 +1,10 @@
 """Guesses cheaply which changes will help, so that only those are cross-validated.
 
-A change's terms are fitted to what the best model so far got wrong on held-out rows, by one
-Newton step. Leaving out each row in turn has a closed form, and gives that row's gain.
+A change's variables are fitted to what the best model so far got wrong on held-out rows.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +14,7 @@ from core.auto.proposals import Change
 from core.auto.sample import SearchSample
 from core.auto.trials import SMALLEST_GAIN, Trial, mean_and_error, usual_extent
 from core.base import Floats, Ints
+from core.evaluation.lack_of_fit import WorkingResiduals
 from core.fitting.frame import ModelFrame
 from core.terms.parts import Cells, Keys, Part
 from core.terms.plan import AnyTerm
@@ -27,54 +26,23 @@ _KNOT_COST = 0.01  # Of a gain, so that the plainer of two like curves goes firs
 _SURE = 2  # Standard errors. The best of hundreds of useless changes often passes one.
 
 
-class Terms(NamedTuple):
-    """Numbers of shape (rows, terms), or each row's level, or both: a slope for each level."""
+class Variables(NamedTuple):
+    """Numbers of shape (variables, rows), or each row's level, or both: a slope for each level."""
 
     numbers: Floats | None = None
     levels: Ints | None = None
 
-
-@dataclass(frozen=True)
-class Residuals:
-    """Weighted derivatives of each row's loss by its scores."""
-
-    gradient: Floats
-    curvature: Floats
-    penalty: float
-
-    def without(self, effect: Floats) -> Self:
-        """As they would be if this were taken from the scores."""
-        return replace(
-            self, gradient=self.gradient - self.curvature[:, None] * self._centred(effect)
-        )
-
-    def gains(self, terms: Terms) -> Floats:
-        """How far each row's loss falls, when the terms are fitted to the other rows."""
-        gradient, curvature = self.gradient, self.curvature[:, None]
-        step, reach = self._step(terms) if terms.levels is None else self._step_by_level(terms)
-        step = (step - reach[:, None] * gradient) / np.maximum(1 - reach[:, None] * curvature, 1e-9)
-        return np.asarray(np.einsum("ik,ik->i", step, gradient - curvature * step / 2))
-
-    def _step(self, terms: Terms) -> tuple[Floats, Floats]:
-        """The change in each row's scores, and how much of it each unit of its own slope makes."""
-        assert terms.numbers is not None
-        x = _unit_sized(self._centred(terms.numbers))
-        gram = x.T @ (x * self.curvature[:, None])
-        solved = x @ np.linalg.inv(gram + (self.penalty + 1e-10) * np.eye(len(gram)))
-        return solved @ (x.T @ self.gradient), np.einsum("ij,ij->i", solved, x)
-
-    def _step_by_level(self, terms: Terms) -> tuple[Floats, Floats]:
-        levels, x = terms.levels, np.ones(len(self.gradient))
-        assert levels is not None
-        if terms.numbers is not None:
-            x = _unit_sized(terms.numbers)[:, 0]
-            x = x - np.bincount(levels, x)[levels] / np.bincount(levels)[levels]
-        ease = x / (np.bincount(levels, self.curvature * x * x)[levels] + self.penalty + 1e-10)
-        pull = np.column_stack([np.bincount(levels, one * x) for one in self.gradient.T])
-        return pull[levels] * ease[:, None], ease * x
-
-    def _centred(self, values: Floats) -> Floats:
-        return np.asarray(values - self.curvature @ values / self.curvature.sum())
+    def gains(self, residuals: WorkingResiduals) -> Floats:
+        """They are sized as a penalised fit would size them."""
+        numbers, levels = self
+        if numbers is None:
+            assert levels is not None
+            return residuals.add_by_level(levels).gains
+        if levels is None:
+            return residuals.add(residuals.basis(_unit_sized(residuals.centred(numbers)))).gains
+        [x] = _unit_sized(numbers)
+        within = x - np.bincount(levels, x)[levels] / np.bincount(levels)[levels]
+        return residuals.add_by_level(levels, within).gains
 
 
 class Screen:
@@ -94,15 +62,15 @@ class Screen:
     def _margins(self, best: Trial) -> Iterator[tuple[float, Change]]:
         assert best.fitted
         scores, family = best.fitted.scores, best.frame.data.target.family
-        losses, slopes = family.measure(scores, best.fitted.y)
+        losses, gradients = family.measure(scores, best.fitted.y)
         if not best.settings.classifies:
-            extent = usual_extent(abs(slopes[:, 0]), best.weight)
-            slopes = slopes.clip(-extent, extent)
+            extent = usual_extent(abs(gradients[:, 0]), best.weight)
+            gradients = gradients.clip(-extent, extent)
         curvature = family.curvature(scores).mean(axis=1) * best.weight
         if not curvature.any():
             return
         penalty = curvature.mean() if best.settings.l1_share else 2 * best.fitted.strength
-        residuals = Residuals(slopes * best.weight[:, None], curvature, penalty)
+        residuals = WorkingResiduals.of(gradients.T * best.weight, curvature, penalty)
         effects, rows = _effects(best), len(scores)
         for screen in (self._reshaped, self._paired):
             for change, gains in screen(best, residuals, effects):
@@ -112,16 +80,16 @@ class Screen:
                     yield (gain - noise) * (1 - _KNOT_COST * change.knots), change
 
     def _reshaped(
-        self, best: Trial, residuals: Residuals, effects: dict[str, Floats]
+        self, best: Trial, residuals: WorkingResiduals, effects: dict[str, Floats]
     ) -> Iterator[tuple[Change, Floats]]:
         mains = _mains(best.frame)
         for name in [name for name in effects if name in self.sample.lowest][:_MOST_RESHAPED]:
-            rest = residuals.without(effects[name])
-            now = rest.gains(_terms(mains[name], _cells(best.frame)))
+            rest = residuals.without(effects[name].T)
+            now = _variables(mains[name], _cells(best.frame)).gains(rest)
             for change, frame in self._shapes_of(name):
                 main = _mains(frame).get(name)
                 if main and change.columns[name] != best.settings.of(name):
-                    yield change, rest.gains(_terms(main, _cells(frame))) - now
+                    yield change, _variables(main, _cells(frame)).gains(rest) - now
 
     def _shapes_of(self, name: str) -> list[tuple[Change, ModelFrame]]:
         """Each way to enter a column, with its terms learned once."""
@@ -134,10 +102,10 @@ class Screen:
         return self._shapes[name]
 
     def _paired(
-        self, best: Trial, residuals: Residuals, effects: dict[str, Floats]
+        self, best: Trial, residuals: WorkingResiduals, effects: dict[str, Floats]
     ) -> Iterator[tuple[Change, Floats]]:
         mains, cells = _mains(best.frame), _cells(best.frame)
-        terms = {name: _terms(mains[name], cells) for name in [*effects][:_MOST_PAIRED]}
+        terms = {name: _variables(mains[name], cells) for name in [*effects][:_MOST_PAIRED]}
         for change in proposals.interactions(best.settings, [*terms]):
             assert change.pair
             left, right = sorted(change.pair, key=lambda name: terms[name].numbers is None)
@@ -147,23 +115,23 @@ class Screen:
 
 
 def _gains_of_pair(
-    residuals: Residuals, numbers: Floats | None, exact: Keys | None, other: Terms
+    residuals: WorkingResiduals, numbers: Floats | None, exact: Keys | None, other: Variables
 ) -> Iterator[Floats]:
     """One column has numbers, exact values or, like a date, both. Numbers come first in a pair."""
     if other.levels is None:
         assert numbers is not None and other.numbers is not None
-        lines = _unit_sized(np.column_stack([numbers[:, 0], other.numbers[:, 0]]))
-        with_product = np.column_stack([lines, lines.prod(axis=1)])
-        yield residuals.gains(Terms(with_product)) - residuals.gains(Terms(lines))
+        lines = _unit_sized(np.array([numbers[0], other.numbers[0]]))
+        with_product = np.vstack([lines, lines.prod(axis=0)])
+        yield Variables(with_product).gains(residuals) - Variables(lines).gains(residuals)
         return
     count = int(other.levels.max()) + 1
     if numbers is not None:
         if count > _MOST_SLOPES:
             return
-        yield residuals.gains(Terms(numbers[:, :1], other.levels))
+        yield Variables(numbers[:1], other.levels).gains(residuals)
     if exact:
         pairs = exact.codes.astype(np.int64) * count + other.levels
-        yield residuals.gains(Terms(levels=np.unique(pairs, return_inverse=True)[1]))
+        yield residuals.add_by_level(np.unique(pairs, return_inverse=True)[1]).gains
 
 
 def _mains(frame: ModelFrame) -> dict[str, AnyTerm]:
@@ -182,12 +150,12 @@ def _effects(trial: Trial) -> dict[str, Floats]:
     return dict(sorted(added.items(), key=lambda item: -item[1].var(axis=0).sum()))
 
 
-def _terms(main: AnyTerm, cells: Cells) -> Terms:
+def _variables(main: AnyTerm, cells: Cells) -> Variables:
     encoded = main.encode(cells)
     if isinstance(encoded, Entries):
-        return Terms(levels=encoded.slots)
+        return Variables(levels=encoded.slots)
     missing = np.isnan(cells.parts[main.parts[0]])
-    return Terms(np.column_stack(encoded + [missing] * bool(missing.any())))
+    return Variables(np.array(encoded + [missing] * bool(missing.any())))
 
 
 def _cells(frame: ModelFrame) -> Cells:
@@ -196,5 +164,5 @@ def _cells(frame: ModelFrame) -> Cells:
 
 
 def _unit_sized(x: Floats) -> Floats:
-    size = np.sqrt(np.einsum("ij,ij->j", x, x) / len(x))
+    size = np.sqrt(np.vecdot(x, x) / x.shape[1])[:, None]
     return np.asarray(x / np.where(size > 0, size, 1))

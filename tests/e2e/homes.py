@@ -13,7 +13,7 @@ TRAINING = records(
     sold=["no", "no", "yes", "no", "yes", "yes", "no", "yes"],
     grade=[1, 1, 2, 2, 3, 3, 2, 3],
 )
-# The third has a gap and a new level, and the fourth is far out.
+# The third has a missing value and a new level, and the fourth is far out.
 ASKED = records(
     id=[7, 8, 9, 10],
     size=[55.5, 95.0, None, 9000.0],

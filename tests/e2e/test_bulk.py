@@ -249,7 +249,7 @@ def test_a_million_rows_are_scored_in_little_memory(deployment):
     assert not any((deployment.config.data_dir / "scratch").rglob("answer"))
 
 
-def test_a_row_of_nothing_but_gaps_keeps_its_place(api, name):
+def test_a_row_of_nothing_but_missing_values_keeps_its_place(api, name):
     api.train(
         name, type="linear", target="y", rows=[{"a": n, "b": n * n, "y": n} for n in range(5)]
     )

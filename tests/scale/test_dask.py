@@ -24,9 +24,9 @@ def table(rows):
     region = random.integers(0, 3, rows)
     y = 1 + x @ [1, -2, 0.5] + region + random.normal(size=rows)
     frame = pl.DataFrame({"a": x[:, 0], "b": 1000 + 50 * x[:, 1], "c": x[:, 2], "y": y})
-    gappy = pl.when(pl.col("c") < 2).then("c")
+    incomplete = pl.when(pl.col("c") < 2).then("c")
     regions = np.array(["north", "south", "west"])[region]
-    return frame.with_columns(gappy, region=regions, high=y > 2).write_csv().encode()
+    return frame.with_columns(incomplete, region=regions, high=y > 2).write_csv().encode()
 
 
 class Lab:

@@ -15,7 +15,7 @@ TYPES = ("linear", "ridge", "lasso", "logistic", "naive_bayes")
 
 
 def table(columns, chunk_rows=65_536):
-    """Numbers and categories, without the cost of reading a file. NaN is a gap."""
+    """Numbers and categories, without the cost of reading a file. NaN is a missing value."""
     arrays = {name: np.asarray(values) for name, values in columns.items()}
     is_text = {name: values.dtype.kind == "U" for name, values in arrays.items()}
     arrow = pa.table(
@@ -117,8 +117,8 @@ def awkward(seed):
         "late": 1.7e12 + np.arange(rows),
         "flag": np.arange(rows) == 0,
         "spike": np.where(np.arange(rows) == 1, 1e9, 0),
-        "gappy": [None if n % 2 else float(n) for n in range(rows)],
-        "only_gaps": [None if n % 2 else 1 for n in range(rows)],
+        "half_missing": [None if n % 2 else float(n) for n in range(rows)],
+        "constant_or_missing": [None if n % 2 else 1 for n in range(rows)],
         "level": random.choice(list("abcdefghijklmnop"), rows),
         "day": (np.datetime64("2024-01-01") + random.integers(0, 90, rows)).astype(str),
         "words": [" ".join(random.choice(["to", "be", "or", "not", "it"], 9)) for _ in x],

@@ -43,7 +43,7 @@ def test_a_few_rows_from_the_same_source_raise_no_alarm(model):
     assert verdicts.count("pass") >= 36
 
 
-def test_new_levels_and_new_gaps_are_drift(model):
+def test_new_levels_and_new_missing_values_are_drift(model):
     new = clean(1, 500)
     new["group"][:100], new["b"][:100] = "moon", np.nan
     found = moved(model, table(new))

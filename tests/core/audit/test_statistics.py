@@ -134,7 +134,7 @@ def test_vif_of_numbers_and_of_a_category(type):
     assert diagnose(columns, type, chunk_rows=64).vif == approx(expected, rel=1e-6)
 
 
-def test_a_numbers_own_powers_and_gaps_leave_its_vif_alone():
+def test_a_numbers_own_powers_and_missing_values_leave_its_vif_alone():
     columns = numbers(clean(12))
     columns["c"] += 5 * columns["a"]
     columns["c"][:3] = np.nan

@@ -165,9 +165,9 @@ def test_class_weights_distort_probabilities():
 
 def test_naive_bayes_is_told_of_evidence_counted_twice():
     columns = clean_classes(0, 1000)
-    twin = columns["a"] + 0.2 * columns["c"]
-    before, after = follow(columns | {"twin": twin}, "independence", "naive_bayes")
-    assert (before.verdict, set(before.columns), after.verdict) == ("fail", {"a", "twin"}, "pass")
+    echo = columns["a"] + 0.2 * columns["c"]
+    before, after = follow(columns | {"echo": echo}, "independence", "naive_bayes")
+    assert (before.verdict, set(before.columns), after.verdict) == ("fail", {"a", "echo"}, "pass")
 
 
 def test_errors_that_wander_in_time_call_for_validation_by_time():

@@ -61,7 +61,7 @@ def test_logs_are_scored_in_own_units_and_take_a_new_zero(random):
     assert outputs(model, [{"size": 0}]) == pytest.approx([1], abs=0.2)
 
 
-def test_one_negative_row_does_not_break_the_twin_that_lacks_it(random):
+def test_one_negative_row_does_not_break_the_validation_model_that_lacks_it(random):
     size = random.lognormal(3, 1, 100)
     y = np.log(size)
     size[0], y[1] = -5, -1
@@ -106,7 +106,7 @@ def test_noise_is_not_flattered():
     assert np.mean(scores) < 0
 
 
-def test_no_twin_searches_among_its_held_out_rows(random, monkeypatch):
+def test_no_validation_model_searches_among_its_held_out_rows(random, monkeypatch):
     searched = []
 
     def spy(sample, share, runner):
@@ -115,8 +115,8 @@ def test_no_twin_searches_among_its_held_out_rows(random, monkeypatch):
 
     monkeypatch.setattr(training, "search", spy)
     fit(curved(random), "auto", validation={"folds": 4})
-    served, *twins = searched
-    assert served.all() and (np.sum(twins, axis=0) == 3).all()
+    served, *validation_models = searched
+    assert served.all() and (np.sum(validation_models, axis=0) == 3).all()
 
 
 def test_the_callers_settings_stand(random):

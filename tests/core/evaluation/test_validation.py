@@ -1,4 +1,4 @@
-"""Splits, twins and the choice of λ."""
+"""Splits, validation models and the choice of λ."""
 
 import numpy as np
 import pytest
@@ -32,7 +32,7 @@ def split_of(data):
     ("type", "target"),
     [("linear", "y"), ("lasso", "y"), ("logistic", "flag"), ("naive_bayes", "kind")],
 )
-def test_changing_held_out_rows_changes_nothing_in_their_twin(type, target):
+def test_changing_held_out_rows_changes_nothing_in_their_validation_model(type, target):
     settings = {
         "features": ["a", "b", "colour"],
         "columns": {"a": {"knots": 2}} if type == "lasso" else {},
@@ -44,13 +44,13 @@ def test_changing_held_out_rows_changes_nothing_in_their_twin(type, target):
     changed = COLUMNS | {
         name: np.where(held_out, new, COLUMNS[name]) for name, new in changes.items()
     }
-    twins = [
+    validation_models = [
         training.fit(data, split.training_rows(split.folds[0]), Runner()).predictor
         for data in (before, examples_of(changed, type, target, **settings))
     ]
-    assert twins[0].model_dump_json(exclude={"plan": {"inputs"}}) == twins[1].model_dump_json(
-        exclude={"plan": {"inputs"}}
-    )
+    assert validation_models[0].model_dump_json(exclude={"plan": {"inputs"}}) == validation_models[
+        1
+    ].model_dump_json(exclude={"plan": {"inputs"}})
 
 
 def test_validation_figures_are_those_of_cross_validation():

@@ -75,7 +75,7 @@ def example(recipe):
 
 
 def new_rows(seed):
-    """Typed rows with gaps, new levels, and known ones in other spellings."""
+    """Typed rows with missing values, new levels, and known ones in other spellings."""
     columns, random = features(150, seed), np.random.default_rng(seed)
     spellings = [str.upper, str.lower, str.casefold, " {}\t".format, "{}\N{NO-BREAK SPACE}".format]
     for name in ("town", "shop", "stops"):

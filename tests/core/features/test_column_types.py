@@ -77,7 +77,7 @@ def test_levels_match_whatever_their_case_and_spaces():
     assert predict(model, {" G": " SOUTH "}) == [{"value": approx(5)}]
 
 
-def test_a_gap_is_learned_from_where_training_had_gaps():
+def test_a_missing_value_is_learned_from_where_training_had_some():
     columns = {"x": [1, 2, 3, 999, 999], "y": [2, 4, 6, 9, 11]}
     model = fit(columns, "linear", columns={"x": {"missing": [999]}})
     assert predict(model, {"x": None}, {"x": 999}, {"x": "NA"}) == [{"value": approx(10)}] * 3

@@ -69,7 +69,7 @@ def test_the_default_penalty_gives_separated_classes_a_finite_model():
     assert 0 < estimates(fit(QUASI_SEPARATED, "logistic"))["x"] < 50
 
 
-def test_a_gap_indicator_that_separates_is_dropped():
+def test_a_missing_value_indicator_that_separates_is_dropped():
     columns = {"x": [1, 2, 3, 1, 2, 3, None, None], "y": [0, 1, 0, 1, 0, 1, 1, 1]}
     model = fit(columns, "logistic", lambda_=0)
     assert estimates(model) == approx(

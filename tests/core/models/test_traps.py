@@ -126,8 +126,10 @@ def test_to_naive_bayes_a_missing_number_is_no_evidence(random):
     both, alone = (fit({"x": x, "z": z, "y": y}, "naive_bayes", features=f) for f in (None, ["z"]))
     assert_allclose(outputs(both, [{"x": None, "z": 2}]), outputs(alone, [{"z": 2}]))
     known = np.arange(200) % 3 > 0
-    gappy = fit({"x": np.where(known, x, None), "y": y}, "naive_bayes").summary.likelihoods[1]
-    assert (gappy.mean, gappy.variance) == approx((x[known & y].mean(), x[known & y].var()))
+    incomplete = fit({"x": np.where(known, x, None), "y": y}, "naive_bayes").summary.likelihoods[1]
+    assert (incomplete.mean, incomplete.variance) == approx(
+        (x[known & y].mean(), x[known & y].var())
+    )
 
 
 def test_the_baseline_of_a_time_split_knows_only_the_past():

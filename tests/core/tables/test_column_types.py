@@ -49,7 +49,7 @@ def test_type(read_column, name, cells, expected):
     assert read_column(cells, name).types[name] == expected
 
 
-def test_gap_words_are_words_among_words(read):
+def test_words_for_missing_values_are_words_among_words(read):
     table = read("country,cover,n\nNA,None,NA\nDE,Full,2\n,Full,?\nFR,Full,-\nFR,Full,N/A")
     assert [column.missing for column in table.info.columns] == [1, 0, 4]
     assert table.types["n"] == "number"
@@ -74,7 +74,7 @@ def test_a_code_that_repeats_far_apart_is_no_id(read_column):
     assert read_column([f"c{n % MANY}" for n in range(2 * MANY)]).types["x"] == "category"
 
 
-def test_a_stray_word_is_a_named_gap(read_column):
+def test_a_stray_word_is_a_named_missing_value(read_column):
     table = read_column([*range(200), "12 kg"])
     assert (table.types["x"], table.column("x").missing) == ("number", 1)
     assert "'12 kg' in row 200" in table.warnings["unreadable_cells"]
@@ -108,7 +108,7 @@ def test_a_decimal_mark_comes_from_the_caller_or_from_another_column(read):
     assert "assumed_decimal" in read('a,b\n"1,234",1').warnings
 
 
-def test_the_callers_gap_words_cover_their_other_spellings(read):
+def test_the_callers_words_for_missing_values_cover_their_other_spellings(read):
     table = read("a;b\n-200;x\n-200,0;-200\n1,5;y", missing=["-200"])
     assert [column.missing for column in table.info.columns] == [2, 1]
 
@@ -180,7 +180,7 @@ def test_a_unit_on_some_cells_covers_only_numbers_of_their_size(read_column, cel
     assert "mixed_units" in table.warnings
 
 
-def test_a_late_gap_among_answers_is_a_gap(read_column):
+def test_a_late_missing_value_among_answers_is_recognised(read_column):
     assert read_column(["Yes", "No"] * MANY + ["NA"]).column("x").missing == 1
 
 
@@ -192,7 +192,7 @@ def test_dates_that_may_start_with_the_year_ask_for_an_order(read_column):
     assert read_column(cells, date_order="dmy").values("x")[0] == "2015-03-24"
 
 
-def test_only_a_stray_word_that_recurs_is_a_gap_in_new_rows(read_column):
+def test_only_a_stray_word_that_recurs_is_a_missing_value_in_new_rows(read_column):
     read = value_reader(read_column([*range(100), "Free", "Free", "oops"]).column("x"))
     assert read("free") is None
     with pytest.raises(ValueError, match="not a number"):

@@ -28,7 +28,7 @@ def in_a_random_dialect(rows, rng):
     marks = str.maketrans(*rng.choice([("", ""), (".,", ",."), (",", " "), (".,", ",\xa0")]))
     money = rng.choice(["{:.2f}", "{:,.2f}", "{:,.2f} €", "${:.2f}"])
     day = rng.choice(["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%b %d, %Y", "%d-%B-%Y"])
-    gap, pad = rng.choice(["", "NA", "n/a", "-", "NULL"]), rng.choice(["{}", " {} "])
+    missing, pad = rng.choice(["", "NA", "n/a", "-", "NULL"]), rng.choice(["{}", " {} "])
     case, after = rng.choice([str.upper, str.lower]), rng.choice([[], [""], ["", ""]])
     lines = rng.choice([[], [["Sales report"], []], [["Source", "Our shop"], ["Year", "2024"], []]])
     lines.append([pad.format(name) for name in rows[0]] + after)
@@ -36,7 +36,7 @@ def in_a_random_dialect(rows, rng):
         cells = [
             row["city"],
             money.format(row["price"]).translate(marks),
-            gap if row["count"] is None else row["count"],
+            missing if row["count"] is None else row["count"],
             row["day"].strftime(day),
             case(str(row["paid"])),
         ]

@@ -51,7 +51,7 @@ def test_zomato_has_two_leaks_and_a_constant(alerts):
     assert ("constant", "Switch to order menu") in found
 
 
-def test_black_friday_has_gaps_and_codes(alerts):
+def test_black_friday_has_missing_values_and_codes(alerts):
     assert alerts("blackfriday.csv", "Purchase").keys() >= {
         ("often_missing", "Product_Category_2"),
         ("mostly_missing", "Product_Category_3"),

@@ -16,6 +16,7 @@ from app.predictions import formats
 from tests.e2e.harness import ok, problem
 from tests.e2e.homes import ASKED, FRAME, MODELS, expected, rows_counted, train_homes
 from tests.e2e.tables import noisy_line, records
+from tests.rounding import up_to_rounding
 
 WRITERS = {
     formats.CSV: "write_csv",
@@ -56,14 +57,10 @@ def table(response):
     return READERS[response.headers["content-type"].partition(";")[0]](response.content)
 
 
-def rounded(value):
-    return json.loads(json.dumps(value), parse_float=lambda text: float(f"{float(text):.9g}"))
-
-
 @pytest.mark.parametrize("kind", WRITERS)
 def test_a_file_scores_as_its_records_do(api, homes, kind):
     answer = ok(score(api, homes["sold"], FRAME, kind))
-    assert rounded(answer) == rounded(api.predict(homes["sold"], *ASKED))
+    assert answer == up_to_rounding(api.predict(homes["sold"], *ASKED))
 
 
 @pytest.mark.parametrize("target", MODELS)
@@ -71,7 +68,7 @@ def test_a_file_scores_as_its_records_do(api, homes, kind):
 def test_a_dataset_scores_as_its_records_do(api, homes, target, options):
     body = {"dataset": api.upload(as_file(FRAME, formats.CSV))["id"]}
     answer = ok(api.post(f"/models/{homes[target]}/predict", json=body, params=options))
-    assert rounded(answer) == rounded(api.predict(homes[target], *ASKED, **options))
+    assert answer == up_to_rounding(api.predict(homes[target], *ASKED, **options))
 
 
 def test_a_file_may_be_gzipped_or_in_a_form(api, homes):
@@ -100,7 +97,7 @@ def test_each_table_type_holds_the_same_columns(api, homes, accept, kind):
 def test_json_lines_hold_a_prediction_each(api, homes):
     response = score(api, homes["sold"], FRAME, formats.PARQUET, "application/x-ndjson", keep="id")
     wanted = [{"id": 7 + at} | each for at, each in enumerate(expected(api, homes["sold"]))]
-    assert rounded([json.loads(line) for line in response.text.splitlines()]) == rounded(wanted)
+    assert [json.loads(line) for line in response.text.splitlines()] == up_to_rounding(wanted)
 
 
 def test_intervals_and_explanations_become_columns(api, homes):

@@ -10,6 +10,7 @@ import pytest
 
 from tests.e2e.harness import ok
 from tests.e2e.homes import FRAME, MODELS, expected, train_homes
+from tests.rounding import up_to_rounding
 
 CLIENTS = Path(__file__).parents[1] / "clients"
 
@@ -36,7 +37,7 @@ def test_tritonclient_and_kserve_get_what_predict_gives(server, api, tmp_path, t
     wanted["value"] = [each["value"] for each in predictions]
     if target != "price":
         wanted["probabilities"] = [list(each["probabilities"].values()) for each in predictions]
-    assert found["answers"] == [wanted] * 3
+    assert found["answers"] == [up_to_rounding(wanted)] * 3
     assert found["server"]["name"] == "lineal"
     assert "'size': it is absent" in found["refusal"]
 

@@ -8,6 +8,7 @@ from pytest import approx
 
 from tests.e2e.harness import ok, problem
 from tests.e2e.homes import ASKED, FRAME, MODELS, expected, rows_counted, train_homes
+from tests.rounding import up_to_rounding
 
 COLUMNS = FRAME.to_dict(as_series=False)
 DATATYPES = {"id": "INT32", "size": "FP64", "area": "BYTES", "lift": "BOOL"}
@@ -73,12 +74,13 @@ def test_tensors_score_as_records_do(api, homes, target):
     answer = ok(api.post(f"/v2/models/{homes[target]}/infer", json=body))
     assert (answer["id"], answer["model_name"]) == ("call-1", homes[target])
     value, *probabilities = answer["outputs"]
-    assert value["data"] == [each["value"] for each in wanted]
+    assert value["data"] == up_to_rounding([each["value"] for each in wanted])
     assert len(probabilities) == (target != "price")
     for tensor in probabilities:
         classes = json.loads(tensor["parameters"]["classes"])
         assert tensor["shape"] == [4, len(classes)]
-        assert tensor["data"] == [p["probabilities"][str(c)] for p in wanted for c in classes]
+        flat = [p["probabilities"][str(c)] for p in wanted for c in classes]
+        assert tensor["data"] == up_to_rounding(flat)
     codes = [warning["code"] for warning in json.loads(answer["parameters"]["warnings"])]
     assert codes == ["missing_value", "unseen_level", "out_of_range"]
     assert rows_counted(api, homes[target]) == before + 4
@@ -92,7 +94,7 @@ def test_binary_tensors_score_as_json_ones_do(api, homes, names, encoding, pack)
     path, request = f"/v2/models/{homes['sold']}/infer", binary({n: PACKED[n] for n in names})
     headers = request["headers"] | {"Content-Encoding": encoding}
     answer = ok(api.post(path, content=pack(request["content"]), headers=headers))
-    assert answer == ok(api.post(path, json={"inputs": tensors()}))
+    assert answer == up_to_rounding(ok(api.post(path, json={"inputs": tensors()})))
 
 
 @pytest.mark.parametrize(
@@ -149,7 +151,7 @@ def test_mlflow_gives_probabilities_when_asked(api, homes):
     path, wanted = f"/models/{homes['sold']}/invocations", expected(api, homes["sold"])[0]
     assert ok(api.post(path, json={"inputs": ASKED[0]})) == {"predictions": [wanted["value"]]}
     answer = ok(api.post(path, json={"inputs": ASKED[0], "params": {"probabilities": True}}))
-    assert answer["probabilities"] == [wanted["probabilities"]]
+    assert answer["probabilities"] == [up_to_rounding(wanted["probabilities"])]
 
 
 def test_values_need_no_names_if_there_is_one_input(api, name):

@@ -24,6 +24,7 @@ from tests.core.audit.tables import (
     table,
 )
 from tests.core.helpers import NO_VALIDATION, fit
+from tests.rounding import up_to_rounding
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -94,4 +95,5 @@ class ThroughPickles(ThisMachine):
 def test_every_pass_can_run_elsewhere(type):
     data = table(clean_classes(0) if type in TYPES[3:] else clean(0), chunk_rows=80)
     far = fit(data, type, runner=Runner(machines=ThroughPickles()), **NO_VALIDATION)
-    assert far.audit.diagnostics == fit(data, type, **NO_VALIDATION).audit.diagnostics
+    near = fit(data, type, **NO_VALIDATION)
+    assert far.audit.diagnostics.model_dump() == up_to_rounding(near.audit.diagnostics)

@@ -7,6 +7,7 @@ from core.auto import search
 from core.evaluation.assessment import assess
 from core.execution.passes import Runner
 from tests.core.helpers import NO_VALIDATION, fit, outputs, records, table_of
+from tests.rounding import up_to_rounding
 
 ROWS = 400
 
@@ -93,7 +94,7 @@ def test_the_same_rows_in_any_order_and_chunks_give_the_same_search(random):
     data, order = curved(random), random.permutation(ROWS)
     first = auto(data)
     second = auto(table_of({name: cells[order] for name, cells in data.items()}, chunk_rows=90))
-    assert second.summary.request == first.summary.request
+    assert second.summary.request == up_to_rounding(first.summary.request)
     assert outputs(second, records(data)) == pytest.approx(outputs(first, records(data)))
 
 

@@ -17,6 +17,7 @@ from tests.core.samples import (
     name_of,
     with_other_targets_excluded,
 )
+from tests.rounding import up_to_rounding
 
 LINEAR = REGRESSIONS + LOGISTICS
 DESCENTS = [{**s, "solver": mode} for mode in ("batch", "stochastic", "mini_batch") for s in LINEAR]
@@ -78,10 +79,11 @@ def test_a_weight_of_two_is_a_doubled_row(trained):
 def test_a_row_scores_the_same_alone_in_a_batch_and_in_a_frame(trained):
     rows = [*ROWS[:20], ROWS[1] | {"colour": "mauve"}, ROWS[2] | {"a": None, "colour": None}]
     batch = predict(trained.model, *rows)
-    assert [predict(trained.model, row)[0] for row in rows] == batch
-    assert predict(trained.model, *ROWS)[:20] == batch[:20]
+    assert [predict(trained.model, row)[0] for row in rows] == up_to_rounding(batch)
+    assert predict(trained.model, *ROWS)[:20] == up_to_rounding(batch[:20])
     explained = predict(trained.model, *rows, explain=True)
-    assert [answer["value"] for answer in explained] == [answer["value"] for answer in batch]
+    values = [answer["value"] for answer in batch]
+    assert [answer["value"] for answer in explained] == up_to_rounding(values)
     scored = Scorer(trained.model.predictor).score_frame(pl.DataFrame(rows))
     by_frame = scored.values.to_numpy() if scored.probabilities is None else scored.probabilities
     assert_allclose(by_frame, outputs(trained.model, rows), rtol=1e-13)

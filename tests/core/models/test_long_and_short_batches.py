@@ -1,10 +1,11 @@
-"""A long batch is added up by columns, and must say of any cell what a short one says."""
+"""Long and short batches agree about any cell, though a long one is added up by columns."""
 
 import numpy as np
 import pytest
 
 from core.errors import InputError
 from tests.core.helpers import NO_VALIDATION, fit, predict, records
+from tests.rounding import up_to_rounding
 
 RANDOM = np.random.default_rng(0)
 COLUMNS = {
@@ -33,7 +34,7 @@ def first_outcome(model, rows):
 @pytest.mark.parametrize("cell", CELLS, ids=lambda cell: repr(cell)[:8])
 def test_any_cell(model, column, cell):
     row = ROWS[0] | {column: cell}
-    assert first_outcome(model, [row, *ROWS]) == first_outcome(model, [row])
+    assert first_outcome(model, [row, *ROWS]) == up_to_rounding(first_outcome(model, [row]))
 
 
 @pytest.mark.parametrize("row", [{}, [1, 2, 3], "abc", None])

@@ -1,7 +1,25 @@
+import logging
 import os
 from pathlib import Path
 
 import pytest
+
+from tests.diagnostic_guard import GUARD
+
+
+def pytest_configure():
+    # Not on the root logger, whose handlers `app.logs.configure` replaces.
+    logging.getLogger("core").addHandler(GUARD)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_teardown():
+    """A hook, since it must run after the fixtures of every scope have ended."""
+    try:
+        return (yield)
+    finally:
+        if failures := GUARD.take_failures():
+            pytest.fail("\n\n".join(["A diagnostic check raised:", *failures]), pytrace=False)
 
 
 @pytest.fixture(scope="session")

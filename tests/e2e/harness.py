@@ -20,6 +20,7 @@ from sqlalchemy import make_url
 
 from app.settings import Config
 from app.storage import Storage
+from tests.diagnostic_guard import GUARD
 
 LINEAL = Path(sys.executable).with_name("lineal")
 PATIENCE = 300
@@ -103,6 +104,7 @@ class Process:
             self.popen = subprocess.Popen(
                 command, env=variables, cwd=log_path.parent, stdout=log, stderr=log
             )
+        GUARD.follow(log_path)
         self.url = self.api = None
 
     def logged(self, message=None):

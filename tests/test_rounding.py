@@ -6,7 +6,8 @@ ANSWER = {"rows": 10**15, "label": "a", "scores": [(0.3, 0.0)]}
 
 
 def test_the_last_digits_may_differ_at_any_depth():
-    assert ANSWER | {"scores": [(0.1 + 0.2, 0.1 + 0.2 - 0.3)]} == up_to_rounding(ANSWER)
+    found = ANSWER | {"scores": [(0.1 + 0.2, 0.1 + 0.2 - 0.3)]}
+    assert found == up_to_rounding(ANSWER)
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,7 @@ from tests.core.helpers import fit, predict, records, table_of
 from tests.core.separation import is_separated, requested_terms
 
 SEEDS = range(22)
+FAR = 1e13
 MEASURED = ("number", "date")
 DATES = ["2024-01-13", "2024-02-20", "2031-07-01"]
 SENTENCES = [
@@ -80,6 +81,25 @@ def separation(case):
             yield "separation"
 
 
+def separation_may_vanish(case):
+    """Whether the fit may lose the very terms that separate the classes, and so rightly train.
+
+    Descent and fits with no intercept do not centre numbers, so beside one near 1e13 other terms
+    are redundant within rounding. And a slope for a missing level, once that level's indicator is
+    dropped, depends on where the number is measured from.
+    """
+    settings, features, types = case.settings, case.features, case.types
+    numbers = [features[name] for name in types if types[name] == "number"]
+    is_far = any(abs(cell - FAR) < 10 for cells in numbers for cell in cells if cell)
+    is_centred = settings.get("intercept", True) and "solver" not in settings
+    has_slope_for_missing_level = any(
+        types[number] in MEASURED and types[levels] not in MEASURED and None in features[levels]
+        for pair in settings.get("interactions", ())
+        for number, levels in (pair, pair[::-1])
+    )
+    return (is_far and not is_centred) or has_slope_for_missing_level
+
+
 def reasons_to_refuse(case):
     """The codes of the first rule that is broken. With none, the table must train."""
     for rule in (misused_columns, *case.rules):
@@ -139,7 +159,7 @@ def one_of(random, choices):
 def odd_column(random, rows):
     pools = [
         random.normal(size=rows) * 10.0 ** random.integers(-30, 30),
-        random.normal(size=rows) + 1e13,
+        random.normal(size=rows) + FAR,
         [0.1],
         [0, 0, 0, 0, 1],
         ["a", "b", "c"],
@@ -194,13 +214,15 @@ def test_an_odd_table(type, seed):
     table = table_of(columns, chunk_rows=16)
     assert {column.name: column.type for column in table.columns} == case.types | {"y": "number"}
 
-    if reasons := reasons_to_refuse(case):
-        with pytest.raises(LinealError) as refusal:
-            fit(table, **case.settings)
-        assert refusal.value.code in reasons, refusal.value
+    reasons = reasons_to_refuse(case)
+    try:
+        model = fit(table, **case.settings)
+    except LinealError as refusal:
+        assert refusal.code in reasons, refusal
         return
+    assert not reasons or (reasons == {"separation"} and separation_may_vanish(case))
 
-    model = stored.load(stored.dump(fit(table, **case.settings)))
+    model = stored.load(stored.dump(model))
     answers = predict(model, *records(columns), explain=True)
     assert len(answers) == len(case.y)
     json.dumps([answers, model.summary.model_dump(), assess(model).model_dump()], allow_nan=False)

@@ -14,11 +14,16 @@ LOGISTICS = [
     for penalty in ({"lambda_": 0}, {"lambda_": 0.02}, {"lambda_": 0.02, "l1_ratio": 0.7})
 ]
 BAYES = [{"type": "naive_bayes", "target": target} for target in ("flag", "kind")]
-TARGETS = ("y", "flag", "kind")
+RATES = [
+    {"type": "poisson", "target": "visits", "lambda_": 0},
+    {"type": "gamma", "lambda_": 0.02},
+    {"type": "tweedie", "target": "visits", "lambda_": 0.02, "l1_ratio": 0.7},
+]
+TARGETS = ("y", "flag", "kind", "visits")
 
 
 def mixed(seed=0, rows=120):
-    """Numbers, a category and a boolean, with a number, a flag and three classes to predict."""
+    """Numbers, a category and a boolean, with a number, a flag, three classes and a count."""
     random = np.random.default_rng(seed)
     a, b, c = random.normal(size=(3, rows))
     colour = random.choice(["red", "green", "blue"], rows, p=[0.6, 0.25, 0.15])
@@ -35,6 +40,7 @@ def mixed(seed=0, rows=120):
         "kind": np.array(["low", "mid", "top"])[
             np.digitize(signal + 2 * random.logistic(size=rows), [-1, 1.5])
         ],
+        "visits": random.poisson(np.exp(signal / 3)),
     }
 
 

@@ -1,4 +1,4 @@
-"""Whether an unpenalised logistic fit has no finite optimum, by a linear programme.
+"""Whether an unpenalised fit has no finite optimum, by a linear programme.
 
 The terms are built as docs/models.md describes them, with no code from `core`.
 """
@@ -13,15 +13,30 @@ from scipy.optimize import linprog
 
 def is_separated(terms, y):
     """Whether some coefficients move no row away from its own class, and some row towards it."""
-    lengths = np.linalg.norm(terms, axis=0)
-    if not lengths.any():
-        return False
-    basis = orth(terms[:, lengths > 0] / lengths[lengths > 0], rcond=1e-10)
+    basis = _basis(terms)
     classes, own = np.unique(y, return_inverse=True)
     unit = np.eye(len(classes))
     margins = np.array(
         [np.kron(unit[k] - other, row) for row, k in zip(basis, own, strict=True) for other in unit]
     )
+    return _can_all_rise(margins)
+
+
+def singles_out_zeros(terms, y):
+    """Whether some coefficients lower the rate of some rows of 0, and move no other row's."""
+    basis = _basis(terms)
+    return _can_all_rise(np.vstack([-basis, basis[y > 0]]))
+
+
+def _basis(terms):
+    lengths = np.linalg.norm(terms, axis=0)
+    used = terms[:, lengths > 0] / lengths[lengths > 0]
+    return orth(used, rcond=1e-10) if used.size else used
+
+
+def _can_all_rise(margins):
+    if not margins.size:
+        return False
     best = linprog(-margins.sum(axis=0), -margins, np.zeros(len(margins)), bounds=(-1, 1))
     assert best.success, best.message
     return -best.fun > 1e-5

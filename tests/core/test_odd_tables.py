@@ -16,7 +16,7 @@ from core.artifact import stored
 from core.errors import LinealError
 from core.evaluation.assessment import assess
 from tests.core.helpers import fit, predict, records, table_of
-from tests.core.separation import is_separated, requested_terms
+from tests.core.separation import is_separated, requested_terms, singles_out_zeros
 
 SEEDS = range(22)
 FAR = 1e13
@@ -81,6 +81,23 @@ def separation(case):
             yield "separation"
 
 
+def outside_the_domain(case):
+    if (case.y < 0).any() or (case.settings["type"] == "gamma" and not case.y.all()):
+        yield "invalid_value"
+
+
+def no_events(case):
+    if not case.y.any():
+        yield "no_events"
+
+
+def rates_of_zero(case):
+    if case.settings.get("lambda_") == 0:
+        terms = requested_terms(case.features, case.types, case.settings, len(case.y))
+        if singles_out_zeros(terms, case.y):
+            yield "separation"
+
+
 def separation_may_vanish(case):
     """Whether the fit may lose the very terms that separate the classes, and so rightly train.
 
@@ -123,10 +140,24 @@ def classes(random, rows):
     return y
 
 
+def amounts(random, rows):
+    y = random.lognormal(0, random.choice([0, 1, 4]), rows) * random.choice([1e-20, 1, 1e20])
+    y[0] *= random.choice([1, 0, -1], p=[0.9, 0.05, 0.05])
+    return y
+
+
+def amounts_or_zeros(random, rows):
+    return amounts(random, rows) * (random.random(rows) < random.choice([0.2, 0.7, 1]))
+
+
+def counts(random, rows):
+    return random.poisson(random.choice([0.2, 3, 1e9]), rows)
+
+
 class ModelType(NamedTuple):
     target: Callable
     options: dict[str, list]
-    """Values to try for its settings. `columns` and `interactions` come with `solver`."""
+    """Values to try for its settings. `columns` and `interactions` come with `intercept`."""
     rules: tuple[Callable, ...] = ()
     fixed: dict | None = None
     """Settings that every request has."""
@@ -139,6 +170,8 @@ LINEAR = {
 }
 PENALISED = LINEAR | {"lambda_": [0, 1e-3, 1e6]}
 BALANCED = {"class_weight": ["balanced"]}
+RATES = {"intercept": [False], "standardize": [False], "lambda_": [0, 1e-3, 1e6], "l1_ratio": [1]}
+RATE_RULES = (outside_the_domain, no_events, rates_of_zero)
 MODEL_TYPES = {
     "linear": ModelType(quantities, LINEAR),
     "ridge": ModelType(quantities, PENALISED),
@@ -149,6 +182,10 @@ MODEL_TYPES = {
         classes, LINEAR | BALANCED, (one_class, separation), {"type": "logistic", "lambda_": 0}
     ),
     "naive_bayes": ModelType(classes, BALANCED, (one_class,)),
+    "poisson": ModelType(counts, RATES, RATE_RULES),
+    "unpenalised_poisson": ModelType(counts, RATES, RATE_RULES, {"type": "poisson", "lambda_": 0}),
+    "gamma": ModelType(amounts, RATES, RATE_RULES),
+    "tweedie": ModelType(amounts_or_zeros, RATES | {"power": [1.01, 1.99]}, RATE_RULES),
 }
 
 
@@ -184,7 +221,7 @@ def odd_settings(random, type, types):
     options["validation"] = [{"holdout": 0.5}, {"folds": 20}]
     options["validation"] += [{"group": name} for name in list(types)[:1]]
     options["validation"] += [{"time": name} for name in measured[:1]]
-    if "solver" in options:
+    if "intercept" in options:
         options["columns"] = [{name: {"degree": 3}} for name in measured]
         options["interactions"] = [[pairable[:2]]] if len(pairable) > 1 else []
     settings = {
@@ -235,4 +272,11 @@ def test_most_tables_must_train_and_every_refusal_is_met():
     must_train = [each.count(set()) / len(SEEDS) for each in reasons.values()]
     assert np.mean(must_train) >= 0.75 and min(must_train) >= 0.3
     met = {code for each in reasons.values() for codes in each for code in codes}
-    assert met >= {"unknown_column", "invalid_setting", "one_class", "separation"}
+    assert met >= {
+        "unknown_column",
+        "invalid_setting",
+        "one_class",
+        "separation",
+        "invalid_value",
+        "no_events",
+    }

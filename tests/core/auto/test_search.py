@@ -6,6 +6,7 @@ from core.artifact import stored
 from core.auto import search
 from core.evaluation.assessment import assess
 from core.execution.passes import Runner
+from core.settings import as_request
 from tests.core.helpers import NO_VALIDATION, fit, outputs, records, table_of
 from tests.rounding import up_to_rounding
 
@@ -28,16 +29,21 @@ def curved(random):
 
 def test_a_straight_line_is_left_alone(random):
     x, z = random.normal(size=(2, ROWS))
-    request = auto({"x": x, "z": z, "y": x - z + random.normal(size=ROWS)}).summary.request
+    request = as_request(
+        auto({"x": x, "z": z, "y": x - z + random.normal(size=ROWS)}).summary.request
+    )
     assert request == {"type": "ridge", "target": "y", **NO_VALIDATION}
 
 
 def test_finds_a_bend_and_a_product(random):
     summary = auto(curved(random)).summary
-    assert summary.request["columns"].keys() == {"x"} and summary.request["columns"]["x"]["knots"]
-    assert [*map(set, summary.request["interactions"])] == [{"x", "z"}]
+    assert (
+        as_request(summary.request)["columns"].keys() == {"x"}
+        and as_request(summary.request)["columns"]["x"]["knots"]
+    )
+    assert [*map(set, as_request(summary.request)["interactions"])] == [{"x", "z"}]
     (winner,) = (entry for entry in summary.leaderboard if entry.winner)
-    assert (winner.request, winner.type) == (summary.request, summary.type)
+    assert (as_request(winner.request), winner.type) == (as_request(summary.request), summary.type)
     assert winner.score == pytest.approx(0.1, rel=0.2)
     scores = [entry.score for entry in summary.leaderboard]
     assert scores == sorted(scores)
@@ -47,7 +53,9 @@ def test_finds_codes_and_a_sentinel(random):
     shop, days = random.integers(1, 13, ROWS), random.uniform(1, 30, ROWS).round(1)
     never = random.random(ROWS) < 0.3
     y = random.normal(size=13)[shop] + np.where(never, 0, days / 10) + random.normal(0, 0.1, ROWS)
-    columns = auto({"shop": shop, "days": np.where(never, 999, days), "y": y}).summary.request
+    columns = as_request(
+        auto({"shop": shop, "days": np.where(never, 999, days), "y": y}).summary.request
+    )
     assert columns["columns"] == {"shop": {"as": "category"}, "days": {"missing": [999]}}
 
 
@@ -56,7 +64,7 @@ def test_logs_are_scored_in_own_units_and_take_a_new_zero(random):
     price = np.sqrt(size) * random.lognormal(0, 0.05, ROWS)
     model = auto({"size": size, "y": price})
     logs = {"size": {"transform": "log1p"}, "y": {"transform": "log"}}
-    assert model.summary.request["columns"] == logs
+    assert as_request(model.summary.request)["columns"] == logs
     (winner,) = (entry for entry in model.summary.leaderboard if entry.winner)
     assert winner.score == pytest.approx(np.std(price - np.sqrt(size)), rel=0.1)
     assert outputs(model, [{"size": 0}]) == pytest.approx([1], abs=0.2)
@@ -85,7 +93,7 @@ def test_the_winner_trains_the_same_model_again(random, classifies):
     settings = {"threshold": {"beta": 2}} if classifies else {}
     table = table_of(data)
     model = stored.load(stored.dump(fit(table, "auto", seed=7, **settings)))
-    again = fit(table, **model.summary.request)
+    again = fit(table, **as_request(model.summary.request))
     assert again.predictor.model_dump_json() == model.predictor.model_dump_json()
     assert again.summary.leaderboard is None
 
@@ -94,7 +102,7 @@ def test_the_same_rows_in_any_order_and_chunks_give_the_same_search(random):
     data, order = curved(random), random.permutation(ROWS)
     first = auto(data)
     second = auto(table_of({name: cells[order] for name, cells in data.items()}, chunk_rows=90))
-    assert second.summary.request == up_to_rounding(first.summary.request)
+    assert as_request(second.summary.request) == up_to_rounding(as_request(first.summary.request))
     assert outputs(second, records(data)) == pytest.approx(outputs(first, records(data)))
 
 
@@ -131,8 +139,8 @@ def test_the_callers_settings_stand(random):
     asked |= {"validation": {"folds": 2, "time": "year"}}
     model = auto(data, columns={"x": {"degree": 1}}, **asked)
     for entry in model.summary.leaderboard:
-        assert entry.request.items() >= asked.items()
-        assert entry.request["columns"]["x"] == {"degree": 1}
+        assert as_request(entry.request).items() >= asked.items()
+        assert as_request(entry.request)["columns"]["x"] == {"degree": 1}
 
 
 @pytest.mark.parametrize(
@@ -177,7 +185,7 @@ def test_a_search_stops_when_its_work_is_spent(random, monkeypatch):
     monkeypatch.setattr(search, "_WORK", 1)
     monkeypatch.setattr(search, "_WORK_WITHOUT_PENALTY", 0)
     summary = auto(curved(random)).summary
-    assert len(summary.leaderboard) <= 4 and "interactions" not in summary.request
+    assert len(summary.leaderboard) <= 4 and "interactions" not in as_request(summary.request)
 
 
 def test_naive_bayes_is_tried_even_when_logistic_uses_up_the_work(random, monkeypatch):

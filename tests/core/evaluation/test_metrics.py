@@ -98,7 +98,7 @@ def test_the_best_threshold_beats_every_other(beta):
 
 def test_a_threshold_for_a_beta_is_chosen_on_held_out_rows():
     model = trained("logistic", "flag", threshold={"beta": 2})
-    assert model.summary.settings["threshold"] < 0.5
+    assert model.summary.settings.threshold < 0.5
     others = [row.f_beta for row in assess(model, beta=2).thresholds]
     assert assess(model, beta=2).validation.f_beta >= max(others)
 

@@ -69,7 +69,7 @@ def test_the_curve_is_the_held_out_loss_and_lambda_its_lowest_point(type, target
     folds = PredefinedSplit(data.splitter.for_tuning(data.usable).fold_of_row)
     summary = fit(COLUMNS, type, target, **settings).summary
     best = min(summary.path.points, key=lambda point: point.loss)
-    assert summary.settings["lambda"] == best.lambda_
+    assert summary.settings.lambda_ == best.lambda_
     if type == "logistic":
         peer = LogisticRegression(C=1 / (320 * best.lambda_), tol=1e-10)
         shares = cross_val_predict(peer, NUMBERS, y, cv=folds, method="predict_proba")
@@ -102,7 +102,7 @@ def test_the_one_standard_error_rule_removes_a_useless_column():
     summary = fit(COLUMNS, "lasso", features=list("abc"), lambda_rule="one_standard_error").summary
     best = min(summary.path.points, key=lambda point: point.loss)
     within = [p.lambda_ for p in summary.path.points if p.loss <= best.loss + best.std_error]
-    assert summary.settings["lambda"] == max(within) > best.lambda_
+    assert summary.settings.lambda_ == max(within) > best.lambda_
     assert (summary.selection.kept, summary.selection.removed) == (["a", "b"], ["c"])
 
 
@@ -130,7 +130,7 @@ def test_time_only_runs_forward_and_groups_stay_whole(validation):
 
 def test_a_large_table_holds_out_a_fifth():
     model = fit(mixed(rows=5_005), "linear", features=["a"])
-    assert model.summary.settings["validation"] == {"holdout": 0.2}
+    assert model.summary.settings.model_dump()["validation"] == {"holdout": 0.2}
     assert (assess(model).train.rows, assess(model).validation.rows) == (5_005, 1_001)
 
 

@@ -4,6 +4,8 @@ import pytest
 from core.artifact.results import RegressionStats, outcome_of
 from core.evaluation.metrics import metrics_of
 from core.evaluation.verdict import Remedies, judge
+from core.families.catalog import family_for
+from core.families.gaussian import Gaussian
 from core.tables.columns import Column
 from core.terms.target import Target
 from tests.core.helpers import fit
@@ -16,13 +18,19 @@ def classified(accuracy, classes):
     actual = np.repeat(np.arange(classes), 100)
     said = np.where(np.arange(len(actual)) % 100 < accuracy, actual, (actual + 1) % classes)
     chances = np.where(said[:, None] == np.arange(classes), 0.9, 0.1 / (classes - 1))
-    target = Target(column=Column(name="y", type="number"), classes=tuple(range(classes)))
+    target = Target(
+        column=Column(name="y", type="number"),
+        family=family_for("logistic", classes, None),
+        classes=tuple(range(classes)),
+    )
     return metrics_of(outcome_of(actual, chances, np.ones(len(actual))), target, 1, 0.5)
 
 
 def regressed(r2):
     errors = RegressionStats(rows=100, weight=100, mean=0, scatter=1, squared=1 - r2, absolute=1)
-    return metrics_of(errors, Target(column=Column(name="y", type="number")), 1, 0.5)
+    return metrics_of(
+        errors, Target(column=Column(name="y", type="number"), family=Gaussian()), 1, 0.5
+    )
 
 
 @pytest.mark.parametrize("classes", [2, 3])

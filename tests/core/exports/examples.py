@@ -28,6 +28,9 @@ RECIPES = {
     "elastic net": (
         "elastic_net", "amount", {"lambda": 0.01, "columns": {"amount": {"transform": "log1p"}}}
     ),
+    "poisson": ("poisson", "claims", _LINEAR | {"lambda": 0.01, "exposure": "years"}),
+    "gamma": ("gamma", "amount", {"lambda": 0, "columns": _BENDS}),
+    "tweedie": ("tweedie", "claims", {"lambda": 0.01, "l1_ratio": 0.5, "exposure": "years"}),
     "binary": ("logistic", "flag", _LINEAR | {"lambda": 0.01, "threshold": 0.3}),
     "multinomial": ("logistic", "grade", _LINEAR | {"lambda": 0.01}),
     "binary Bayes": ("naive_bayes", "answer", {"columns": _STRAIGHT, "threshold": 0.7}),
@@ -54,6 +57,7 @@ def features(rows, seed):
         "town": some_of(_TOWNS, None),
         "shop": some_of([*"aaaaabbbbcccdefgh"], "n/a"),
         "stops": some_of(_STOPS),
+        "years": np.random.default_rng(seed).uniform(0.1, 3, rows).tolist(),
     }
 
 
@@ -66,6 +70,7 @@ def example(recipe):
     rank = score.argsort().argsort()
     targets = {
         "amount": np.exp(score / 3),
+        "claims": random.poisson(np.exp(score / 3) * columns["years"]),
         "flag": rank > 100,
         "grade": rank // 75,
         "answer": np.where(rank > 180, "it's \\ so", "No"),

@@ -6,6 +6,7 @@ from contextlib import suppress
 import polars as pl
 import pytest
 
+from core.artifact.upgrade import FORMAT
 from core.audit.drift import drift
 from core.errors import InputError
 from core.evaluation.assessment import assess, evaluate_records
@@ -63,8 +64,9 @@ def test_a_file_may_pass_through_other_tools():
     ("path", "value", "reason"),
     [
         (["format"], "onnx", "format"),
-        (["version"], 2, "Upgrade"),
+        (["version"], FORMAT + 1, "Upgrade"),
         (["version"], 0, "version"),
+        (["version"], 1.5, "version"),
         (["version"], "1", "version"),
         (["more"], 1, "more"),
         (["model"], [], "model"),
@@ -89,6 +91,7 @@ def test_an_altered_file_is_refused(path, value, reason):
         (["predictor", "plan", "encoders", 0, "part", "column"], "town", "suit the column 'town'"),
         (["predictor", "plan", "inputs", 0, "column", "type"], "text", "extent"),
         (["record", "type"], "ridge", "agree"),
+        (["predictor", "target", "family"], {"name": "poisson"}, "agree"),
         (["results", "train", "tallies"], [], "own classes"),
     ],
 )
@@ -100,7 +103,7 @@ def test_a_correct_checksum_does_not_excuse_nonsense(path, value, reason):
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
-@pytest.mark.parametrize("recipe", ["linear", "multinomial", "binary Bayes"])
+@pytest.mark.parametrize("recipe", ["linear", "multinomial", "binary Bayes", "poisson"])
 def test_whatever_is_accepted_can_be_served(recipe):
     dice, original, refused = random.Random(0), document_of(recipe), 0
     for _ in range(100):

@@ -45,6 +45,13 @@ def test_every_type_of_model(engine, recipe):
     assert_same_answers(engine, example(recipe), new_rows(seed=1) + new_rows(seed=2))
 
 
+def test_a_row_without_a_positive_exposure_has_no_answer(engine):
+    rows = [new_rows(seed=1)[0] | {"years": years} for years in (None, 0, -1)]
+    assert not np.isfinite(
+        np.array(exported_answers(engine, example("poisson"), rows)[0], float)
+    ).any()
+
+
 @pytest.mark.parametrize("recipe", ["ridge", "Bayes"])
 def test_a_table_loaded_as_text(dialect, recipe):
     rows = [{k: "" if v is None else str(v) for k, v in row.items()} for row in new_rows(seed=3)]

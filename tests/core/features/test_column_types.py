@@ -120,7 +120,7 @@ def test_rows_frames_and_the_design_agree_on_every_type(every_type, settings):
     )
     rows = records(every_type)
     by_row = outputs(model, rows)
-    by_frame = Scorer(model.predictor).score_frame(pl.DataFrame(every_type)).values
+    by_frame = Scorer(model.predictor).score_frame(pl.DataFrame(every_type)).predicted
     assert_allclose(by_frame, by_row, atol=1e-10)
     if settings["type"] == "linear":
         assert np.mean((by_row - every_type["y"]) ** 2) / 2 == approx(

@@ -8,7 +8,7 @@ from pytest import approx
 
 from core.errors import InputError, TrainingError
 from core.evaluation.assessment import assess
-from tests.core.helpers import codes, estimates, fit, predict
+from tests.core.helpers import NO_VALIDATION, codes, estimates, fit, predict
 
 GROUPS = {"g": list("aabbcc"), "y": [9, 11, 19, 21, 39, 41]}
 MORE_GROUPS = {"g": list("aabbccbb"), "y": [9, 11, 19, 21, 39, 41, 20, 20]}
@@ -82,7 +82,7 @@ def test_true_is_the_positive_class():
     y = [True, False, False, False, True, True, True, False]
     model = fit({"x": [0, 0, 0, 0, 1, 1, 1, 1], "y": y}, "logistic", lambda_=0)
     assert estimates(model) == approx({"(intercept)": -math.log(3), "x": 2 * math.log(3)})
-    assert model.summary.settings["positive"] is True
+    assert model.summary.settings.positive is True
     [answer] = predict(model, {"x": 1})
     assert answer == {"value": True, "probabilities": approx({"false": 0.25, "true": 0.75})}
 
@@ -99,7 +99,7 @@ def test_true_is_the_positive_class():
 )
 def test_which_class_is_positive(labels, asked, positive):
     model = fit({"x": [1, 2, 3], "y": labels}, "naive_bayes", positive=asked)
-    chosen = model.summary.settings["positive"]
+    chosen = model.summary.settings.positive
     assert (chosen, type(chosen)) == (positive, type(positive))
 
 
@@ -156,3 +156,11 @@ def test_a_date_means_the_same_alone_as_among_its_neighbours():
     model = fit({"day": ["25/03/2024", "04/03/2024"], "y": [25, 4]}, "linear")
     answers = predict(model, {"day": "04/03/2024"}, {"day": "2024-03-11"})
     assert [answer["value"] for answer in answers] == approx([4, 11])
+
+
+def test_separation_of_one_class_among_three_is_found():
+    """Only class 1 has an x, so the indicator of a missing one has no finite coefficient."""
+    x, y = [-1.1, -4.7, -4.9, 1.1, 1.2, 0.6] + [None] * 39, [1] * 6 + [0] * 2 + [1] * 22 + [2] * 15
+    model = fit({"x": x, "y": y}, "logistic", lambda_=0, **NO_VALIDATION)
+    assert ("separating_term", "x") in codes(model)
+    assert max(abs(c.estimate or 0) for c in model.summary.coefficients) < 10

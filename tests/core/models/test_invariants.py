@@ -12,6 +12,7 @@ from tests.core.helpers import NO_VALIDATION, fit, outputs, predict, records, ta
 from tests.core.samples import (
     BAYES,
     LOGISTICS,
+    RATES,
     REGRESSIONS,
     mixed,
     name_of,
@@ -22,6 +23,7 @@ from tests.rounding import up_to_rounding
 LINEAR = REGRESSIONS + LOGISTICS
 DESCENTS = [{**s, "solver": mode} for mode in ("batch", "stochastic", "mini_batch") for s in LINEAR]
 TUNED = [{"type": "ridge"}, {"type": "lasso"}, {"type": "logistic", "target": "kind"}]
+TUNED += [{"type": "poisson", "target": "visits"}]
 COLUMNS = mixed()
 COLUMNS["c"] = np.where(np.arange(120) % 5 == 0, None, COLUMNS["c"])
 ROWS = records(COLUMNS)
@@ -44,7 +46,7 @@ class Trained:
         )
 
 
-@pytest.fixture(scope="module", params=LINEAR + BAYES + DESCENTS + TUNED, ids=name_of)
+@pytest.fixture(scope="module", params=LINEAR + RATES + BAYES + DESCENTS + TUNED, ids=name_of)
 def trained(request):
     return Trained(request.param)
 
@@ -68,7 +70,7 @@ def test_chunk_size_and_chunks_on_disk(trained, monkeypatch):
 def test_a_weight_of_two_is_a_doubled_row(trained):
     weight = 1 + (np.arange(120) % 3 == 0)
     # Folds of doubled rows are other folds, so λ is held still.
-    same = {"lambda_": trained.model.summary.settings.get("lambda")}
+    same = {"lambda_": trained.model.summary.settings.lambda_}
     weighted = trained.on(COLUMNS | {"w": weight}, weights="w", **same)
     doubled = trained.on({name: cells.repeat(weight) for name, cells in COLUMNS.items()}, **same)
     assert_allclose(outputs(weighted, ROWS), outputs(doubled, ROWS), rtol=0, atol=trained.tolerance)
@@ -84,10 +86,10 @@ def test_a_row_scores_the_same_alone_in_a_batch_and_in_a_frame(trained):
     explained = predict(trained.model, *rows, explain=True)
     values = [answer["value"] for answer in batch]
     assert [answer["value"] for answer in explained] == up_to_rounding(values)
+    assert predict(trained.model, *rows, *ROWS, explain=True)[:22] == up_to_rounding(explained)
     scored = Scorer(trained.model.predictor).score_frame(pl.DataFrame(rows))
-    by_frame = scored.values.to_numpy() if scored.probabilities is None else scored.probabilities
-    assert_allclose(by_frame, outputs(trained.model, rows), rtol=1e-13)
-    assert scored.warnings == {
+    assert_allclose(scored.predicted, outputs(trained.model, rows), rtol=1e-13)
+    assert {(one.code, one.field.name): len(one.rows) for one in scored.reading.oddities} == {
         ("unseen_level", "colour"): 1,
         ("missing_value", "a"): 1,
         ("missing_value", "colour"): 1,
@@ -112,6 +114,8 @@ def test_contributions_sum_to_the_score(trained):
                 answer["probabilities"][str(why[key]).lower()] for key in ("class", "against")
             )
             score = np.log(own / other)
+        elif why["scale"] == "log":
+            score = np.log(score)
         assert why["baseline"] + sum(why["contributions"].values()) == pytest.approx(
             score, abs=1e-9
         )

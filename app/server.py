@@ -12,7 +12,6 @@ from app.service import Service
 from app.settings import Config
 from app.web.gateway import Gateway
 from app.web.security import is_loopback
-from app.web.wire import Http
 from core.errors import InputError
 
 _DRAIN_SECONDS = 20
@@ -52,7 +51,7 @@ def serve(config: Config, host: str, port: int, *, with_worker: bool) -> None:
         host=host,
         port=port,
         lifespan="on",
-        http=Http,
+        http="httptools",
         ws="none",
         log_config=None,
         access_log=False,

@@ -116,7 +116,7 @@ def when_parent_ends(action: Callable[[], object]) -> None:
 def _outcome(
     receiver: Connection, pid: int, budget: Budget, watch: Callable[[Any], None]
 ) -> tuple[str, Any]:
-    started, note, is_idle = time.monotonic(), None, False
+    started, note = time.monotonic(), None
     while True:
         if receiver.poll(_TICK_SECONDS):
             kind, note = receiver.recv()
@@ -124,24 +124,8 @@ def _outcome(
                 return kind, note
         # A child that has just ended may have left its answer in the pipe.
         with suppress(psutil.NoSuchProcess):
-            child, seconds = psutil.Process(pid), time.monotonic() - started
-            budget.check(seconds, child.memory_info().rss)
-            if not is_idle and (is_idle := _finds_room(child, seconds)):
-                _make_idle(child)
+            budget.check(time.monotonic() - started, psutil.Process(pid).memory_info().rss)
         watch(note)
-
-
-def _finds_room(child: psutil.Process, seconds: float) -> bool:
-    """If other programs keep every core busy, a child in the idle class would all but stop."""
-    used = child.cpu_times()
-    return seconds >= _TICK_SECONDS and used.user + used.system > seconds / 2
-
-
-def _make_idle(child: psutil.Process) -> None:
-    """Linux lets a nice thread finish its turn on a core, but puts an idle one aside at once."""
-    for thread in child.threads():
-        with suppress(AttributeError, OSError):  # Another system, or a thread that has ended.
-            os.sched_setscheduler(thread.id, os.SCHED_IDLE, os.sched_param(0))
 
 
 def _main(work: Callable[[], object], sender: Connection, scratch: Path) -> None:

@@ -115,20 +115,9 @@ def as_shape(shape: type[Shape], value: object) -> Shape:
         raise invalid_request(error.errors()) from None
 
 
-class _WrittenJson(Response):
-    """Skips `Response.__init__`, which takes as long as scoring a row does."""
-
-    status_code, background = 200, None
-
-    def __init__(self, body: bytes) -> None:
-        self.body = body
-        length = b"%d" % len(body)
-        self.raw_headers = [(b"content-length", length), (b"content-type", b"application/json")]
-
-
 def json_response(content: bytes | str) -> Response:
     """For JSON that is already written."""
-    return _WrittenJson(content.encode() if isinstance(content, str) else content)
+    return Response(content, media_type="application/json")
 
 
 def file_response(path: Path, media_type: str, headers: dict[str, str]) -> Response:

@@ -1,13 +1,24 @@
-from types import SimpleNamespace
+import os
+import subprocess
+import sys
 
-import pytest
+# In a new interpreter, since a process has one fork server for life.
+NICENESS_OF_A_CHILD = """
+import os, sys
+from functools import partial
+from pathlib import Path
+from app.processes import children
+from app.storage import Storage
 
-from app.processes.children import _finds_room
+storage = Storage(Path(sys.argv[1]))
+storage.prepare()
+children.preload([])
+budget = children.Budget(seconds=60, memory=1 << 30, setting="LINEAL_REQUEST")
+print(children.run(partial(os.nice, 0), budget, storage), os.nice(0))
+"""
 
 
-@pytest.mark.parametrize(
-    ("used", "seconds", "has_room"), [(0.05, 0.05, True), (0.1, 1, False), (0.01, 0.001, False)]
-)
-def test_only_a_child_that_has_had_a_core_becomes_idle(used, seconds, has_room):
-    child = SimpleNamespace(cpu_times=lambda: SimpleNamespace(user=used, system=0))
-    assert _finds_room(child, seconds) == has_room
+def test_a_child_runs_at_a_lower_priority_than_its_parent(tmp_path):
+    output = subprocess.check_output([sys.executable, "-c", NICENESS_OF_A_CHILD, tmp_path])
+    child, parent = map(int, output.split())
+    assert child > parent == os.nice(0)

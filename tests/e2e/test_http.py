@@ -1,4 +1,4 @@
-"""A response's head waits for its body. No way of speaking HTTP may leave it waiting."""
+"""The less usual ways of speaking HTTP/1.1: HEAD, 100-continue, keep-alive and pipelining."""
 
 import json
 import socket
@@ -40,6 +40,15 @@ def test_a_caller_that_waits_for_leave_to_send_gets_it(connection, head):
     answer = HTTPResponse(connection)
     answer.begin()
     assert json.load(answer)["predictions"] == [{"value": approx(105.1747, abs=1e-4)}]
+
+
+def test_a_connection_is_kept_alive(connection, head):
+    for _ in range(2):
+        connection.sendall(head + b"\r\n" + BODY)
+        answer = HTTPResponse(connection)
+        answer.begin()
+        assert answer.headers["content-type"] == "application/json"
+        assert json.load(answer)["predictions"] == [{"value": approx(105.1747, abs=1e-4)}]
 
 
 def test_requests_sent_together_are_answered_in_order_before_closing(connection, head):

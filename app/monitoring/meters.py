@@ -5,7 +5,7 @@ Labels are route templates, statuses and the names of existing models, so they a
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterator, Mapping
 from http import HTTPMethod
 from itertools import accumulate
 
@@ -38,10 +38,10 @@ class Meters(Collector):
         timings.counts[bisect_left(_BUCKETS, seconds)] += 1
         timings.seconds += seconds
 
-    def count_predictions(self, model: str, rows: int, warning_codes: Iterable[str]) -> None:
+    def count_predictions(self, model: str, rows: int, warnings: Mapping[str, int]) -> None:
         self._rows[model] += rows
-        if warning_codes:
-            self._warnings[model].update(warning_codes)
+        if warnings:
+            self._warnings[model].update(warnings)
 
     def keep_models(self, existing: Container[str]) -> None:
         for model in [model for model in self._rows if model not in existing]:

@@ -10,9 +10,11 @@ from app.datasets.schemas import Dataset
 from app.errors import ForbiddenError
 from app.predictions import formats
 from app.predictions.bulk.answering import answer_file, answer_in_bulk
+from app.predictions.counting import counted
 from app.predictions.records import DatasetId, rows_or_dataset
 from app.predictions.schemas import PredictOptions
 from app.predictions.scorers import Served
+from app.predictions.tally import Tally
 from app.service import Service
 from app.settings import Config
 from app.web.bodies import json_response, read_json
@@ -39,9 +41,9 @@ async def predict(
         )
     body = await read_json(request, service.config)
     as_they_are = wanted in (formats.JSON, None) and not options.keep
-    match await service.for_body(body, _score, served, body, options, as_they_are, service.config):
-        case answer, rows, warning_codes:
-            service.meters.count_predictions(served.version.model, rows, warning_codes)
+    scoring = service.for_body(body, _score, served, body, options, as_they_are, service.config)
+    match await counted(service, served, scoring):
+        case bytes() as answer:
             return json_response(answer)
         case DatasetId() as dataset_id:
             dataset = await _dataset(service, request, dataset_id)
@@ -52,18 +54,17 @@ async def predict(
 
 def _score(
     served: Served, body: bytes, options: PredictOptions, as_they_are: bool, config: Config
-) -> tuple[bytes, int, list[str]] | DatasetId | None:
+) -> tuple[bytes | DatasetId | None, Tally]:
     """The answer, if the body holds rows whose predictions can be sent as they are."""
     rows = rows_or_dataset(body, config)
     if isinstance(rows, DatasetId):
-        return rows
+        return rows, Tally()
     if not as_they_are:
-        return None
+        return None, Tally()
     predictions = served.scorer.predict(
         rows, strict=options.strict, explain=options.explain, interval=options.interval
     )
-    codes = [w["code"] for each in predictions if "warnings" in each for w in each["warnings"]]
-    return orjson.dumps({**served.heading, "predictions": predictions}), len(predictions), codes
+    return orjson.dumps({**served.heading, "predictions": predictions}), Tally.of(predictions)
 
 
 async def _dataset(service: Service, request: Request, dataset_id: str) -> Dataset:

@@ -2,10 +2,10 @@
 
 import json
 from bisect import bisect
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import accumulate
+from typing import Self
 
 from core.base import Notice
 from core.scoring.inputs import RowWarning
@@ -16,28 +16,32 @@ _HEADER_BYTES = 3000
 
 @dataclass
 class Tally:
+    """Of plain dicts: every request makes one, and a Counter is slow to make."""
+
     rows: int = 0
-    _counts: Counter[tuple[str, str]] = field(default_factory=Counter)
+    codes: dict[str, int] = field(default_factory=dict)
+    """How many warnings had each code."""
+    _counts: dict[tuple[str, str], int] = field(default_factory=dict)
     _first: dict[tuple[str, str], tuple[int, str]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, predictions: Iterable[Prediction]) -> Self:
+        tally = cls()
+        tally.add(predictions)
+        return tally
 
     def warn(self, warning: RowWarning, row: int, count: int = 1) -> None:
         """`row` is the first of `count` rows with a warning of this code and column."""
-        kind = warning["code"], warning["column"]
-        self._counts[kind] += count
-        self._first.setdefault(kind, (row, warning["message"]))
+        code, column = warning["code"], warning["column"]
+        self.codes[code] = self.codes.get(code, 0) + count
+        self._counts[code, column] = self._counts.get((code, column), 0) + count
+        self._first.setdefault((code, column), (row, warning["message"]))
 
     def add(self, predictions: Iterable[Prediction]) -> None:
         for prediction in predictions:
             for warning in prediction.get("warnings", ()):
                 self.warn(warning, self.rows)
             self.rows += 1
-
-    @property
-    def codes(self) -> Counter[str]:
-        codes: Counter[str] = Counter()
-        for (code, _), count in self._counts.items():
-            codes[code] += count
-        return codes
 
     @property
     def summary(self) -> list[Notice]:

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from app.models.schemas import Ref
 from app.monitoring.routes import check_ready
+from app.predictions.counting import counted
 from app.predictions.scorers import Served
 from app.predictions.tally import Tally
 from app.protocols import signature
@@ -145,9 +146,8 @@ async def _answer(
 ) -> Response:
     served = await service.scorers.get(ref)
     body = await read_packed(request, service.config)
-    answer, tally = await service.for_body(body, _score, served, body, json_length, service.config)
-    service.meters.count_predictions(served.version.model, tally.rows, tally.codes)
-    return json_response(answer)
+    scoring = service.for_body(body, _score, served, body, json_length, service.config)
+    return json_response(await counted(service, served, scoring))
 
 
 def _score(
@@ -163,8 +163,7 @@ def _score(
     rows = records_of(names, columns_of(asked.inputs, memoryview(body)[end:], config), config)
     strict = asked.parameters is not None and asked.parameters.strict
     predictions = served.scorer.predict(rows, strict=strict)
-    tally = Tally()
-    tally.add(predictions)
+    tally = Tally.of(predictions)
     answer: dict[str, Any] = {
         "model_name": served.version.model,
         "model_version": str(served.version.number),

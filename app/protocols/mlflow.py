@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, StrictBool, StrictInt, model_validator
 from app.models.schemas import Ref
 from app.predictions import formats
 from app.predictions.bulk.answering import MLFLOW, answer_file
+from app.predictions.counting import counted
 from app.predictions.records import check_row_count
 from app.predictions.schemas import PredictOptions
 from app.predictions.scorers import Served
@@ -76,9 +77,8 @@ async def invoke(service: CurrentService, request: Request, ref: Ref) -> Respons
     if formats.is_file(request.headers.get("content-type", "").encode("latin-1")):
         return await answer_file(service, request, served, PredictOptions(), MLFLOW)
     body = await read_packed(request, service.config)
-    answer, tally = await service.for_body(body, _score, served, body, service.config)
-    service.meters.count_predictions(served.version.model, tally.rows, tally.codes)
-    return json_response(answer)
+    scoring = service.for_body(body, _score, served, body, service.config)
+    return json_response(await counted(service, served, scoring))
 
 
 def _score(served: Served, body: bytes, config: Config) -> tuple[bytes, Tally]:
@@ -88,8 +88,7 @@ def _score(served: Served, body: bytes, config: Config) -> tuple[bytes, Tally]:
         raise invalid("'probabilities' applies to a model of classes. Leave it out.")
     rows = _records(asked, list(served.scorer.inputs.fields), config)
     predictions = served.scorer.predict(rows, strict=params.strict)
-    tally = Tally()
-    tally.add(predictions)
+    tally = Tally.of(predictions)
     answer = {"predictions": [each["value"] for each in predictions]}
     if params.probabilities:
         answer["probabilities"] = [each["probabilities"] for each in predictions]

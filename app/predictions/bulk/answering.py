@@ -7,6 +7,7 @@ from fastapi import Request, Response
 
 from app.datasets.schemas import Dataset
 from app.predictions import formats
+from app.predictions.counting import counted
 from app.predictions.schemas import PredictOptions
 from app.predictions.scorers import Served
 from app.predictions.tally import Tally, as_header
@@ -42,6 +43,13 @@ class Order(NamedTuple):
         return list(dict.fromkeys([*self.served.scorer.inputs.fields, *self.options.keep]))
 
 
+class Receipt(NamedTuple):
+    """What the headers say of an answer."""
+
+    rows: int
+    warnings: list[Notice]
+
+
 async def answer_file(
     service: Service, request: Request, served: Served, options: PredictOptions, answer_type: str
 ) -> Response:
@@ -57,17 +65,17 @@ async def answer_in_bulk(
     async with service.scratch() as folder:
         path = folder / "answer"
         order = Order(source, served, options, answer_type, path, service.storage, service.config)
-        tally, notices = await service.in_child(_fulfil, order)
-        service.meters.count_predictions(served.version.model, tally.rows, tally.codes)
+        receipt = await counted(service, served, service.in_child(_fulfil, order))
         headers = {
             "Lineal-Model": f"{served.version.model}@{served.version.number}",
-            "Lineal-Rows": str(tally.rows),
-            "Lineal-Warnings": as_header(notices + tally.summary),
+            "Lineal-Rows": str(receipt.rows),
+            "Lineal-Warnings": as_header(receipt.warnings),
         }
         return file_response(path, formats.JSON if answer_type == MLFLOW else answer_type, headers)
 
 
-def _fulfil(order: Order) -> tuple[Tally, list[Notice]]:
-    from app.predictions.bulk.run import run
+def _fulfil(order: Order) -> tuple[Receipt, Tally]:
+    from app.predictions.bulk.run import run  # Here in the child, since it loads Arrow.
 
-    return run(order)
+    tally, notices = run(order)
+    return Receipt(tally.rows, notices + tally.summary), tally

@@ -26,7 +26,7 @@ from core.tables.options import ReadOptions
 
 
 @dataclass(frozen=True)
-class Order:
+class Submission:
     model: str
     asked: TrainRequest
     idempotency_key: str | None
@@ -37,39 +37,43 @@ async def submit(service: Service, model: str, body: bytes, idempotency_key: str
     inline = None
     async with service.scratch() as folder:
         rows = folder / "rows.json"
-        order = await service.for_body(
-            body, _read_order, model, body, idempotency_key, rows, service.config
+        submission = await service.for_body(
+            body, _read_submission, model, body, idempotency_key, rows, service.config
         )
-        if order.asked.dataset is None:
-            inline = await _store_rows(service, order, rows)
-    return await to_thread.run_sync(_enqueue, service, order, inline)
+        if submission.asked.dataset is None:
+            inline = await _store_rows(service, submission, rows)
+    return await to_thread.run_sync(_enqueue, service, submission, inline)
 
 
-def _read_order(model: str, body: bytes, key: str | None, rows: Path, config: Config) -> Order:
+def _read_submission(
+    model: str, body: bytes, key: str | None, rows: Path, config: Config
+) -> Submission:
     asked = set_rows_aside(TrainRequest, body, rows, config)
     if key is None:
-        return Order(model, asked, None, None)
+        return Submission(model, asked, None, None)
     # By meaning, so that a retry may space or order its JSON differently.
     meaning = json.dumps([model, parse_json(body, config)], sort_keys=True)
-    return Order(model, asked, key, sha256(meaning.encode()).hexdigest())
+    return Submission(model, asked, key, sha256(meaning.encode()).hexdigest())
 
 
-async def _store_rows(service: Service, order: Order, rows: Path) -> Dataset:
-    columns = order.asked.columns.items()
+async def _store_rows(service: Service, submission: Submission, rows: Path) -> Dataset:
+    columns = submission.asked.columns.items()
     options = ReadOptions(
         date_orders={name: column.date_order for name, column in columns if column.date_order},
         text=[name for name, column in columns if column.as_type in TEXT_TYPES],
     )
     return await service.in_child(
-        store_table, service.storage, rows, order.model, options, service.config.read_limits
+        store_table, service.storage, rows, submission.model, options, service.config.read_limits
     )
 
 
-def _enqueue(service: Service, order: Order, inline: Dataset | None) -> Job:
+def _enqueue(service: Service, submission: Submission, inline: Dataset | None) -> Job:
     needed = None
     try:
         with service.database.exclusive() as session:
-            record = _earlier_job(session, order) or _new_job(service, session, order, inline)
+            record = _earlier_job(session, submission) or _new_job(
+                service, session, submission, inline
+            )
             # From here on the file stays: a commit that reports a failure may yet have happened.
             needed = record.dataset
         return record.as_job()
@@ -78,9 +82,11 @@ def _enqueue(service: Service, order: Order, inline: Dataset | None) -> Job:
             service.storage.discard(inline.file)
 
 
-def _earlier_job(session: Session, order: Order) -> store.JobRecord | None:
-    record = store.with_key(session, order.idempotency_key) if order.idempotency_key else None
-    if record and record.fingerprint != order.fingerprint:
+def _earlier_job(session: Session, submission: Submission) -> store.JobRecord | None:
+    record = (
+        store.with_key(session, submission.idempotency_key) if submission.idempotency_key else None
+    )
+    if record and record.fingerprint != submission.fingerprint:
         raise InputError(
             "idempotency_key_reused",
             f"This Idempotency-Key made job '{record.id}' from a different request. "
@@ -90,10 +96,10 @@ def _earlier_job(session: Session, order: Order) -> store.JobRecord | None:
 
 
 def _new_job(
-    service: Service, session: Session, order: Order, inline: Dataset | None
+    service: Service, session: Session, submission: Submission, inline: Dataset | None
 ) -> store.JobRecord:
-    dataset = inline or datasets.get(session, order.asked.dataset or "")
-    settings = order.asked.settings
+    dataset = inline or datasets.get(session, submission.asked.dataset or "")
+    settings = submission.asked.settings
     check_request(settings, dataset.columns, dataset.rows)
     if store.count_queued(session) >= (limit := service.config.max_queued_jobs):
         raise BusyError(
@@ -105,12 +111,12 @@ def _new_job(
         datasets.add(session, inline)
     record = store.JobRecord(
         id=new_id("job"),
-        model=order.model,
+        model=submission.model,
         dataset=dataset.id,
         settings=settings.model_dump(mode="json", exclude_defaults=True),
-        promote=order.asked.promote,
-        idempotency_key=order.idempotency_key,
-        fingerprint=order.fingerprint,
+        promote=submission.asked.promote,
+        idempotency_key=submission.idempotency_key,
+        fingerprint=submission.fingerprint,
     )
     session.add(record)
     service.queue.add(session, record.id)

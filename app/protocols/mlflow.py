@@ -8,7 +8,8 @@ from pydantic import BaseModel, Field, StrictBool, StrictInt, model_validator
 
 from app.models.schemas import Ref
 from app.predictions import formats
-from app.predictions.bulk.answering import MLFLOW, answer_file
+from app.predictions.bulk.answering import answer_file
+from app.predictions.bulk.order import MLFLOW
 from app.predictions.counting import counted
 from app.predictions.records import check_row_count
 from app.predictions.schemas import PredictOptions

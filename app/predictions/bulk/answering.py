@@ -1,46 +1,18 @@
 """A bulk answer is written to a file first, so that a bad row can still make it an error."""
 
-from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from fastapi import Request, Response
 
-from app.datasets.schemas import Dataset
 from app.predictions import formats
+from app.predictions.bulk.order import MLFLOW, Order, Source, Upload
 from app.predictions.counting import counted
 from app.predictions.schemas import PredictOptions
 from app.predictions.scorers import Served
 from app.predictions.tally import Tally, as_header
 from app.service import Service
-from app.settings import Config
-from app.storage import Storage
 from app.web.bodies import file_response, save_upload
 from core.base import Notice
-
-MLFLOW = "mlflow"  # An answer type beside the media types: JSON, in MLflow's shape.
-
-
-class Upload(NamedTuple):
-    body: Path
-    content_type: str
-
-
-Source: TypeAlias = Upload | Dataset | bytes  # The bytes of a JSON body with rows.
-
-
-class Order(NamedTuple):
-    source: Source
-    served: Served
-    options: PredictOptions
-    answer_type: str
-    destination: Path
-    storage: Storage
-    config: Config
-
-    @property
-    def columns(self) -> list[str]:
-        """Those that have to be read."""
-        return list(dict.fromkeys([*self.served.scorer.inputs.fields, *self.options.keep]))
 
 
 class Receipt(NamedTuple):

@@ -6,8 +6,8 @@ from typing import cast
 
 from app.datasets.schemas import Dataset
 from app.predictions.bulk import sources
-from app.predictions.bulk.answering import Order
 from app.predictions.bulk.batches import Batch, Batcher
+from app.predictions.bulk.order import Order
 from app.predictions.bulk.writers import write
 from app.predictions.records import rows_or_dataset
 from app.predictions.tally import Tally

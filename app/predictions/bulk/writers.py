@@ -12,9 +12,9 @@ import pyarrow.parquet as pq
 
 from app.predictions import formats, schemas
 from app.predictions.bulk import spreadsheet
-from app.predictions.bulk.answering import MLFLOW, Order
 from app.predictions.bulk.batches import Batch
 from app.predictions.bulk.kept import free_names, json_values
+from app.predictions.bulk.order import MLFLOW, Order
 from app.predictions.bulk.workbook import write_workbook
 from app.predictions.tally import Tally
 from core.base import Notice

@@ -1,0 +1,35 @@
+"""What the serving process hands to the child that scores a table."""
+
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+
+from app.datasets.schemas import Dataset
+from app.predictions.schemas import PredictOptions
+from app.predictions.scorers import Served
+from app.settings import Config
+from app.storage import Storage
+
+MLFLOW = "mlflow"  # An answer type beside the media types: JSON, in MLflow's shape.
+
+
+class Upload(NamedTuple):
+    body: Path
+    content_type: str
+
+
+Source: TypeAlias = Upload | Dataset | bytes  # The bytes of a JSON body with rows.
+
+
+class Order(NamedTuple):
+    source: Source
+    served: Served
+    options: PredictOptions
+    answer_type: str
+    destination: Path
+    storage: Storage
+    config: Config
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that have to be read."""
+        return list(dict.fromkeys([*self.served.scorer.inputs.fields, *self.options.keep]))

@@ -12,14 +12,14 @@ from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
 from app.database import SQLITE_FILE, Database, Record
-from app.datasets.store import DatasetRecord
 from app.errors import ConflictError, DamagedError, NotFoundError
 from app.jobs import heartbeats, ownership
-from app.jobs.queue import JobQueue
-from app.jobs.store import JobRecord
-from app.models.files import ModelFile
-from app.models.records import AliasRecord, ModelRecord, VersionRecord
 from app.settings import Config
+from app.state.datasets import DatasetRecord
+from app.state.jobs import JobRecord
+from app.state.model_files import ModelFile
+from app.state.models import AliasRecord, ModelRecord, VersionRecord
+from app.state.queue import JobQueue
 from app.storage import Storage
 from app.sweeping import named_files, sign
 

@@ -22,7 +22,6 @@ from app.jobs import routes as jobs
 from app.jobs.worker import work
 from app.logs import fields, log
 from app.models import routes as models
-from app.models.catalog import Entry, newly_live
 from app.monitoring import routes as monitoring
 from app.predictions import routes as predictions
 from app.processes import children
@@ -30,6 +29,7 @@ from app.processes.chores import repeat
 from app.processes.supervisor import supervised
 from app.protocols import routes as protocols
 from app.service import Service
+from app.state.catalog import Entry, newly_live
 from app.web import openapi
 
 # In the order of /docs, where the examples can be run from top to bottom.

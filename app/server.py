@@ -6,11 +6,11 @@ import sys
 import uvicorn
 
 from app import logs
+from app.gateway import Gateway
 from app.logs import fields, log
 from app.main import create_api
 from app.service import Service
 from app.settings import Config
-from app.web.gateway import Gateway
 from app.web.security import is_loopback
 from core.errors import InputError
 

@@ -12,13 +12,13 @@ from fastapi.concurrency import contextmanager_in_threadpool
 
 from app.database import Database
 from app.errors import DamagedError, NotFoundError
-from app.jobs.queue import JobQueue
 from app.logs import AccessLog
-from app.models.catalog import Catalog
-from app.monitoring.meters import Meters
-from app.predictions.scorers import Scorers
+from app.meters import Meters
 from app.processes import children
 from app.settings import Config
+from app.state.catalog import Catalog
+from app.state.queue import JobQueue
+from app.state.scorers import Scorers
 from app.storage import Storage
 from app.sweeping import named_files
 

@@ -7,10 +7,8 @@ from sqlalchemy import select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from app.database import Database, Record, now
-from app.datasets import store as datasets
-from app.jobs import store as jobs
 from app.logs import fields, log
-from app.models import store as models
+from app.state import datasets, jobs, models
 from app.storage import Storage
 
 SECONDS = 3600

@@ -1,8 +1,8 @@
 """Answers that need a whole model. They run in child processes, and give finished text."""
 
-from app.datasets.schemas import Dataset
-from app.models.catalog import Version
-from app.models.files import ModelFile
+from app.state.catalog import Version
+from app.state.datasets import Dataset
+from app.state.model_files import ModelFile
 from app.storage import Storage
 
 REPORT_POLICY = (

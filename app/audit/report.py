@@ -10,8 +10,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from app.audit import plots, wording
 from app.audit.charts import Chart
-from app.datasets.schemas import Dataset
-from app.models.catalog import Version
+from app.state.catalog import Version
+from app.state.datasets import Dataset
 from core.artifact.diagnostics import Check, Verdict
 from core.artifact.model import Model, Summary
 from core.artifact.record import Coefficient, Likelihood

@@ -9,7 +9,8 @@ import orjson
 
 from app.database import new_id, now
 from app.datasets.multipart import file_field
-from app.datasets.schemas import Dataset, UploadOptions
+from app.datasets.schemas import UploadOptions
+from app.state.datasets import Dataset
 from app.storage import Storage
 from core.errors import InputError, did_you_mean
 from core.execution.prefetch import in_background

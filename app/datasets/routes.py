@@ -3,9 +3,11 @@ from typing import Annotated, Any
 from anyio import to_thread
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
 
-from app.datasets import files, store
-from app.datasets.schemas import Dataset, UploadOptions
+from app.datasets import files
+from app.datasets.schemas import UploadOptions
 from app.service import CurrentService, Service
+from app.state import datasets
+from app.state.datasets import Dataset
 from app.web.bodies import json_response, save_upload
 from app.web.examples import HOUSES_CSV
 from app.web.openapi import problems
@@ -30,7 +32,7 @@ _UPLOAD = {
 
 def find_dataset(service: CurrentService, dataset_id: DatasetId) -> Dataset:
     with service.database.session() as session:
-        return store.get(session, dataset_id)
+        return datasets.get(session, dataset_id)
 
 
 NamedDataset = Annotated[Dataset, Depends(find_dataset)]
@@ -63,7 +65,7 @@ async def upload_dataset(
 
 def _add(service: Service, dataset: Dataset) -> None:
     with service.database.session() as session:
-        store.add(session, dataset)
+        datasets.add(session, dataset)
 
 
 @router.get("/datasets")
@@ -72,8 +74,8 @@ def list_datasets(
 ) -> Page[Dataset]:
     """Newest first."""
     with service.database.session() as session:
-        datasets = store.newest(session, limit + 1, cursor)
-    return Page[Dataset].of(datasets, limit, lambda dataset: dataset.id)
+        found = datasets.newest(session, limit + 1, cursor)
+    return Page[Dataset].of(found, limit, lambda dataset: dataset.id)
 
 
 @router.get("/datasets/{id}", responses=problems(404))
@@ -109,5 +111,5 @@ async def get_profile(
 def delete_dataset(service: CurrentService, dataset_id: DatasetId) -> None:
     """Refused while a job needs it. Models trained on it keep serving."""
     with service.database.exclusive() as session:
-        dataset = store.delete(session, dataset_id)
+        dataset = datasets.delete(session, dataset_id)
     service.storage.discard(dataset.file)

@@ -1,11 +1,10 @@
-from datetime import datetime
 from typing import Annotated
 
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
 from core.settings import Options
 from core.tables.columns import DateOrder, DecimalMark
-from core.tables.options import ReadOptions, TableInfo
+from core.tables.options import ReadOptions
 
 
 class UploadOptions(Options):
@@ -29,21 +28,3 @@ class UploadOptions(Options):
     @property
     def reading(self) -> ReadOptions:
         return ReadOptions(**self.model_dump(exclude={"name"}))
-
-
-class Dataset(TableInfo):
-    model_config = ConfigDict(use_attribute_docstrings=True)
-
-    id: str
-    name: str
-    sha256: str
-    """Of the file as it was sent."""
-    created: datetime
-
-    @property
-    def file(self) -> str:
-        return file_of(self.id)
-
-
-def file_of(dataset_id: str) -> str:
-    return f"datasets/{dataset_id}.parquet"

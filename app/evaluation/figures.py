@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from app.datasets.schemas import Dataset
 from app.datasets.sources import rows_set_aside
 from app.evaluation.schemas import Scoring
-from app.models.files import ModelFile
+from app.state.datasets import Dataset
+from app.state.model_files import ModelFile
 from app.storage import Storage
 
 

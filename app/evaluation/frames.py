@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from app.datasets.files import table_of
-from app.datasets.schemas import Dataset
+from app.state.datasets import Dataset
 from app.storage import Storage
 from core.scoring.inputs import Inputs
 from core.tables.conflicts import Expected, checked_frames

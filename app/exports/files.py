@@ -4,9 +4,9 @@ from pathlib import Path
 
 from app.database import now
 from app.exports.schemas import ExportOptions
-from app.models.catalog import Version
-from app.models.files import ModelFile, SavedModel, save
 from app.settings import Config
+from app.state.catalog import Version
+from app.state.model_files import ModelFile, SavedModel, save
 from app.storage import Storage
 from app.web.bodies import parse_json
 from core.artifact.model import Model

@@ -5,11 +5,11 @@ from fastapi import APIRouter, Query, Request, Response
 
 from app.exports.files import exported, imported
 from app.exports.schemas import ExportOptions, Imported
-from app.models import store
-from app.models.files import SavedModel
 from app.models.routes import NamedVersion, changing_models
 from app.models.schemas import ModelName
 from app.service import CurrentService, Service
+from app.state import models
+from app.state.model_files import SavedModel
 from app.web.bodies import save_upload
 from app.web.openapi import files, json_body, problems
 from core.exports.envelope import Export
@@ -62,5 +62,5 @@ async def import_model(
 
 def _add_version(service: Service, name: str, saved: SavedModel, promote: bool) -> Imported:
     with changing_models(service) as session:
-        number, live = store.add_version(session, name, saved, dataset=None, promote=promote)
+        number, live = models.add_version(session, name, saved, dataset=None, promote=promote)
     return Imported(model=name, version=number, live=live)

@@ -7,10 +7,9 @@ from sqlalchemy import Update, select, update
 from sqlalchemy.orm import Session
 
 from app.database import now
-from app.jobs import store
-from app.jobs.schemas import JobError, Progress
-from app.models import store as models
-from app.models.files import SavedModel
+from app.state import jobs, models
+from app.state.jobs import JobError, Progress
+from app.state.model_files import SavedModel
 
 
 @dataclass(frozen=True)
@@ -24,9 +23,9 @@ class Claim:
     def new(cls, job_id: str, worker_id: str) -> "Claim":
         return cls(job_id, f"{worker_id}/{secrets.token_hex(4)}")
 
-    def take(self, session: Session, max_attempts: int) -> store.JobRecord | None:
+    def take(self, session: Session, max_attempts: int) -> jobs.JobRecord | None:
         """None if the job has ended, or is another claim's."""
-        job = store.get(session, self.job_id)
+        job = jobs.get(session, self.job_id)
         if job.status != "queued" and not self._holds(job):
             return None
         if job.attempts >= max_attempts:
@@ -43,13 +42,13 @@ class Claim:
 
     def report(self, session: Session, progress: Progress) -> bool:
         """Whether the job is still this claim's."""
-        mine = update(store.JobRecord).filter_by(id=self.job_id, owner=self.owner, status="running")
-        changed = mine.values(**progress.model_dump()).returning(store.JobRecord.id)
+        mine = update(jobs.JobRecord).filter_by(id=self.job_id, owner=self.owner, status="running")
+        changed = mine.values(**progress.model_dump()).returning(jobs.JobRecord.id)
         return session.scalar(changed) is not None
 
     def publish(self, session: Session, saved: SavedModel) -> bool:
         """Whether the model is now a version. Safe to repeat after a commit of unknown fate."""
-        job = store.get(session, self.job_id)
+        job = jobs.get(session, self.job_id)
         if self._holds(job):
             job.version, job.live = models.add_version(
                 session, job.model, saved, dataset=job.dataset, promote=job.promote
@@ -58,23 +57,23 @@ class Claim:
         return job.owner == self.owner and job.status == "succeeded"
 
     def fail(self, session: Session, error: JobError) -> None:
-        job = store.get(session, self.job_id)
+        job = jobs.get(session, self.job_id)
         if self._holds(job):
             job.end("failed", error)
 
-    def _holds(self, job: store.JobRecord) -> bool:
+    def _holds(self, job: jobs.JobRecord) -> bool:
         return job.owner == self.owner and job.status == "running"
 
 
 def owners(session: Session) -> set[str]:
     """The workers that are running a job."""
-    running = select(store.JobRecord.owner).filter_by(status="running")
+    running = select(jobs.JobRecord.owner).filter_by(status="running")
     return {owner.partition("/")[0] for owner in session.scalars(running) if owner}
 
 
 def hand_back(session: Session, worker_id: str) -> None:
     """Returns a stopping worker's jobs to the queue, without counting the attempt."""
-    session.execute(_releasing(worker_id).values(attempts=store.JobRecord.attempts - 1))
+    session.execute(_releasing(worker_id).values(attempts=jobs.JobRecord.attempts - 1))
 
 
 def take_from(session: Session, dead_worker_id: str) -> None:
@@ -82,6 +81,6 @@ def take_from(session: Session, dead_worker_id: str) -> None:
 
 
 def _releasing(worker_id: str) -> Update:
-    job = store.JobRecord
+    job = jobs.JobRecord
     held = update(job).where(job.status == "running", job.owner.startswith(f"{worker_id}/"))
     return held.values(status="queued", stage="queued", fraction=0, owner=None)

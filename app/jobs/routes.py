@@ -7,11 +7,12 @@ from anyio import to_thread
 from fastapi import APIRouter, Header, Path, Query, Request, Response
 
 from app.errors import UnavailableError
-from app.jobs import store
-from app.jobs.schemas import Job, Status, TrainRequest, Waiting
+from app.jobs.schemas import TrainRequest, Waiting
 from app.jobs.submission import submit
 from app.models.schemas import ModelName
 from app.service import CurrentService, Service
+from app.state import jobs
+from app.state.jobs import Job, Status
 from app.web.bodies import read_json
 from app.web.examples import HOUSES
 from app.web.openapi import json_body, problems
@@ -66,9 +67,9 @@ def list_jobs(
 ) -> Page[Job]:
     """Newest first."""
     with service.database.session() as session:
-        jobs = store.newest(session, limit + 1, cursor, model, status)
+        found = jobs.newest(session, limit + 1, cursor, model, status)
     service.catalog.refresh()
-    return Page[Job].of(jobs, limit, lambda job: job.id)
+    return Page[Job].of(found, limit, lambda job: job.id)
 
 
 @router.get("/jobs/{id}", responses=problems(404))
@@ -83,12 +84,12 @@ async def get_job(
 def cancel_job(service: CurrentService, job_id: JobId) -> Job:
     """Stops a queued or running job. It makes no version."""
     with service.database.exclusive() as session:
-        return store.cancel(session, job_id)
+        return jobs.cancel(session, job_id)
 
 
 async def _when_ended(service: Service, job_id: str, seconds: float) -> Job:
     started = time.monotonic()
-    is_unfinished = partial(service.database.holds, store.IS_UNFINISHED, id=job_id)
+    is_unfinished = partial(service.database.holds, jobs.IS_UNFINISHED, id=job_id)
     while (waited := time.monotonic() - started) < seconds and not service.draining:
         if not await to_thread.run_sync(is_unfinished):
             break
@@ -99,7 +100,7 @@ async def _when_ended(service: Service, job_id: str, seconds: float) -> Job:
 
 def _read(service: Service, job_id: str) -> Job:
     with service.database.session() as session:
-        job = store.get(session, job_id).as_job()
+        job = jobs.get(session, job_id).as_job()
     if job.status == "succeeded":
         service.catalog.refresh()  # Whoever hears of the version can predict with it.
     return job

@@ -10,16 +10,15 @@ from typing import TypeVar
 from sqlalchemy.orm import Session
 
 from app.database import Database
-from app.datasets import store as datasets
 from app.errors import CrashError, StorageFullError, UnavailableError
 from app.jobs.ownership import Claim
-from app.jobs.schemas import JobError, Progress
-from app.jobs.store import JobRecord
 from app.jobs.training import train_and_save
 from app.logs import fields, log
-from app.models.files import SavedModel
 from app.processes import children
 from app.settings import Config
+from app.state import datasets
+from app.state.jobs import JobError, JobRecord, Progress
+from app.state.model_files import SavedModel
 from app.storage import Storage
 from core.errors import LinealError
 from core.settings import Settings

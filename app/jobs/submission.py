@@ -9,15 +9,15 @@ from anyio import to_thread
 from sqlalchemy.orm import Session
 
 from app.database import new_id
-from app.datasets import store as datasets
 from app.datasets.files import store_table
-from app.datasets.schemas import Dataset
 from app.datasets.sources import set_rows_aside
 from app.errors import BusyError
-from app.jobs import store
-from app.jobs.schemas import Job, TrainRequest
+from app.jobs.schemas import TrainRequest
 from app.service import Service
 from app.settings import Config
+from app.state import datasets, jobs
+from app.state.datasets import Dataset
+from app.state.jobs import Job
 from app.web.bodies import parse_json
 from core.errors import InputError
 from core.fitting.request import check_request
@@ -82,9 +82,9 @@ def _enqueue(service: Service, submission: Submission, inline: Dataset | None) -
             service.storage.discard(inline.file)
 
 
-def _earlier_job(session: Session, submission: Submission) -> store.JobRecord | None:
+def _earlier_job(session: Session, submission: Submission) -> jobs.JobRecord | None:
     record = (
-        store.with_key(session, submission.idempotency_key) if submission.idempotency_key else None
+        jobs.with_key(session, submission.idempotency_key) if submission.idempotency_key else None
     )
     if record and record.fingerprint != submission.fingerprint:
         raise InputError(
@@ -97,11 +97,11 @@ def _earlier_job(session: Session, submission: Submission) -> store.JobRecord | 
 
 def _new_job(
     service: Service, session: Session, submission: Submission, inline: Dataset | None
-) -> store.JobRecord:
+) -> jobs.JobRecord:
     dataset = inline or datasets.get(session, submission.asked.dataset or "")
     settings = submission.asked.settings
     check_request(settings, dataset.columns, dataset.rows)
-    if store.count_queued(session) >= (limit := service.config.max_queued_jobs):
+    if jobs.count_queued(session) >= (limit := service.config.max_queued_jobs):
         raise BusyError(
             "queue_full",
             f"The queue is at its limit of {limit:,} jobs. "
@@ -109,7 +109,7 @@ def _new_job(
         )
     if inline:
         datasets.add(session, inline)
-    record = store.JobRecord(
+    record = jobs.JobRecord(
         id=new_id("job"),
         model=submission.model,
         dataset=dataset.id,

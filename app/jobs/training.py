@@ -6,12 +6,12 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 
 from app.datasets.files import table_of
-from app.datasets.schemas import Dataset
 from app.errors import CrashError, UnavailableError
-from app.jobs.schemas import Progress
-from app.models.files import SavedModel, save
 from app.processes import children
 from app.settings import Config
+from app.state.datasets import Dataset
+from app.state.jobs import Progress
+from app.state.model_files import SavedModel, save
 from app.storage import Storage
 from core.execution.passes import Machines, Runner, ThisMachine
 from core.settings import Settings

@@ -12,12 +12,13 @@ from dbos import DBOS
 
 from app import logs, sweeping
 from app.database import Database, new_id
-from app.jobs import heartbeats, ownership, queue, store, training
+from app.jobs import heartbeats, ownership, training
 from app.jobs.runs import JobRunner
 from app.logs import fields, log
 from app.processes import children
 from app.processes.chores import repeat
 from app.settings import Config
+from app.state import jobs, queue
 from app.storage import Storage
 from core.errors import LinealError
 
@@ -98,7 +99,7 @@ class Worker:
 
     def _look_for_jobs(self) -> None:
         """Far cheaper than a poll by DBOS, which is left at once a second."""
-        if self._database.holds(store.OLDEST_QUEUED):
+        if self._database.holds(jobs.OLDEST_QUEUED):
             DBOS.wake_queue(queue.QUEUE)
 
     def _beat(self) -> None:
@@ -129,7 +130,7 @@ class Worker:
     def _replace_a_lost_ticket(self) -> None:
         """A job whose ticket is lost stays while the others go, so it ends up the oldest."""
         with self._database.session() as session:
-            job_id = session.scalar(store.OLDEST_QUEUED)
+            job_id = session.scalar(jobs.OLDEST_QUEUED)
             if job_id and not self._queue.awaits(job_id):
                 self._queue.add(session, job_id)
 

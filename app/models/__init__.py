@@ -1,1 +1,1 @@
-"""Trained models: their versions, aliases and figures."""
+"""Reading, promoting and deleting a model's versions."""

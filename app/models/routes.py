@@ -6,9 +6,6 @@ from anyio import to_thread
 from fastapi import APIRouter, Depends, Request, Response
 from sqlalchemy.orm import Session
 
-from app.models import store
-from app.models.catalog import Version
-from app.models.records import LIVE
 from app.models.schemas import (
     Alias,
     AliasName,
@@ -21,6 +18,9 @@ from app.models.schemas import (
     provenance,
 )
 from app.service import CurrentService, Service
+from app.state import models
+from app.state.catalog import Version
+from app.state.models import LIVE
 from app.storage import Storage
 from app.web.bodies import json_response, parse_shape, read_json
 from app.web.openapi import json_body, problems
@@ -50,8 +50,8 @@ def list_models(
 ) -> Page[ModelItem]:
     """By name."""
     service.catalog.refresh()
-    models = service.catalog.models
-    entries = [models[name] for name in sorted(models) if name > (cursor or "")][: limit + 1]
+    by_name = service.catalog.models
+    entries = [by_name[name] for name in sorted(by_name) if name > (cursor or "")][: limit + 1]
     items = [
         ModelItem.of(entry.by_tag[LIVE], entry, latest=entry.versions[-1].number)
         for entry in entries
@@ -90,7 +90,7 @@ def set_alias(
     # Else a damaged file, or a store that is down, would take a serving model out of service.
     service.catalog.resolve(f"{name}@{target.version}").file.read(service.storage)
     with changing_models(service) as session:
-        store.set_alias(session, name, alias, target.version)
+        models.set_alias(session, name, alias, target.version)
     return Alias(model=name, alias=alias, version=target.version)
 
 
@@ -98,7 +98,7 @@ def set_alias(
 def delete_alias(service: CurrentService, name: ModelName, alias: AliasName) -> None:
     """Any alias but `live`."""
     with changing_models(service) as session:
-        store.delete_alias(session, name, alias)
+        models.delete_alias(session, name, alias)
 
 
 @router.get("/models/{ref}", response_model=ModelDetail, responses=problems(404))
@@ -118,8 +118,8 @@ def delete_model(service: CurrentService, ref: Ref, version: NamedVersion) -> No
     """A bare name deletes the whole model. Otherwise one version, if no alias points at it."""
     with changing_models(service) as session:
         if ref == version.model:
-            keys = store.delete_model(session, version.model)
+            keys = models.delete_model(session, version.model)
         else:
-            keys = store.delete_version(session, version.model, version.number)
+            keys = models.delete_version(session, version.model, version.number)
     for key in keys:
         service.storage.discard(key)

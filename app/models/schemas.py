@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 from fastapi import Path
 from pydantic import AfterValidator, BaseModel, Field, StrictInt
 
-from app.models.catalog import Entry, Version
+from app.state.catalog import Entry, Version
 from core.artifact.model import Summary
 from core.settings import ModelType, Options, Task
 

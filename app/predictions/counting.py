@@ -3,9 +3,9 @@
 from collections.abc import Awaitable
 from typing import TypeVar
 
-from app.predictions.scorers import Served
 from app.predictions.tally import Tally
 from app.service import Service
+from app.state.scorers import Served
 
 T = TypeVar("T")
 

@@ -6,17 +6,17 @@ from fastapi import Request, Response
 from starlette.exceptions import HTTPException
 
 from app.datasets.routes import find_dataset
-from app.datasets.schemas import Dataset
 from app.errors import ForbiddenError
 from app.predictions import formats
 from app.predictions.bulk.answering import answer_file, answer_in_bulk
 from app.predictions.counting import counted
 from app.predictions.records import DatasetId, rows_or_dataset
 from app.predictions.schemas import PredictOptions
-from app.predictions.scorers import Served
 from app.predictions.tally import Tally
 from app.service import Service
 from app.settings import Config
+from app.state.datasets import Dataset
+from app.state.scorers import Served
 from app.web.bodies import json_response, read_json
 from app.web.security import FULL_ACCESS
 from core.errors import InputError

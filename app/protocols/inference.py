@@ -11,13 +11,13 @@ from pydantic import BaseModel
 from app.models.schemas import Ref
 from app.monitoring.routes import check_ready
 from app.predictions.counting import counted
-from app.predictions.scorers import Served
 from app.predictions.tally import Tally
 from app.protocols import signature
 from app.protocols.columns import invalid, records_of
 from app.protocols.tensors import InferenceRequest, InferenceResponse, TensorMetadata, columns_of
 from app.service import CurrentService, Service
 from app.settings import Config
+from app.state.scorers import Served
 from app.web.bodies import json_response, parse_shape, read_packed
 from app.web.openapi import files, json_body, problems
 

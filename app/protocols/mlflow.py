@@ -13,11 +13,11 @@ from app.predictions.bulk.order import MLFLOW
 from app.predictions.counting import counted
 from app.predictions.records import check_row_count
 from app.predictions.schemas import PredictOptions
-from app.predictions.scorers import Served
 from app.predictions.tally import Tally
 from app.protocols.columns import check_distinct, invalid, records_of, with_gaps
 from app.service import CurrentService
 from app.settings import Config
+from app.state.scorers import Served
 from app.web.bodies import json_response, parse_shape, read_packed
 from app.web.openapi import files, json_body, problems
 from core.base import Notice

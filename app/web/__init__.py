@@ -1,1 +1,1 @@
-"""What every route shares: the gateway, guards, bodies, errors, pages and the schema."""
+"""What every route shares: guards, bodies, errors, pages and the schema."""

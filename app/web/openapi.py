@@ -6,8 +6,8 @@ from typing import Any
 from fastapi import FastAPI
 from pydantic import BaseModel
 
-from app.protocols.errors import error_shape, protocol_status
 from app.web.problems import MEDIA_TYPE, Problem
+from app.web.protocol_errors import error_shape, protocol_status
 from app.web.security import PUBLIC_PATHS
 
 _REFERENCE = "#/components/schemas/{model}"

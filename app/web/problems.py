@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from app import errors
-from app.protocols.errors import error_shape, protocol_status
+from app.web.protocol_errors import error_shape, protocol_status
 from core.errors import Fault, InputError, LimitError, LinealError, TrainingError
 
 MEDIA_TYPE = "application/problem+json"

@@ -3,12 +3,11 @@ import pytest
 from app import backups
 from app.database import Database
 from app.errors import NotFoundError
-from app.jobs import store as jobs
 from app.jobs.ownership import Claim
-from app.jobs.queue import JobQueue
-from app.models import store as models
-from app.models.catalog import Catalog
 from app.settings import Config
+from app.state import jobs, models
+from app.state.catalog import Catalog
+from app.state.queue import JobQueue
 from app.storage import Storage
 from tests.app.versions import add_version
 

@@ -3,8 +3,8 @@ import time
 from datetime import timedelta
 
 from app.database import Database, new_id, now
-from app.jobs.store import JobRecord
 from app.settings import Config
+from app.state.jobs import JobRecord
 from app.sweeping import sign, sweep_orphans
 from tests.app.versions import add_version
 

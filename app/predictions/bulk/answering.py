@@ -8,9 +8,9 @@ from app.predictions import formats
 from app.predictions.bulk.order import MLFLOW, Order, Source, Upload
 from app.predictions.counting import counted
 from app.predictions.schemas import PredictOptions
-from app.predictions.scorers import Served
 from app.predictions.tally import Tally, as_header
 from app.service import Service
+from app.state.scorers import Served
 from app.web.bodies import file_response, save_upload
 from core.base import Notice
 

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-from app.datasets.schemas import Dataset
 from app.predictions.schemas import PredictOptions
-from app.predictions.scorers import Served
 from app.settings import Config
+from app.state.datasets import Dataset
+from app.state.scorers import Served
 from app.storage import Storage
 
 MLFLOW = "mlflow"  # An answer type beside the media types: JSON, in MLflow's shape.

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import cast
 
-from app.datasets.schemas import Dataset
 from app.predictions.bulk import sources
 from app.predictions.bulk.batches import Batch, Batcher
 from app.predictions.bulk.order import Order
 from app.predictions.bulk.writers import write
 from app.predictions.records import rows_or_dataset
 from app.predictions.tally import Tally
+from app.state.datasets import Dataset
 from core.base import Notice
 
 

@@ -7,9 +7,9 @@ from typing import TypeAlias
 import polars as pl
 
 from app.datasets.multipart import file_field
-from app.datasets.schemas import Dataset
 from app.evaluation.frames import frames_for
 from app.predictions.bulk.order import Order, Upload
+from app.state.datasets import Dataset
 from core.base import Notice
 from core.execution.prefetch import prefetch
 from core.scoring.inputs import Inputs

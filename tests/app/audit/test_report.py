@@ -8,8 +8,8 @@ import pytest
 from app.audit.answers import REPORT_POLICY
 from app.audit.charts import Axis, Chart, Series
 from app.audit.report import Report
-from app.models.catalog import Version
-from app.models.files import ModelFile
+from app.state.catalog import Version
+from app.state.model_files import ModelFile
 from core.errors import LinealError
 from tests.core.audit import tables
 from tests.core.audit.tables import awkward, clean, clean_classes, table

@@ -1,10 +1,10 @@
 import pytest
 
-from app.jobs import store
 from app.jobs.ownership import Claim, hand_back, take_from
-from app.jobs.schemas import JobError, Progress
-from app.models.catalog import Catalog
-from app.models.files import ModelFile, SavedModel
+from app.state import jobs
+from app.state.catalog import Catalog
+from app.state.jobs import JobError, Progress
+from app.state.model_files import ModelFile, SavedModel
 
 
 def saved(key):
@@ -15,7 +15,7 @@ def saved(key):
 def session(database):
     with database.exclusive() as session:
         job = {"id": "job", "model": "m", "dataset": "d", "settings": {}, "promote": False}
-        session.add(store.JobRecord(**job, idempotency_key=None, fingerprint=None))
+        session.add(jobs.JobRecord(**job, idempotency_key=None, fingerprint=None))
         yield session
 
 
@@ -47,10 +47,10 @@ def test_a_second_ticket_does_not_take_a_running_job(session):
 
 def test_a_cancelled_job_is_neither_published_nor_revived(session):
     claim = claimed(session, "a")
-    store.cancel(session, "job")
+    jobs.cancel(session, "job")
     assert not claim.publish(session, saved("late"))
     assert Claim.new("job", "b").take(session, max_attempts=2) is None
-    assert store.get(session, "job").status == "cancelled"
+    assert jobs.get(session, "job").status == "cancelled"
 
 
 def test_deaths_count_as_attempts_and_handing_back_does_not(session):
@@ -61,4 +61,4 @@ def test_deaths_count_as_attempts_and_handing_back_does_not(session):
         claimed(session, worker)
         take_from(session, worker)
     assert Claim.new("job", "c").take(session, max_attempts=2) is None
-    assert store.get(session, "job").as_job().error.code == "worker_lost"
+    assert jobs.get(session, "job").as_job().error.code == "worker_lost"

@@ -1,13 +1,55 @@
-"""Changes to models. Each needs an exclusive transaction, and a refresh of the catalog after."""
+"""The records of models, their versions and their aliases.
 
-from sqlalchemy import delete, func, select
-from sqlalchemy.orm import Session
+Each change needs an exclusive transaction, and a refresh of the catalog after.
+"""
 
-from app.database import now
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ForeignKey, ForeignKeyConstraint, delete, func, select
+from sqlalchemy.orm import Mapped, Session, mapped_column
+
+from app.database import Record, now
 from app.errors import ConflictError, NotFoundError
-from app.models.files import SavedModel
-from app.models.records import LATEST, LIVE, AliasRecord, ModelRecord, VersionRecord
+from app.state.model_files import SavedModel
 from core.errors import InputError
+
+LIVE = "live"
+LATEST = "latest"
+
+
+class ModelRecord(Record):
+    """A name. It outlives its versions, so that no number is used twice."""
+
+    __tablename__ = "models"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    last_version: Mapped[int] = mapped_column(default=0)
+    revision: Mapped[int] = mapped_column(default=0, index=True)
+    """Raised above every other model's at each change, which is how replicas find the changes."""
+
+
+class VersionRecord(Record):
+    __tablename__ = "versions"
+
+    model: Mapped[str] = mapped_column(ForeignKey("models.name"), primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True)
+    file: Mapped[str]
+    sha256: Mapped[str]
+    dataset: Mapped[str | None]
+    headline: Mapped[dict[str, Any]]
+    created: Mapped[datetime]
+
+
+class AliasRecord(Record):
+    __tablename__ = "aliases"
+    __table_args__ = (
+        ForeignKeyConstraint(["model", "version"], ["versions.model", "versions.number"]),
+    )
+
+    model: Mapped[str] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(primary_key=True)
+    version: Mapped[int]
 
 
 def add_version(

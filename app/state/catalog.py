@@ -9,8 +9,8 @@ from sqlalchemy import bindparam, select
 
 from app.database import Database
 from app.errors import NotFoundError
-from app.models.files import ModelFile
-from app.models.records import LATEST, LIVE, AliasRecord, ModelRecord, VersionRecord
+from app.state.model_files import ModelFile
+from app.state.models import LATEST, LIVE, AliasRecord, ModelRecord, VersionRecord
 from core.errors import did_you_mean
 
 

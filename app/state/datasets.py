@@ -1,13 +1,34 @@
+"""The record of each dataset."""
+
 from datetime import datetime
 from typing import Any
 
+from pydantic import ConfigDict
 from sqlalchemy import select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from app.database import Record
-from app.datasets.schemas import Dataset, file_of
 from app.errors import ConflictError, NotFoundError
-from app.jobs import store as jobs
+from app.state import jobs
+from core.tables.options import TableInfo
+
+
+class Dataset(TableInfo):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    id: str
+    name: str
+    sha256: str
+    """Of the file as it was sent."""
+    created: datetime
+
+    @property
+    def file(self) -> str:
+        return file_of(self.id)
+
+
+def file_of(dataset_id: str) -> str:
+    return f"datasets/{dataset_id}.parquet"
 
 
 class DatasetRecord(Record):

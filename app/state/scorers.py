@@ -7,7 +7,7 @@ from typing import Any
 from anyio import to_thread
 
 from app.errors import DamagedError
-from app.models.catalog import Catalog, Version
+from app.state.catalog import Catalog, Version
 from app.storage import Storage
 from core.scoring.predictor import Predictor
 from core.scoring.scorer import Scorer

@@ -1,14 +1,41 @@
 """The record of each job, which alone says what its status is."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
+from pydantic import BaseModel, Field
 from sqlalchemy import Index, String, bindparam, func, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from app.database import Record, now
 from app.errors import ConflictError, NotFoundError
-from app.jobs.schemas import UNFINISHED, Job, JobError, Progress, Status
+
+Status: TypeAlias = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+UNFINISHED = ("queued", "running")
+
+
+class Progress(BaseModel):
+    stage: str
+    fraction: float
+
+
+class JobError(BaseModel):
+    code: str = Field(examples=["diverged", "not_converged", "separation", "out_of_memory"])
+    detail: str
+
+
+class Job(BaseModel):
+    id: str
+    status: Status
+    progress: Progress
+    model: str
+    dataset: str
+    version: int | None = Field(description="The version that it made.")
+    live: bool = Field(description="Whether that version went live.")
+    error: JobError | None
+    created: datetime
+    started: datetime | None
+    finished: datetime | None
 
 
 class JobRecord(Record):

@@ -1,0 +1,1 @@
+"""What the service keeps, and every feature shares: datasets, jobs and models."""

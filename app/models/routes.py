@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated, Any
+from typing import Annotated
 
 from anyio import to_thread
 from fastapi import APIRouter, Depends, Request, Response
@@ -13,14 +13,16 @@ from app.models.schemas import (
     ModelDetail,
     ModelItem,
     ModelName,
+    Provenance,
     Ref,
     VersionItem,
+    model_item,
     provenance,
+    version_item,
 )
 from app.service import CurrentService, Service
 from app.state import models
 from app.state.catalog import Version
-from app.state.models import LIVE
 from app.storage import Storage
 from app.web.bodies import json_response, parse_shape, read_json
 from app.web.openapi import json_body, problems
@@ -52,10 +54,7 @@ def list_models(
     service.catalog.refresh()
     by_name = service.catalog.models
     entries = [by_name[name] for name in sorted(by_name) if name > (cursor or "")][: limit + 1]
-    items = [
-        ModelItem.of(entry.by_tag[LIVE], entry, latest=entry.versions[-1].number)
-        for entry in entries
-    ]
+    items = [model_item(entry) for entry in entries]
     return Page[ModelItem].of(items, limit, lambda item: item.name)
 
 
@@ -66,7 +65,7 @@ def list_versions(
     """Oldest first."""
     entry = service.catalog.entry(name)
     versions = [version for version in entry.versions if version.number > after][: limit + 1]
-    items = [VersionItem.of(version, entry) for version in versions]
+    items = [version_item(version, entry) for version in versions]
     return Page[VersionItem].of(items, limit, lambda item: item.version)
 
 
@@ -109,8 +108,8 @@ async def get_model(service: CurrentService, version: NamedVersion) -> Response:
     return json_response(await service.in_child(_detail_json, service.storage, version, facts))
 
 
-def _detail_json(storage: Storage, version: Version, facts: dict[str, Any]) -> str:
-    return ModelDetail(**facts, **dict(version.file.load(storage).summary)).model_dump_json()
+def _detail_json(storage: Storage, version: Version, facts: Provenance) -> str:
+    return ModelDetail(**dict(facts), **dict(version.file.load(storage).summary)).model_dump_json()
 
 
 @router.delete("/models/{ref}", status_code=204, responses=problems(404, 409))

@@ -1,11 +1,12 @@
 import re
 from datetime import datetime
-from typing import Annotated, Any, Self
+from typing import Annotated
 
 from fastapi import Path
 from pydantic import AfterValidator, BaseModel, Field, StrictInt
 
 from app.state.catalog import Entry, Version
+from app.state.models import LIVE
 from core.artifact.model import Summary
 from core.settings import ModelType, Options, Task
 
@@ -42,14 +43,14 @@ class Provenance(BaseModel):
     created: datetime
 
 
-def provenance(version: Version, entry: Entry) -> dict[str, Any]:
-    return {
-        "name": version.model,
-        "version": version.number,
-        "aliases": sorted(alias for alias, at in entry.aliases.items() if at == version.number),
-        "dataset": version.dataset,
-        "created": version.created,
-    }
+def provenance(version: Version, entry: Entry) -> Provenance:
+    return Provenance(
+        name=version.model,
+        version=version.number,
+        aliases=sorted(alias for alias, at in entry.aliases.items() if at == version.number),
+        dataset=version.dataset,
+        created=version.created,
+    )
 
 
 class VersionItem(Provenance):
@@ -57,15 +58,26 @@ class VersionItem(Provenance):
     task: Task
     target: str
 
-    @classmethod
-    def of(cls, version: Version, entry: Entry, **more: object) -> Self:
-        return cls.model_validate(provenance(version, entry) | version.headline | more)
+
+def version_item(version: Version, entry: Entry) -> VersionItem:
+    headline = version.headline
+    return VersionItem(
+        **dict(provenance(version, entry)),
+        type=headline.type,
+        task=headline.task,
+        target=headline.target,
+    )
 
 
 class ModelItem(VersionItem):
     """A model, shown by its live version."""
 
     latest: int = Field(description="The newest version.")
+
+
+def model_item(entry: Entry) -> ModelItem:
+    live = version_item(entry.by_tag[LIVE], entry)
+    return ModelItem(**dict(live), latest=entry.versions[-1].number)
 
 
 class ModelDetail(Summary, Provenance):

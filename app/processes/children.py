@@ -16,7 +16,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, Literal, NamedTuple, TypeVar, cast
 
 import psutil
 
@@ -32,6 +32,13 @@ _CONTEXT = multiprocessing.get_context("forkserver")
 
 _to_parent: Connection
 _sending = threading.Lock()
+
+
+class _Message(NamedTuple):
+    """From a child: any number of notes, and then its result or its error."""
+
+    kind: Literal["note", "result", "error"]
+    value: Any
 
 
 @dataclass(frozen=True)
@@ -99,7 +106,7 @@ def run(
 
 def tell(note: object) -> None:
     """In a child: passes a note to the parent's `watch`."""
-    _send("note", note)
+    _send(_Message("note", note))
 
 
 def when_parent_ends(action: Callable[[], object]) -> None:
@@ -115,13 +122,14 @@ def when_parent_ends(action: Callable[[], object]) -> None:
 
 def _outcome(
     receiver: Connection, pid: int, budget: Budget, watch: Callable[[Any], None]
-) -> tuple[str, Any]:
+) -> _Message:
     started, note = time.monotonic(), None
     while True:
         if receiver.poll(_TICK_SECONDS):
-            kind, note = receiver.recv()
-            if kind != "note":
-                return kind, note
+            message: _Message = receiver.recv()
+            if message.kind != "note":
+                return message
+            note = message.value
         # A child that has just ended may have left its answer in the pipe.
         with suppress(psutil.NoSuchProcess):
             budget.check(time.monotonic() - started, psutil.Process(pid).memory_info().rss)
@@ -137,18 +145,18 @@ def _main(work: Callable[[], object], sender: Connection, scratch: Path) -> None
     tempfile.tempdir = str(scratch)
     try:
         with naming_a_full_disk():
-            _send("result", work())
+            _send(_Message("result", work()))
     except LinealError as error:
-        _send("error", error)
+        _send(_Message("error", error))
     except MemoryError:
-        _send("error", MemoryError())
+        _send(_Message("error", MemoryError()))
     except BaseException as error:  # A panic in Rust is no Exception.
         fault = RuntimeError(str(error))
         stack = "".join(traceback.format_tb(error.__traceback__))
         fault.add_note(f"{type(error).__name__} in a child process:\n{stack}")
-        _send("error", fault)
+        _send(_Message("error", fault))
 
 
-def _send(kind: str, value: object) -> None:
+def _send(message: _Message) -> None:
     with _sending:
-        _to_parent.send((kind, value))
+        _to_parent.send(message)

@@ -164,13 +164,12 @@ def _score(
     strict = asked.parameters is not None and asked.parameters.strict
     predictions = served.scorer.predict(rows, strict=strict)
     tally = Tally.of(predictions)
-    answer: dict[str, Any] = {
-        "model_name": served.version.model,
-        "model_version": str(served.version.number),
-        "outputs": signature.output_tensors(served.scorer, predictions, asked.outputs),
-    }
-    if asked.id is not None:
-        answer["id"] = asked.id
-    if warnings := [notice.model_dump() for notice in tally.summary]:
-        answer["parameters"] = {"warnings": orjson.dumps(warnings).decode()}
-    return orjson.dumps(answer), tally
+    warnings = [notice.model_dump() for notice in tally.summary]
+    answer = InferenceResponse(
+        model_name=served.version.model,
+        model_version=str(served.version.number),
+        id=asked.id,
+        parameters={"warnings": orjson.dumps(warnings).decode()} if warnings else None,
+        outputs=signature.output_tensors(served.scorer, predictions, asked.outputs),
+    )
+    return answer.model_dump_json(exclude_none=True).encode(), tally

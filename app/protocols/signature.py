@@ -1,11 +1,9 @@
 """A model's inputs and outputs as tensors."""
 
-from typing import Any
-
 import orjson
 
 from app.protocols.columns import invalid
-from app.protocols.tensors import Datatype, RequestedOutput, TensorMetadata
+from app.protocols.tensors import Datatype, OutputTensor, RequestedOutput, TensorMetadata
 from core.scoring.scorer import Prediction, Scorer
 
 _INPUT_TYPES: dict[str, Datatype] = {"number": "FP64", "boolean": "BOOL"}
@@ -28,20 +26,19 @@ def outputs_of(scorer: Scorer) -> list[TensorMetadata]:
 
 def output_tensors(
     scorer: Scorer, predictions: list[Prediction], asked: list[RequestedOutput] | None
-) -> list[dict[str, Any]]:
+) -> list[OutputTensor]:
     outputs = {output.name: output for output in outputs_of(scorer)}
     tensors = []
     for name in dict.fromkeys(output.name for output in asked) if asked else outputs:
         if name not in outputs:
             raise invalid(f"There is no output '{name[:100]}'. Ask for: {', '.join(outputs)}.")
         shape = [len(predictions), *outputs[name].shape[1:]]
-        tensor: dict[str, Any] = {"name": name, "datatype": outputs[name].datatype, "shape": shape}
+        tensor = OutputTensor(name=name, datatype=outputs[name].datatype, shape=shape, data=[])
         if name == "value":
-            tensor["data"] = [each["value"] for each in predictions]
+            tensor.data = [each["value"] for each in predictions]
         else:
-            tensor["data"] = [p for each in predictions for p in each["probabilities"].values()]
-            classes = orjson.dumps(scorer.predictor.target.classes).decode()
-            tensor["parameters"] = {"classes": classes}
+            tensor.data = [p for each in predictions for p in each["probabilities"].values()]
+            tensor.parameters = {"classes": orjson.dumps(scorer.predictor.target.classes).decode()}
         tensors.append(tensor)
     return tensors
 

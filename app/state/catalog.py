@@ -9,7 +9,7 @@ from sqlalchemy import bindparam, select
 
 from app.database import Database
 from app.errors import NotFoundError
-from app.state.model_files import ModelFile
+from app.state.model_files import Headline, ModelFile
 from app.state.models import LATEST, LIVE, AliasRecord, ModelRecord, VersionRecord
 from core.errors import did_you_mean
 
@@ -20,7 +20,7 @@ class Version:
     number: int
     file: ModelFile
     dataset: str | None
-    headline: dict[str, str]
+    headline: Headline
     created: datetime
 
 
@@ -112,9 +112,9 @@ def newly_live(before: dict[str, Entry], after: dict[str, Entry]) -> list[str]:
 
 def _version(record: VersionRecord) -> Version:
     file = ModelFile(record.file, record.sha256)
-    return Version(
-        record.model, record.number, file, record.dataset, record.headline, record.created
-    )
+    # Unchecked, so that a type which only a newer replica knows cannot stop every refresh.
+    headline = Headline.model_construct(**record.headline)
+    return Version(record.model, record.number, file, record.dataset, headline, record.created)
 
 
 def _entry(versions: dict[int, Version], aliases: dict[str, int]) -> Entry:

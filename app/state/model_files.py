@@ -3,11 +3,14 @@
 from dataclasses import dataclass
 from hashlib import sha256
 
+from pydantic import BaseModel
+
 from app.database import new_id
 from app.errors import DamagedError
 from app.storage import Storage
 from core.artifact import stored
 from core.artifact.model import Model
+from core.settings import ModelType, Task
 
 
 @dataclass(frozen=True)
@@ -29,19 +32,33 @@ class ModelFile:
         return content
 
 
+class Headline(BaseModel, frozen=True):
+    """What is known of a model without opening its file."""
+
+    type: ModelType
+    task: Task
+    target: str
+    dataset_sha256: str | None = None
+    """None for an imported model."""
+
+
 @dataclass(frozen=True)
 class SavedModel:
-    """A stored model that is not yet a version, with the facts that lists show of it."""
+    """A stored model that is not yet a version."""
 
     file: ModelFile
-    headline: dict[str, str]
+    headline: Headline
 
 
-def save(storage: Storage, model: Model, **facts: str) -> SavedModel:
+def save(storage: Storage, model: Model, dataset_sha256: str | None = None) -> SavedModel:
     content = stored.dump(model)
     file = ModelFile(f"models/{new_id('model')}.joblib", sha256(content).hexdigest())
     storage.put(file.key, content)
     target = model.predictor.target
-    task = "classification" if target.classes else "regression"
-    headline = {"type": model.record.type, "task": task, "target": target.column.name}
-    return SavedModel(file, headline | facts)
+    headline = Headline(
+        type=model.record.type,
+        task="classification" if target.classes else "regression",
+        target=target.column.name,
+        dataset_sha256=dataset_sha256,
+    )
+    return SavedModel(file, headline)

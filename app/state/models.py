@@ -66,7 +66,7 @@ def add_version(
             file=saved.file.key,
             sha256=saved.file.sha256,
             dataset=dataset,
-            headline=saved.headline,
+            headline=saved.headline.model_dump(exclude_none=True),
             created=now(),
         )
     )

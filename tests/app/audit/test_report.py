@@ -11,6 +11,7 @@ from app.audit.report import Report
 from app.state.catalog import Version
 from app.state.model_files import ModelFile
 from core.errors import LinealError
+from tests.app.versions import HEADLINE
 from tests.core.audit import tables
 from tests.core.audit.tables import awkward, clean, clean_classes, table
 from tests.core.helpers import fit
@@ -22,7 +23,9 @@ class Page(HTMLParser):
     def __init__(self, model):
         super().__init__()
         self.tags, self.attributes, self.text = [], {}, ""
-        version = Version("sales", 3, ModelFile("key", "0" * 64), "ds_1", {}, datetime.now(UTC))
+        version = Version(
+            "sales", 3, ModelFile("key", "0" * 64), "ds_1", HEADLINE, datetime.now(UTC)
+        )
         self.feed(Report(model, version, None).html(REPORT_POLICY))
         self.text = " ".join(self.text.split())
 

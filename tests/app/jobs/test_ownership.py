@@ -5,10 +5,11 @@ from app.state import jobs
 from app.state.catalog import Catalog
 from app.state.jobs import JobError, Progress
 from app.state.model_files import ModelFile, SavedModel
+from tests.app.versions import HEADLINE
 
 
 def saved(key):
-    return SavedModel(ModelFile(key, "0" * 64), {})
+    return SavedModel(ModelFile(key, "0" * 64), HEADLINE)
 
 
 @pytest.fixture

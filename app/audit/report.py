@@ -15,6 +15,7 @@ from app.state.datasets import Dataset
 from core.artifact.diagnostics import Check, Verdict
 from core.artifact.model import Model, Summary
 from core.artifact.record import Coefficient, Likelihood
+from core.audit.standing import FITS, Standing, standing_of
 from core.evaluation.assessment import assess
 from core.evaluation.figures import Assessment
 
@@ -34,14 +35,15 @@ _PAGES.filters |= {
     "as_json": partial(json.dumps, ensure_ascii=False),
 }
 _PAGES.globals |= {
-    "TYPES": wording.TYPES,
-    "CHECKS": wording.CHECKS,
-    "METRICS": wording.METRICS,
+    "TYPES": wording.WORDS.types,
+    "CHECKS": wording.WORDS.checks,
+    "METRICS": wording.WORDS.metrics,
+    "KEY_METRICS": wording.WORDS.key_metrics,
     "METHODS": wording.METHODS,
+    "FITS": FITS,
 }
 
 _WORST_FIRST: tuple[Verdict, ...] = ("fail", "warn", "pass", "not_applicable")
-_FIT: dict[str, Verdict] = {"good": "pass", "unknown": "warn"}
 _MOST_COEFFICIENTS = 30
 _MOST_EQUATION_TERMS = 20
 
@@ -82,21 +84,15 @@ class Report:
     @cached_property
     def checks(self) -> list[Check]:
         """Worst first, and among equals those that matter most."""
-        matter = list(wording.CHECKS)
+        matter = list(wording.WORDS.checks)
         return sorted(
             self.model.audit.diagnostics.checks,
             key=lambda check: (_WORST_FIRST.index(check.verdict), matter.index(check.name)),
         )
 
-    @property
-    def fit_verdict(self) -> Verdict:
-        return _FIT.get(self.assessment.fit.verdict, "fail")
-
-    @property
-    def verdict(self) -> Verdict:
-        converged: Verdict = "pass" if self.summary.convergence.converged else "fail"
-        verdicts = [self.fit_verdict, converged, *(check.verdict for check in self.checks)]
-        return min(verdicts, key=_WORST_FIRST.index)
+    @cached_property
+    def standing(self) -> Standing:
+        return standing_of(self.model, self.assessment.fit)
 
     @property
     def quality_charts(self) -> list[Chart]:

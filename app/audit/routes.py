@@ -25,7 +25,7 @@ class DriftRequest(Options):
 
 @router.get("/models/{ref}/diagnostics", response_model=Diagnostics, responses=problems(404))
 async def get_model_diagnostics(service: CurrentService, version: NamedVersion) -> Response:
-    """Ten checks of its assumptions, each with a verdict, the columns at fault and advice."""
+    """Checks of its assumptions, each with a verdict, the columns at fault and advice."""
     return json_response(
         await service.in_child(answers.diagnostics_json, service.storage, version.file)
     )

@@ -17,7 +17,7 @@ _METRICS = {
     "regression": ("r2", "rmse", "mae"),
     "classification": ("accuracy", "precision", "recall", "f1", "roc_auc", "log_loss"),
 }
-_VERDICT_STYLES = {"good": "bold green", "unknown": "bold"}
+_VERDICT_STYLES = {"pass": "bold green", "warn": "bold yellow", "fail": "bold red"}
 
 
 def profile(dataset: Answer, found: Answer) -> None:
@@ -48,12 +48,14 @@ def trained(model: Answer, metrics: Answer, checks: Sequence[Answer]) -> None:
     rows = [[name, *(metrics[key][name] for key in sets)] for name in _METRICS[model["task"]]]
     show_table(["metric", *sets], rows)
     _coefficients(model["coefficients"])
-    fit = metrics["fit"]
-    say(f"\nFit: {fit['verdict']}", _VERDICT_STYLES.get(fit["verdict"], "bold yellow"))
-    say(fit["reason"])
+    verdict, reason = model["standing"]["verdict"], model["standing"]["reason"]
+    say(f"\nVerdict: {verdict}. {reason}.", _VERDICT_STYLES[verdict])
+    say(metrics["fit"]["reason"])
     for check in checks:
         if check["verdict"] in ("warn", "fail"):
-            say(f"\nCheck of {check['name']}: {check['verdict']}", "bold yellow")
+            say(
+                f"\nCheck of {check['name']}: {check['verdict']}", _VERDICT_STYLES[check["verdict"]]
+            )
             say(f"{check['finding']} {check['advice']}")
     warn(model["warnings"])
     if "live" in model["aliases"]:

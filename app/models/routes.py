@@ -27,6 +27,7 @@ from app.storage import Storage
 from app.web.bodies import json_response, parse_shape, read_json
 from app.web.openapi import json_body, problems
 from app.web.pages import Cursor, Limit, NumberCursor, Page
+from core.audit.standing import standing_of
 
 router = APIRouter(tags=["models"])
 
@@ -102,14 +103,18 @@ def delete_alias(service: CurrentService, name: ModelName, alias: AliasName) -> 
 
 @router.get("/models/{ref}", response_model=ModelDetail, responses=problems(404))
 async def get_model(service: CurrentService, version: NamedVersion) -> Response:
-    """Its inputs, resolved settings, coefficients and warnings."""
+    """Its standing, inputs, resolved settings, coefficients and warnings."""
     entry = await to_thread.run_sync(service.catalog.entry, version.model)
     facts = provenance(version, entry)
     return json_response(await service.in_child(_detail_json, service.storage, version, facts))
 
 
 def _detail_json(storage: Storage, version: Version, facts: Provenance) -> str:
-    return ModelDetail(**dict(facts), **dict(version.file.load(storage).summary)).model_dump_json()
+    from core.evaluation.assessment import assess  # Here in the child, since it loads SciPy.
+
+    model = version.file.load(storage)
+    standing = standing_of(model, assess(model).fit)
+    return ModelDetail(**dict(facts), **dict(model.summary), standing=standing).model_dump_json()
 
 
 @router.delete("/models/{ref}", status_code=204, responses=problems(404, 409))

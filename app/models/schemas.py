@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, Field, StrictInt
 from app.state.catalog import Entry, Version
 from app.state.models import LIVE
 from core.artifact.model import Summary
+from core.audit.standing import Standing
 from core.settings import ModelType, Options, Task
 
 _NAME = "^[a-z0-9_-]{1,64}$"
@@ -81,7 +82,7 @@ def model_item(entry: Entry) -> ModelItem:
 
 
 class ModelDetail(Summary, Provenance):
-    pass
+    standing: Standing
 
 
 class AliasTarget(Options):

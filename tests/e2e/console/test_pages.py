@@ -80,6 +80,8 @@ def test_a_leak_is_not_called_good_and_its_advice_can_be_followed(page, expect, 
     server.api.train(name, type="ridge", target="y", rows=rows)
     page.goto(f"{server.url}/#/models/{name}/live/verdict")
     expect(page.get_by_role("heading", name="failed check")).to_be_visible()
+    reason = ok(server.api.get(f"/models/{name}"))["standing"]["reason"]
+    expect(page.locator(".verdict.bad h2")).to_have_text(reason)
     leak = page.get_by_role("listitem").filter(has_text="Is the answer kept out")
     leak.get_by_role("link", name="Train with this advice").click()
     press(page, "Train")

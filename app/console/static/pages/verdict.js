@@ -1,4 +1,4 @@
-// Whether to trust a model: its fit, its figures against a guess, and its checks.
+// Whether to trust a model: its standing, its figures against a guess, and its checks.
 
 import { addressOf, modelPath } from "../addresses.js";
 import { get } from "../api.js";
@@ -7,28 +7,22 @@ import { count, counted, number, percent } from "../format.js";
 import { bars } from "../parts/charts.js";
 import { notices, prose } from "../parts/feedback.js";
 import { badge, card, folded, link, table } from "../parts/layout.js";
-import { CHECKS, FIGURES, METHODS, standing } from "../words.js";
+import { CHECKS, GRADES, METHODS, METRICS, keyMetrics } from "../words.js";
 
 const MOST_BARS = 12;
-const GRADES = {
-  fail: ["bad", "Fails"],
-  warn: ["warn", "Caution"],
-  pass: ["good", "Passes"],
-};
 
 export async function verdictTab(model) {
   const [metrics, { checks, importance }] = await Promise.all([
     get(`${modelPath(model)}/metrics`),
     get(`${modelPath(model)}/diagnostics`),
   ]);
-  const { tone, label } = standing(metrics.fit, checks);
   const ordered = Object.keys(CHECKS).flatMap((name) => checks.filter((it) => it.name === name));
   const graded = (grade) => ordered.filter(({ verdict }) => verdict === grade);
   return [
-    el(`section.verdict.${tone}`, el("h2", label), el("p", prose(metrics.fit.reason))),
+    banner(model.standing, metrics.fit),
     el(
       "div.tiles.thirds",
-      FIGURES[model.task].map((figure) => tile(figure, metrics)),
+      keyMetrics(model.task).map((figure) => tile(figure, metrics)),
     ),
     el(
       "div.halves",
@@ -39,6 +33,15 @@ export async function verdictTab(model) {
       card("Notes from training", null, notices(model.warnings, "neutral")),
     model.leaderboard?.length > 0 && leaderboard(model.leaderboard),
   ];
+}
+
+function banner({ verdict, reason }, fit) {
+  const { tone, label } = GRADES[verdict];
+  return el(
+    `section.verdict.${tone}`,
+    el("div.row", el("h2", reason), badge(tone, label)),
+    el("p", prose(fit.reason)),
+  );
 }
 
 function tile({ key, label, meaning, format }, { train, validation, baseline }) {
@@ -75,7 +78,8 @@ function checklist(model, troubled, passed) {
 }
 
 function checkItem(model, { name, verdict: grade, finding, advice, settings }) {
-  const title = el("div.row", el("h3", CHECKS[name]), badge(...GRADES[grade]));
+  const { tone, label } = GRADES[grade];
+  const title = el("div.row", el("h3", CHECKS[name].question), badge(tone, label));
   if (grade === "pass") return el("li", { title: finding }, title);
   const from = `${model.name}@${model.version}`;
   const canFollow = model.dataset && Object.keys(settings).length > 0;
@@ -97,7 +101,7 @@ function reliance(importance) {
 }
 
 function leaderboard(candidates) {
-  const error = candidates[0].metric === "rmse" ? "RMSE" : "Brier score";
+  const error = METRICS[candidates[0].metric].label;
   const rows = candidates.map(({ type, changes, score, terms, winner }) => [
     [METHODS[type], " ", winner && badge("good", "Chosen")],
     el("span.wraps", prose(changes.join("; "))),

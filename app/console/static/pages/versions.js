@@ -7,7 +7,7 @@ import { moment } from "../format.js";
 import { later } from "../parts/feedback.js";
 import { form } from "../parts/forms.js";
 import { badge, card, inSteps, link } from "../parts/layout.js";
-import { FIGURES, METHODS, standing } from "../words.js";
+import { GRADES, METHODS, keyMetrics } from "../words.js";
 
 export async function versionsTab({ name }) {
   const versions = (await all(path`models/${name}/versions`)).reverse();
@@ -46,16 +46,15 @@ function difference({ target, dataset }, live) {
 }
 
 async function figures(version) {
-  const [{ fit, validation }, { checks }] = await Promise.all([
+  const [{ standing }, { validation }] = await Promise.all([
+    get(modelPath(version)),
     get(`${modelPath(version)}/metrics`),
-    get(`${modelPath(version)}/diagnostics`),
   ]);
-  const { tone, label } = standing(fit, checks);
   const pair = (term, value) => el("div", el("dt", term), el("dd", value));
   return el(
     "dl.figures",
-    pair("Verdict", badge(tone, label)),
-    FIGURES[version.task].map((each) => pair(each.label, each.format(validation?.[each.key]))),
+    pair("Verdict", badge(GRADES[standing.verdict].tone, standing.reason)),
+    keyMetrics(version.task).map((each) => pair(each.label, each.format(validation?.[each.key]))),
   );
 }
 

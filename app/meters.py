@@ -73,7 +73,7 @@ class Meters(Collector):
         rows = CounterMetricFamily("lineal_predictions", "Rows scored.", labels=["model"])
         warnings = CounterMetricFamily(
             "lineal_prediction_warnings",
-            "Values scored with a warning: unseen levels, gaps, and numbers out of range.",
+            "Values scored with a warning: unseen levels, missing values and numbers out of range.",
             labels=["model", "code"],
         )
         for model, count in self._rows.items():

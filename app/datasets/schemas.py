@@ -21,7 +21,7 @@ class UploadOptions(Options):
     decimal: DecimalMark | None = None
     date_order: DateOrder | None = None
     missing: list[str] = Field(default_factory=list)
-    """Further spellings of a gap, such as -200."""
+    """Further spellings of a missing value, such as -200."""
     text: list[str] = Field(default_factory=list)
     """Columns to keep as written, so that 1.10 and 1.1 stay apart."""
 

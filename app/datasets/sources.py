@@ -55,6 +55,6 @@ def _refuse_non_finite(rows: list[dict[str, Any]]) -> None:
             if type(value) is float and not isfinite(value):
                 detail = (
                     f"Row {index}, column '{column}': {value} is not a finite number. "
-                    "Send null for a gap."
+                    "Send null for a missing value."
                 )
                 raise InputError("invalid_rows", detail, faults=[Fault(index, column, detail)])

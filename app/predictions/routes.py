@@ -39,6 +39,6 @@ async def predict(
 ) -> Response:
     """Scores records, a stored dataset or a file, in order, and answers as `Accept` asks.
 
-    A gap, a new level or a far-out number is scored with a warning.
+    A missing value, a new level or a far-out number is scored with a warning.
     """
     return await scoring.predict(service, request, dict(request.headers.raw), ref, options)

@@ -20,12 +20,12 @@ def records_of(
                 "Send one value for each row in every column."
             )
     check_row_count(len(columns[0]) if columns else 0, config)
-    rows = zip(*map(with_gaps, columns), strict=True)
+    rows = zip(*map(nan_as_missing, columns), strict=True)
     return [dict(zip(names, row, strict=True)) for row in rows]
 
 
-def with_gaps(values: list[Any]) -> list[Any]:
-    """In a data frame, NaN is a gap."""
+def nan_as_missing(values: list[Any]) -> list[Any]:
+    """In a data frame, NaN is a missing value."""
     return [None if value != value else value for value in values]
 
 

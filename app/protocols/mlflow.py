@@ -14,7 +14,7 @@ from app.predictions.counting import counted
 from app.predictions.records import check_row_count
 from app.predictions.schemas import PredictOptions
 from app.predictions.tally import Tally
-from app.protocols.columns import check_distinct, invalid, records_of, with_gaps
+from app.protocols.columns import check_distinct, invalid, nan_as_missing, records_of
 from app.service import CurrentService
 from app.settings import Config
 from app.state.scorers import Served
@@ -127,4 +127,4 @@ def _instance(at: int, row: Any, inputs: list[str]) -> dict[str, Any]:
 def _record(at: int, names: list[str], values: list[Any]) -> dict[str, Any]:
     if len(values) != len(names):
         raise invalid(f"Row {at} has {len(values):,} values for {len(names):,} columns.")
-    return dict(zip(names, with_gaps(values), strict=True))
+    return dict(zip(names, nan_as_missing(values), strict=True))

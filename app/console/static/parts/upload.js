@@ -23,7 +23,7 @@ const readingOptions = () => [
   ["header_row", "Header row", typed({ type: "number", min: 0 }), "From 1; 0 if there is none"],
   ["sheet", "Sheet", typed(), "Its name or position"],
   ["encoding", "Encoding", typed(), "Such as shift_jis"],
-  ["missing", "Stands for a gap", typed(), "Such as -200"],
+  ["missing", "Marks a missing value", typed(), "Such as -200"],
 ];
 
 export function uploader(signal) {

@@ -6,7 +6,7 @@ from app.database import now
 from app.exports.schemas import ExportOptions
 from app.settings import Config
 from app.state.catalog import Version
-from app.state.model_files import ModelFile, SavedModel, save
+from app.state.model_files import ModelFile, SavedModel, headline_of, save
 from app.storage import Storage
 from app.web.bodies import parse_json
 from core.artifact.model import Model
@@ -36,5 +36,5 @@ def imported(storage: Storage, upload: Path, config: Config) -> SavedModel:
 def try_report(model: Model) -> None:
     from app.audit.report import Report
 
-    unsaved = Version("import", 1, ModelFile("", ""), None, {}, now())
+    unsaved = Version("import", 1, ModelFile("", ""), None, headline_of(model), now())
     Report(model, unsaved, None).html(policy="")

@@ -28,6 +28,7 @@ from app.web.bodies import json_response, parse_shape, read_json
 from app.web.openapi import json_body, problems
 from app.web.pages import Cursor, Limit, NumberCursor, Page
 from core.audit.standing import standing_of
+from core.evaluation.assessment import assess
 
 router = APIRouter(tags=["models"])
 
@@ -110,8 +111,6 @@ async def get_model(service: CurrentService, version: NamedVersion) -> Response:
 
 
 def _detail_json(storage: Storage, version: Version, facts: Provenance) -> str:
-    from core.evaluation.assessment import assess  # Here in the child, since it loads SciPy.
-
     model = version.file.load(storage)
     standing = standing_of(model, assess(model).fit)
     return ModelDetail(**dict(facts), **dict(model.summary), standing=standing).model_dump_json()

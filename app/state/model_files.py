@@ -54,11 +54,14 @@ def save(storage: Storage, model: Model, dataset_sha256: str | None = None) -> S
     content = stored.dump(model)
     file = ModelFile(f"models/{new_id('model')}.joblib", sha256(content).hexdigest())
     storage.put(file.key, content)
+    return SavedModel(file, headline_of(model, dataset_sha256))
+
+
+def headline_of(model: Model, dataset_sha256: str | None = None) -> Headline:
     target = model.predictor.target
-    headline = Headline(
+    return Headline(
         type=model.record.type,
         task="classification" if target.classes else "regression",
         target=target.column.name,
         dataset_sha256=dataset_sha256,
     )
-    return SavedModel(file, headline)

@@ -1,14 +1,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated, Any
+from typing import Annotated
 
 from anyio import to_thread
 from fastapi import APIRouter, Depends, Request, Response
 from sqlalchemy.orm import Session
 
-from app.models import store
-from app.models.catalog import Version
-from app.models.records import LIVE
 from app.models.schemas import (
     Alias,
     AliasName,
@@ -16,15 +13,22 @@ from app.models.schemas import (
     ModelDetail,
     ModelItem,
     ModelName,
+    Provenance,
     Ref,
     VersionItem,
+    model_item,
     provenance,
+    version_item,
 )
 from app.service import CurrentService, Service
+from app.state import models
+from app.state.catalog import Version
 from app.storage import Storage
 from app.web.bodies import json_response, parse_shape, read_json
 from app.web.openapi import json_body, problems
 from app.web.pages import Cursor, Limit, NumberCursor, Page
+from core.audit.standing import standing_of
+from core.evaluation.assessment import assess
 
 router = APIRouter(tags=["models"])
 
@@ -50,12 +54,9 @@ def list_models(
 ) -> Page[ModelItem]:
     """By name."""
     service.catalog.refresh()
-    models = service.catalog.models
-    entries = [models[name] for name in sorted(models) if name > (cursor or "")][: limit + 1]
-    items = [
-        ModelItem.of(entry.by_tag[LIVE], entry, latest=entry.versions[-1].number)
-        for entry in entries
-    ]
+    by_name = service.catalog.models
+    entries = [by_name[name] for name in sorted(by_name) if name > (cursor or "")][: limit + 1]
+    items = [model_item(entry) for entry in entries]
     return Page[ModelItem].of(items, limit, lambda item: item.name)
 
 
@@ -66,7 +67,7 @@ def list_versions(
     """Oldest first."""
     entry = service.catalog.entry(name)
     versions = [version for version in entry.versions if version.number > after][: limit + 1]
-    items = [VersionItem.of(version, entry) for version in versions]
+    items = [version_item(version, entry) for version in versions]
     return Page[VersionItem].of(items, limit, lambda item: item.version)
 
 
@@ -90,7 +91,7 @@ def set_alias(
     # Else a damaged file, or a store that is down, would take a serving model out of service.
     service.catalog.resolve(f"{name}@{target.version}").file.read(service.storage)
     with changing_models(service) as session:
-        store.set_alias(session, name, alias, target.version)
+        models.set_alias(session, name, alias, target.version)
     return Alias(model=name, alias=alias, version=target.version)
 
 
@@ -98,19 +99,21 @@ def set_alias(
 def delete_alias(service: CurrentService, name: ModelName, alias: AliasName) -> None:
     """Any alias but `live`."""
     with changing_models(service) as session:
-        store.delete_alias(session, name, alias)
+        models.delete_alias(session, name, alias)
 
 
 @router.get("/models/{ref}", response_model=ModelDetail, responses=problems(404))
 async def get_model(service: CurrentService, version: NamedVersion) -> Response:
-    """Its inputs, resolved settings, coefficients and warnings."""
+    """Its standing, inputs, resolved settings, coefficients and warnings."""
     entry = await to_thread.run_sync(service.catalog.entry, version.model)
     facts = provenance(version, entry)
     return json_response(await service.in_child(_detail_json, service.storage, version, facts))
 
 
-def _detail_json(storage: Storage, version: Version, facts: dict[str, Any]) -> str:
-    return ModelDetail(**facts, **dict(version.file.load(storage).summary)).model_dump_json()
+def _detail_json(storage: Storage, version: Version, facts: Provenance) -> str:
+    model = version.file.load(storage)
+    standing = standing_of(model, assess(model).fit)
+    return ModelDetail(**dict(facts), **dict(model.summary), standing=standing).model_dump_json()
 
 
 @router.delete("/models/{ref}", status_code=204, responses=problems(404, 409))
@@ -118,8 +121,8 @@ def delete_model(service: CurrentService, ref: Ref, version: NamedVersion) -> No
     """A bare name deletes the whole model. Otherwise one version, if no alias points at it."""
     with changing_models(service) as session:
         if ref == version.model:
-            keys = store.delete_model(session, version.model)
+            keys = models.delete_model(session, version.model)
         else:
-            keys = store.delete_version(session, version.model, version.number)
+            keys = models.delete_version(session, version.model, version.number)
     for key in keys:
         service.storage.discard(key)

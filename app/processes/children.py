@@ -16,7 +16,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, Literal, NamedTuple, TypeVar, cast
 
 import psutil
 
@@ -32,6 +32,13 @@ _CONTEXT = multiprocessing.get_context("forkserver")
 
 _to_parent: Connection
 _sending = threading.Lock()
+
+
+class _Message(NamedTuple):
+    """From a child: any number of notes, and then its result or its error."""
+
+    kind: Literal["note", "result", "error"]
+    value: Any
 
 
 @dataclass(frozen=True)
@@ -99,7 +106,7 @@ def run(
 
 def tell(note: object) -> None:
     """In a child: passes a note to the parent's `watch`."""
-    _send("note", note)
+    _send(_Message("note", note))
 
 
 def when_parent_ends(action: Callable[[], object]) -> None:
@@ -115,33 +122,18 @@ def when_parent_ends(action: Callable[[], object]) -> None:
 
 def _outcome(
     receiver: Connection, pid: int, budget: Budget, watch: Callable[[Any], None]
-) -> tuple[str, Any]:
-    started, note, is_idle = time.monotonic(), None, False
+) -> _Message:
+    started, note = time.monotonic(), None
     while True:
         if receiver.poll(_TICK_SECONDS):
-            kind, note = receiver.recv()
-            if kind != "note":
-                return kind, note
+            message: _Message = receiver.recv()
+            if message.kind != "note":
+                return message
+            note = message.value
         # A child that has just ended may have left its answer in the pipe.
         with suppress(psutil.NoSuchProcess):
-            child, seconds = psutil.Process(pid), time.monotonic() - started
-            budget.check(seconds, child.memory_info().rss)
-            if not is_idle and (is_idle := _finds_room(child, seconds)):
-                _make_idle(child)
+            budget.check(time.monotonic() - started, psutil.Process(pid).memory_info().rss)
         watch(note)
-
-
-def _finds_room(child: psutil.Process, seconds: float) -> bool:
-    """If other programs keep every core busy, a child in the idle class would all but stop."""
-    used = child.cpu_times()
-    return seconds >= _TICK_SECONDS and used.user + used.system > seconds / 2
-
-
-def _make_idle(child: psutil.Process) -> None:
-    """Linux lets a nice thread finish its turn on a core, but puts an idle one aside at once."""
-    for thread in child.threads():
-        with suppress(AttributeError, OSError):  # Another system, or a thread that has ended.
-            os.sched_setscheduler(thread.id, os.SCHED_IDLE, os.sched_param(0))
 
 
 def _main(work: Callable[[], object], sender: Connection, scratch: Path) -> None:
@@ -153,18 +145,18 @@ def _main(work: Callable[[], object], sender: Connection, scratch: Path) -> None
     tempfile.tempdir = str(scratch)
     try:
         with naming_a_full_disk():
-            _send("result", work())
+            _send(_Message("result", work()))
     except LinealError as error:
-        _send("error", error)
+        _send(_Message("error", error))
     except MemoryError:
-        _send("error", MemoryError())
+        _send(_Message("error", MemoryError()))
     except BaseException as error:  # A panic in Rust is no Exception.
         fault = RuntimeError(str(error))
         stack = "".join(traceback.format_tb(error.__traceback__))
         fault.add_note(f"{type(error).__name__} in a child process:\n{stack}")
-        _send("error", fault)
+        _send(_Message("error", fault))
 
 
-def _send(kind: str, value: object) -> None:
+def _send(message: _Message) -> None:
     with _sending:
-        _to_parent.send((kind, value))
+        _to_parent.send(message)

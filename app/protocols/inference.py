@@ -10,13 +10,14 @@ from pydantic import BaseModel
 
 from app.models.schemas import Ref
 from app.monitoring.routes import check_ready
-from app.predictions.scorers import Served
+from app.predictions.counting import counted
 from app.predictions.tally import Tally
 from app.protocols import signature
 from app.protocols.columns import invalid, records_of
 from app.protocols.tensors import InferenceRequest, InferenceResponse, TensorMetadata, columns_of
 from app.service import CurrentService, Service
 from app.settings import Config
+from app.state.scorers import Served
 from app.web.bodies import json_response, parse_shape, read_packed
 from app.web.openapi import files, json_body, problems
 
@@ -145,9 +146,8 @@ async def _answer(
 ) -> Response:
     served = await service.scorers.get(ref)
     body = await read_packed(request, service.config)
-    answer, tally = await service.for_body(body, _score, served, body, json_length, service.config)
-    service.meters.count_predictions(served.version.model, tally.rows, tally.codes)
-    return json_response(answer)
+    scoring = service.for_body(body, _score, served, body, json_length, service.config)
+    return json_response(await counted(service, served, scoring))
 
 
 def _score(
@@ -163,15 +163,13 @@ def _score(
     rows = records_of(names, columns_of(asked.inputs, memoryview(body)[end:], config), config)
     strict = asked.parameters is not None and asked.parameters.strict
     predictions = served.scorer.predict(rows, strict=strict)
-    tally = Tally()
-    tally.add(predictions)
-    answer: dict[str, Any] = {
-        "model_name": served.version.model,
-        "model_version": str(served.version.number),
-        "outputs": signature.output_tensors(served.scorer, predictions, asked.outputs),
-    }
-    if asked.id is not None:
-        answer["id"] = asked.id
-    if warnings := [notice.model_dump() for notice in tally.summary]:
-        answer["parameters"] = {"warnings": orjson.dumps(warnings).decode()}
-    return orjson.dumps(answer), tally
+    tally = Tally.of(predictions)
+    warnings = [notice.model_dump() for notice in tally.summary]
+    answer = InferenceResponse(
+        model_name=served.version.model,
+        model_version=str(served.version.number),
+        id=asked.id,
+        parameters={"warnings": orjson.dumps(warnings).decode()} if warnings else None,
+        outputs=signature.output_tensors(served.scorer, predictions, asked.outputs),
+    )
+    return answer.model_dump_json(exclude_none=True).encode(), tally

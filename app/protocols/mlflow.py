@@ -8,14 +8,16 @@ from pydantic import BaseModel, Field, StrictBool, StrictInt, model_validator
 
 from app.models.schemas import Ref
 from app.predictions import formats
-from app.predictions.bulk.answering import MLFLOW, answer_file
+from app.predictions.bulk.answering import answer_file
+from app.predictions.bulk.order import MLFLOW
+from app.predictions.counting import counted
 from app.predictions.records import check_row_count
 from app.predictions.schemas import PredictOptions
-from app.predictions.scorers import Served
 from app.predictions.tally import Tally
-from app.protocols.columns import check_distinct, invalid, records_of, with_gaps
+from app.protocols.columns import check_distinct, invalid, nan_as_missing, records_of
 from app.service import CurrentService
 from app.settings import Config
+from app.state.scorers import Served
 from app.web.bodies import json_response, parse_shape, read_packed
 from app.web.openapi import files, json_body, problems
 from core.base import Notice
@@ -76,9 +78,8 @@ async def invoke(service: CurrentService, request: Request, ref: Ref) -> Respons
     if formats.is_file(request.headers.get("content-type", "").encode("latin-1")):
         return await answer_file(service, request, served, PredictOptions(), MLFLOW)
     body = await read_packed(request, service.config)
-    answer, tally = await service.for_body(body, _score, served, body, service.config)
-    service.meters.count_predictions(served.version.model, tally.rows, tally.codes)
-    return json_response(answer)
+    scoring = service.for_body(body, _score, served, body, service.config)
+    return json_response(await counted(service, served, scoring))
 
 
 def _score(served: Served, body: bytes, config: Config) -> tuple[bytes, Tally]:
@@ -88,8 +89,7 @@ def _score(served: Served, body: bytes, config: Config) -> tuple[bytes, Tally]:
         raise invalid("'probabilities' applies to a model of classes. Leave it out.")
     rows = _records(asked, list(served.scorer.inputs.fields), config)
     predictions = served.scorer.predict(rows, strict=params.strict)
-    tally = Tally()
-    tally.add(predictions)
+    tally = Tally.of(predictions)
     answer = {"predictions": [each["value"] for each in predictions]}
     if params.probabilities:
         answer["probabilities"] = [each["probabilities"] for each in predictions]
@@ -127,4 +127,4 @@ def _instance(at: int, row: Any, inputs: list[str]) -> dict[str, Any]:
 def _record(at: int, names: list[str], values: list[Any]) -> dict[str, Any]:
     if len(values) != len(names):
         raise invalid(f"Row {at} has {len(values):,} values for {len(names):,} columns.")
-    return dict(zip(names, with_gaps(values), strict=True))
+    return dict(zip(names, nan_as_missing(values), strict=True))

@@ -1,45 +1,25 @@
 """A bulk answer is written to a file first, so that a bad row can still make it an error."""
 
-from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from fastapi import Request, Response
 
-from app.datasets.schemas import Dataset
 from app.predictions import formats
+from app.predictions.bulk.order import MLFLOW, Order, Source, Upload
+from app.predictions.counting import counted
 from app.predictions.schemas import PredictOptions
-from app.predictions.scorers import Served
 from app.predictions.tally import Tally, as_header
 from app.service import Service
-from app.settings import Config
-from app.storage import Storage
+from app.state.scorers import Served
 from app.web.bodies import file_response, save_upload
 from core.base import Notice
 
-MLFLOW = "mlflow"  # An answer type beside the media types: JSON, in MLflow's shape.
 
+class Receipt(NamedTuple):
+    """What the headers say of an answer."""
 
-class Upload(NamedTuple):
-    body: Path
-    content_type: str
-
-
-Source: TypeAlias = Upload | Dataset | bytes  # The bytes of a JSON body with rows.
-
-
-class Order(NamedTuple):
-    source: Source
-    served: Served
-    options: PredictOptions
-    answer_type: str
-    destination: Path
-    storage: Storage
-    config: Config
-
-    @property
-    def columns(self) -> list[str]:
-        """Those that have to be read."""
-        return list(dict.fromkeys([*self.served.scorer.inputs.fields, *self.options.keep]))
+    rows: int
+    warnings: list[Notice]
 
 
 async def answer_file(
@@ -57,17 +37,17 @@ async def answer_in_bulk(
     async with service.scratch() as folder:
         path = folder / "answer"
         order = Order(source, served, options, answer_type, path, service.storage, service.config)
-        tally, notices = await service.in_child(_fulfil, order)
-        service.meters.count_predictions(served.version.model, tally.rows, tally.codes)
+        receipt = await counted(service, served, service.in_child(_fulfil, order))
         headers = {
             "Lineal-Model": f"{served.version.model}@{served.version.number}",
-            "Lineal-Rows": str(tally.rows),
-            "Lineal-Warnings": as_header(notices + tally.summary),
+            "Lineal-Rows": str(receipt.rows),
+            "Lineal-Warnings": as_header(receipt.warnings),
         }
         return file_response(path, formats.JSON if answer_type == MLFLOW else answer_type, headers)
 
 
-def _fulfil(order: Order) -> tuple[Tally, list[Notice]]:
-    from app.predictions.bulk.run import run
+def _fulfil(order: Order) -> tuple[Receipt, Tally]:
+    from app.predictions.bulk.run import run  # Here in the child, since it loads Arrow.
 
-    return run(order)
+    tally, notices = run(order)
+    return Receipt(tally.rows, notices + tally.summary), tally

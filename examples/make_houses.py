@@ -15,7 +15,7 @@ DISTRICTS = {
     "Old Town": (0.22, 54_000),
     "Mill Fields": (0.18, -27_000),
 }
-GAP_SHARES = {"year_built": 0.03, "garden": 0.02}
+MISSING_SHARES = {"year_built": 0.03, "garden": 0.02}
 
 
 def sale(number: int, chance: random.Random) -> dict[str, object]:
@@ -49,13 +49,13 @@ def sale(number: int, chance: random.Random) -> dict[str, object]:
     }
 
 
-def with_gaps(row: dict[str, object], chance: random.Random) -> dict[str, object]:
-    return row | {name: "" for name, share in GAP_SHARES.items() if chance.random() < share}
+def with_missing(row: dict[str, object], chance: random.Random) -> dict[str, object]:
+    return row | {name: "" for name, share in MISSING_SHARES.items() if chance.random() < share}
 
 
 def main() -> None:
     chance = random.Random(1)
-    rows = [with_gaps(sale(number, chance), chance) for number in range(1, SALES + 1)]
+    rows = [with_missing(sale(number, chance), chance) for number in range(1, SALES + 1)]
     with Path(__file__).with_name("houses.csv").open("w", newline="") as file:
         writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
         writer.writeheader()

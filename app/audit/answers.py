@@ -19,11 +19,11 @@ def diagnostics_json(storage: Storage, file: ModelFile) -> str:
 def drift_json(storage: Storage, file: ModelFile, dataset: Dataset) -> str:
     from app.evaluation.frames import frames_for
     from core.audit.drift import drift
-    from core.scoring.inputs import Inputs
+    from core.scoring.scorer import Scorer
 
     model = file.load(storage)
     return drift(
-        model, frames_for(Inputs(model.predictor.plan), storage, dataset)
+        model, frames_for(Scorer(model.predictor).inputs, storage, dataset)
     ).model_dump_json()
 
 

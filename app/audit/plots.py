@@ -29,6 +29,19 @@ def of_regression(scatter: Scatter, target: Target) -> Iterator[Chart]:
         "actual",
         [Series("dots", fitted, fitted + residuals), Series("guide", ends, ends)],
     )
+    if not target.family.is_quadratic:
+        yield Chart(
+            "Pearson residuals",
+            "Each error over its expected size. Lopsided is right, but they should not widen.",
+            f"predicted {name}",
+            "Pearson residual",
+            [
+                Series("dots", fitted, target.family.pearson(fitted + residuals, fitted)),
+                Series("guide", ends, [0, 0]),
+            ],
+            x_scale="log" if 0 < 20 * ends[0] < ends[1] else "plain",
+        )
+        return
     yield Chart(
         "Residuals",
         "Should be an even band. A curve is a missed shape, and a fan is uneven error.",

@@ -92,7 +92,7 @@ class Report:
 
     @cached_property
     def standing(self) -> Standing:
-        return standing_of(self.model, self.assessment.fit)
+        return standing_of(self.model)
 
     @property
     def quality_charts(self) -> list[Chart]:
@@ -105,14 +105,14 @@ class Report:
     def descended(self) -> bool:
         convergence = self.summary.convergence
         fell = bool(convergence.cost) and convergence.cost[-1] < (1 - 1e-6) * convergence.cost[0]
-        return self.summary.settings.get("solver", "auto") != "auto" or (
+        return self.summary.settings.descends or (
             fell and convergence.method not in ("cholesky", "qr")
         )
 
     @property
     def fitting_charts(self) -> list[Chart]:
         summary = self.summary
-        path = plots.of_path(summary.path, summary.settings["lambda"]) if summary.path else ()
+        path = plots.of_path(summary.path, summary.settings.lambda_ or 0) if summary.path else ()
         return [*path, *([plots.of_cost(summary.convergence.cost)] if self.descended else ())]
 
     @cached_property
@@ -149,8 +149,8 @@ class Report:
         columns = self.dataset.columns if self.dataset else []
         left_out = {column.name: "not among the features" for column in columns}
         left_out |= {n.column or "": reasons[n.code] for n in summary.warnings if n.code in reasons}
-        left_out |= dict.fromkeys(settings.get("exclude", ()), "excluded")
-        left_out |= {settings["weights"]: "the weights"} if "weights" in settings else {}
+        left_out |= dict.fromkeys(settings.exclude, "excluded")
+        left_out |= {settings.weights: "the weights"} if settings.weights else {}
         used = {summary.target, *(given.name for given in summary.inputs)}
         return {name: reason for name, reason in left_out.items() if name not in used}
 

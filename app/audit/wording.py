@@ -28,7 +28,7 @@ class Words(BaseModel):
     checks: dict[str, CheckWords]
     """In the order in which they matter."""
     metrics: dict[str, MetricWords]
-    key_metrics: dict[Task, list[str]]
+    key_metrics: dict[Literal[Task, "rates"], list[str]]
     """Those that stand beside the verdict."""
 
 

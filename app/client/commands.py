@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 _LOCAL = "http://localhost:8000"
+_TYPES = "linear, ridge, lasso, elastic_net, poisson, gamma, tweedie, logistic, naive_bayes"
 
 File = Annotated[Path, Argument(help="A table in any format that Lineal reads, or a dataset's id.")]
 Model = Annotated[str, Argument(help="NAME for the live version, NAME@3 or NAME@ALIAS.")]
@@ -54,9 +55,11 @@ def train(
     file: File,
     target: Annotated[str, Option(metavar="COLUMN", help="The column to predict.")],
     name: Annotated[str | None, Option(help="The model's name. Default: the file's.")] = None,
-    model_type: Annotated[
-        str, Option("--type", help="Or linear, ridge, lasso, elastic_net, logistic, naive_bayes.")
-    ] = "auto",
+    model_type: Annotated[str, Option("--type", help=f"Or {_TYPES}.")] = "auto",
+    exposure: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="For poisson, gamma, tweedie: such as years insured."),
+    ] = None,
     feature: Annotated[
         list[str] | None, Option(metavar="COLUMN", help="Learn only from these. Repeatable.")
     ] = None,
@@ -77,7 +80,7 @@ def train(
     from app.client import actions
 
     request = {"type": model_type, "target": target, "promote": promote}
-    columns = {"features": feature, "exclude": exclude or []}
+    columns = {"features": feature, "exclude": exclude or [], "exposure": exposure}
     with _connected(url, key) as api:
         settings = actions.settings(setting or [])
         actions.train(api, file, name, request | columns | settings, read or [], as_json)

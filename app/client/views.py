@@ -14,7 +14,7 @@ Answer: TypeAlias = dict[str, Any]
 _MOST_TERMS = 15
 _MOST_ROWS = 20
 _METRICS = {
-    "regression": ("r2", "rmse", "mae"),
+    "regression": ("d2", "deviance", "r2", "rmse", "mae"),
     "classification": ("accuracy", "precision", "recall", "f1", "roc_auc", "log_loss"),
 }
 _VERDICT_STYLES = {"pass": "bold green", "warn": "bold yellow", "fail": "bold red"}
@@ -45,7 +45,8 @@ def trained(model: Answer, metrics: Answer, checks: Sequence[Answer]) -> None:
     name, version = model["name"], model["version"]
     say(f"{name}@{version}: {model['type']} model of {model['target']}\n", "bold")
     sets = [key for key in ("train", "validation", "baseline") if metrics[key]]
-    rows = [[name, *(metrics[key][name] for key in sets)] for name in _METRICS[model["task"]]]
+    names = [name for name in _METRICS[model["task"]] if name in metrics["train"]]
+    rows = [[name, *(metrics[key].get(name) for key in sets)] for name in names]
     show_table(["metric", *sets], rows)
     _coefficients(model["coefficients"])
     verdict, reason = model["standing"]["verdict"], model["standing"]["reason"]
@@ -70,7 +71,7 @@ def _coefficients(terms: Sequence[Answer]) -> None:
     shown = terms
     if len(terms) > _MOST_TERMS:
         shown = sorted(terms, key=lambda term: -abs(term["standardized"] or 0))[:_MOST_TERMS]
-    keys = ("term", "class", "estimate", "std_error", "p_value")
+    keys = ("term", "class", "estimate", "rate_ratio", "std_error", "p_value")
     filled = [key for key in keys if any(term.get(key) is not None for term in shown)]
     say()
     show_table(filled, [[term[key] for key in filled] for term in shown])

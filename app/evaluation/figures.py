@@ -20,12 +20,12 @@ def evaluation_json(
 ) -> str:
     from app.evaluation.frames import frames_for
     from core.evaluation.assessment import evaluate, evaluate_records
-    from core.scoring.inputs import Inputs
+    from core.scoring.scorer import Scorer
 
     model, beta, threshold = file.load(storage), scoring.beta, scoring.threshold
     if isinstance(source, Path):
         return evaluate_records(model, rows_set_aside(source), beta, threshold).model_dump_json()
     frames = frames_for(
-        Inputs(model.predictor.plan), storage, source, target=model.predictor.target
+        Scorer(model.predictor).inputs, storage, source, target=model.predictor.target
     )
     return evaluate(model, frames, beta, threshold).model_dump_json()

@@ -20,10 +20,7 @@ def frames_for(
     target: Target | None = None,
     names: Sequence[str] | None = None,
 ) -> Iterator[pl.DataFrame]:
-    expected = [
-        Expected(field.column, field.levels.slots if field.levels else ())
-        for field in inputs.fields.values()
-    ]
+    expected = [Expected(field.column, field.known_levels) for field in inputs.fields.values()]
     if target:
         expected.append(Expected(target.column, target.names))
     return checked_frames(table_of(storage, dataset), expected, names)

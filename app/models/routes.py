@@ -28,7 +28,6 @@ from app.web.bodies import json_response, parse_shape, read_json
 from app.web.openapi import json_body, problems
 from app.web.pages import Cursor, Limit, NumberCursor, Page
 from core.audit.standing import standing_of
-from core.evaluation.assessment import assess
 
 router = APIRouter(tags=["models"])
 
@@ -112,7 +111,7 @@ async def get_model(service: CurrentService, version: NamedVersion) -> Response:
 
 def _detail_json(storage: Storage, version: Version, facts: Provenance) -> str:
     model = version.file.load(storage)
-    standing = standing_of(model, assess(model).fit)
+    standing = standing_of(model)
     return ModelDetail(**dict(facts), **dict(model.summary), standing=standing).model_dump_json()
 
 

@@ -90,7 +90,7 @@ def _score(served: Served, body: bytes, config: Config) -> tuple[bytes, Tally]:
     rows = _records(asked, list(served.scorer.inputs.fields), config)
     predictions = served.scorer.predict(rows, strict=params.strict)
     tally = Tally.of(predictions)
-    answer = {"predictions": [each["value"] for each in predictions]}
+    answer: dict[str, object] = {"predictions": [each["value"] for each in predictions]}
     if params.probabilities:
         answer["probabilities"] = [each["probabilities"] for each in predictions]
     if warnings := [notice.model_dump() for notice in tally.summary]:

@@ -8,6 +8,7 @@ from pydantic import Field
 from core.artifact.diagnostics import Check
 from core.artifact.model import Model
 from core.base import FrozenModel
+from core.evaluation.assessment import fit_verdict
 from core.evaluation.figures import FitVerdict
 
 Grade: TypeAlias = Literal["pass", "warn", "fail"]
@@ -34,9 +35,13 @@ FITS = {
 """Where a model stands on its fit alone."""
 
 
-def standing_of(model: Model, fit: FitVerdict) -> Standing:
-    """`fit` is `assess(model).fit`. It is not enough alone, since a leak gives a fine fit."""
-    return judge(fit, model.record.findings.convergence.converged, model.audit.diagnostics.checks)
+def standing_of(model: Model) -> Standing:
+    """The fit is not enough alone, since a leak gives a fine one."""
+    return judge(
+        fit_verdict(model),
+        model.record.findings.convergence.converged,
+        model.audit.diagnostics.checks,
+    )
 
 
 def judge(fit: FitVerdict, converged: bool, checks: Sequence[Check]) -> Standing:

@@ -96,8 +96,8 @@ def shapes(sample: SearchSample, column: Column) -> Iterator[Change]:
         lines["as log1p"] = {"transform": "log1p"}
     may_be_reread = column.type == "number" and name != sample.request.validation.time
     if may_be_reread and (found := sentinel(numbers)):
-        gap = to_json(found[0])
-        lines[f"with {gap} as missing"] = {"missing": [*(asked.missing or ()), gap]}
+        code = to_json(found[0])
+        lines[f"with {code} as missing"] = {"missing": [*(asked.missing or ()), code]}
     yield from (change(words, **line) for words, line in lines.items())
     words, line = [*lines.items()][-1]
     for knots in _KNOTS:

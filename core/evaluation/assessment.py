@@ -35,7 +35,7 @@ def assess(model: Model, beta: float = 1, threshold: float | None = None) -> Ass
         train=train,
         validation=validation,
         baseline=metrics_of(results.baseline, target, beta, cut),
-        fit=_fit_verdict(model),
+        fit=fit_verdict(model),
         spread=results.spread,
         worst_rows=results.worst_rows,
         curves=[*map(curves_of, tallies, target.classes[-len(tallies) :])],
@@ -80,7 +80,7 @@ def evaluate_records(
     return evaluate(model, frames, beta, threshold)
 
 
-def _fit_verdict(model: Model) -> FitVerdict:
+def fit_verdict(model: Model) -> FitVerdict:
     """It judges the model, and so does not move with the threshold."""
     results = model.results
     train, held_out = results.train, results.validation

@@ -21,8 +21,8 @@ class Dialect(ABC):
     title: ClassVar[str]
     most_columns: ClassVar[int]
     greatest: ClassVar[str]
-    gap: ClassVar[str]
-    """Stands for a gap among numbers, since NULL stands for a cell that cannot be read."""
+    missing: ClassVar[str]
+    """Stands for a missing number, since NULL stands for a cell that cannot be read."""
     fence: ClassVar[str]
     """Keeps a subquery's columns from being worked out again at each mention."""
 
@@ -64,7 +64,7 @@ class Dialect(ABC):
 
 class SQLite(Dialect):
     sqlglot_name, title, most_columns = "sqlite", "SQLite", 2_000
-    greatest, gap, fence = "max", "'gap'", "LIMIT -1 OFFSET 0"
+    greatest, missing, fence = "max", "'gap'", "LIMIT -1 OFFSET 0"
 
     def identity(self, name: str) -> bytes:
         return name.encode().lower()
@@ -98,7 +98,7 @@ class SQLite(Dialect):
 
 class PostgreSQL(Dialect):
     sqlglot_name, title, most_columns = "postgres", "PostgreSQL", 1_664
-    greatest, gap, fence = "greatest", "CAST('NaN' AS float8)", "OFFSET 0"
+    greatest, missing, fence = "greatest", "CAST('NaN' AS float8)", "OFFSET 0"
 
     def text(self, text: str) -> str:
         # A backslash in an ordinary string means what a server's setting says it does.

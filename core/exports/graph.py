@@ -12,7 +12,7 @@ from onnx import NodeProto, TensorProto, helper, numpy_helper
 from core.exports import patterns
 from core.exports.datetimes import Fits, microseconds
 from core.exports.expressions import Call, Cell, Match, Step, Switch, as_regex, not_exportable
-from core.exports.scores import cells_of, gap_words, predicted, scores_of
+from core.exports.scores import cells_of, missing_words, predicted, scores_of
 from core.scoring.predictor import Predictor
 
 # The oldest that have regular expressions and look up doubles.
@@ -131,17 +131,17 @@ class _Graph:
         return self._written[name]
 
     def _moment(self, cell: Cell) -> str:
-        """NaN means a gap in a cell, so one that cannot be read is made infinite."""
+        """NaN means a missing value in a cell, so one that cannot be read is made infinite."""
         read = self.write(microseconds(cell))
         read = self.add("Where", self.add("IsNaN", read), self.constant(np.inf), read)
-        is_gap = self._fits(cell, "|".join(map(patterns.pattern_of, gap_words(cell))))
-        return self.add("Where", is_gap, self.constant(np.nan), read)
+        is_missing = self._fits(cell, "|".join(map(patterns.pattern_of, missing_words(cell))))
+        return self.add("Where", is_missing, self.constant(np.nan), read)
 
     def _lookup(self, lookup: Switch) -> str:
         subject, cases, result = lookup.subject, dict(lookup.cases), self.write(lookup.otherwise)
         if None in cases:
-            is_gap = self.add("IsNaN", self.write(subject))
-            result = self.add("Where", is_gap, self.write(cases.pop(None)), result)
+            is_missing = self.add("IsNaN", self.write(subject))
+            result = self.add("Where", is_missing, self.write(cases.pop(None)), result)
         elif not isinstance(subject, Cell):  # A subject with no answer is not an unseen one.
             result = self.add("Add", result, self.write(subject * 0.0))
         if not cases:

@@ -25,8 +25,8 @@ from core.exports.expressions import (
 )
 from core.scoring.predictor import Predictor
 from core.scoring.scorer import Scorer
-from core.tables.cells.reader import gap_values
-from core.tables.cells.words import ANSWERS, GAP_WORDS
+from core.tables.cells.reader import missing_values
+from core.tables.cells.words import ANSWERS, MISSING_WORDS
 from core.tables.columns import Value
 from core.tables.values import as_text, leading_quantity, level_key, value_reader
 from core.terms.effects import Axis, Bag, Curve, Effect, Lookup, Polynomial, Surface
@@ -82,15 +82,15 @@ def predicted(target: Target, scores: Expression) -> Expression:
     return means
 
 
-def gap_words(cell: Cell) -> list[str]:
+def missing_words(cell: Cell) -> list[str]:
     return [word for word, value in words_of(cell).items() if value is None]
 
 
 def words_of(cell: Cell) -> dict[str, Value]:
-    """What the words for gaps and for booleans mean in a column that is not of text."""
+    """What the words for missing values and for booleans mean in a column that is not of text."""
     column = cell.as_written
     read, meanings = value_reader(column), {}
-    for word in sorted({*GAP_WORDS, *ANSWERS, *map(level_key, column.gap_words)}):
+    for word in sorted({*MISSING_WORDS, *ANSWERS, *map(level_key, column.gap_words)}):
         with suppress(ValueError):
             meanings[word] = read(word)
     return meanings
@@ -106,7 +106,7 @@ def _effect(effect: Effect, cells: dict[str, Cell]) -> Expression:
             total = Call("Sum", [*coefficients[: int(coefficients[0].any())], *summands])
             if effect.missing is None:
                 return total
-            return Switch(cell, dict.fromkeys(_gaps(cell), effect.missing), total)
+            return Switch(cell, dict.fromkeys(_missing_keys(cell), effect.missing), total)
         case Curve(axis=axis, points=points, slopes=slopes):
             x = _number_on(axis, cells[axis.part.column])
             hinges = (Call("Relu", [x - point]) for point in points)
@@ -124,7 +124,7 @@ def _number_on(axis: Axis, cell: Cell) -> Expression:
     if axis.part.view == "quantity":
         return _quantity(axis, cell)
     x = cell if cell.type == "number" else cell / (_DAY if cell.type == "date" else _HOUR)
-    return Switch(cell, dict.fromkeys(_gaps(cell), axis.fill), axis.link.apply(x, SYMBOLS))
+    return Switch(cell, dict.fromkeys(_missing_keys(cell), axis.fill), axis.link.apply(x, SYMBOLS))
 
 
 def _quantity(axis: Axis, cell: Cell) -> Expression:
@@ -155,13 +155,13 @@ def _by_level(lookup: Lookup, cells: dict[str, Cell]) -> Expression:
     if part.view == "level":
         return _by_label(cell, slots.by_key, weight, unseen)
     known = cell * 0.0 + weight("present") if part.view == "gap" else _calendar(part, cell, weight)
-    return Switch(cell, dict.fromkeys(_gaps(cell), weight(MISSING)), known)
+    return Switch(cell, dict.fromkeys(_missing_keys(cell), weight(MISSING)), known)
 
 
 def _by_label(
     cell: Cell, labels: Collection[str], result: Callable[[str], Constant], unseen: Operand
 ) -> Expression:
-    """`result` of the cell's level, if that is a gap or one of `labels`."""
+    """`result` of the cell's level, if that is a missing value or one of `labels`."""
     column = cell.column
     cases: dict[Key, Constant] = {}
     if cell.type == "boolean":
@@ -170,13 +170,13 @@ def _by_label(
         spelled = {word: as_text(value) for word, value in words.items()}
         unseen = NO_ANSWER
     elif cell.is_text:
-        gap_words = dict.fromkeys(map(level_key, (MISSING, *column.gap_words)), MISSING)
-        spelled = {label: label for label in labels} | gap_words
+        missing_words = dict.fromkeys(map(level_key, (MISSING, *column.gap_words)), MISSING)
+        spelled = {label: label for label in labels} | missing_words
     else:
         cases = {_number(cell, label): result(label) for label in labels}
         # Times zero, so that a cell which cannot be read still has no answer.
         return Switch(
-            cell, cases | dict.fromkeys(_gaps(cell), result(MISSING)), cell * 0.0 + unseen
+            cell, cases | dict.fromkeys(_missing_keys(cell), result(MISSING)), cell * 0.0 + unseen
         )
     for word, label in spelled.items():
         cases |= dict.fromkeys(foldings(word, column.name), result(label))
@@ -218,8 +218,8 @@ def _calendar(part: Part, cell: Cell, result: Callable[[str], Constant]) -> Expr
     return Switch(place, {float(n): result(label) for n, label in enumerate(labels)}, NO_ANSWER)
 
 
-def _gaps(cell: Cell) -> list[Key]:
-    return [None, *sorted(map(_counted, gap_values(cell.as_written)))]
+def _missing_keys(cell: Cell) -> list[Key]:
+    return [None, *sorted(map(_counted, missing_values(cell.as_written)))]
 
 
 def _number(cell: Cell, label: str) -> Key:

@@ -188,7 +188,7 @@ class _Writer:
             if isinstance(key, str):
                 self.keys[lookup.subject].add(key)
                 return dialect.text(key)
-            return dialect.gap if key is None else dialect.number(key)
+            return dialect.missing if key is None else dialect.number(key)
 
         def search(keys: list[Any]) -> str:
             """A tree, so that thousands of levels take dozens of comparisons. None sorts last."""

@@ -7,7 +7,7 @@ from itertools import product
 from core.exports.casefold import replacements
 from core.exports.dialects import Dialect
 from core.exports.expressions import Cell, not_exportable
-from core.exports.scores import gap_words, words_of
+from core.exports.scores import missing_words, words_of
 from core.tables.columns import DateOrder
 
 _MOST_NESTED = 8  # Calls, for SQLite's parser has a stack of 100 entries.
@@ -26,10 +26,12 @@ def read_cell(cell: Cell, keys: Collection[str], dialect: Dialect) -> str:
     raw = f"input.{dialect.name(name)}"
     if cell.is_text:
         return _folded(dialect.lowered(raw), replacements(keys), dialect)
-    is_gap = f"{dialect.lowered(raw)} IN ({', '.join(map(dialect.text, gap_words(cell)))})"
+    is_missing = f"{dialect.lowered(raw)} IN ({', '.join(map(dialect.text, missing_words(cell)))})"
     if cell.type != "number":
-        return f"CASE WHEN {is_gap} THEN {dialect.gap} ELSE {_moment(cell, raw, dialect)} END"
-    cases = [dialect.plain_number(raw, cell.column.decimal), (is_gap, dialect.gap)]
+        return (
+            f"CASE WHEN {is_missing} THEN {dialect.missing} ELSE {_moment(cell, raw, dialect)} END"
+        )
+    cases = [dialect.plain_number(raw, cell.column.decimal), (is_missing, dialect.missing)]
     cases += [
         (f"{dialect.lowered(raw)} = {dialect.text(word)}", dialect.number(value))
         for word, value in words_of(cell).items()

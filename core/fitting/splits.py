@@ -48,7 +48,7 @@ class Splitter:
     classes: Ints | None = None
     times: Ints | None = None
     groups: Ints | None = None
-    """Like `times`: the rank of each row's value among the distinct ones, and -1 for a gap."""
+    """Like `times`: the rank of each row's value among the distinct ones, and -1 for none."""
 
     def folds(self, among: Bools, count: int) -> Split:
         """By time, each fold trains on all that came before it."""

@@ -33,7 +33,7 @@ def column_alerts(column: ColumnProfile, sample: Variable) -> Iterator[Notice]:
             "mostly_missing" if missing >= _MOSTLY_MISSING else "often_missing",
             name,
             f"is missing in {missing:.0%} of rows. Training keeps those rows and learns from the "
-            "gap itself. If new rows will not have the same gaps, add it to `exclude`.",
+            "absence itself. If new rows will not lack it in the same way, add it to `exclude`.",
         )
     if column.type == "number" and isinstance(sample, Quantities):
         yield from _number_alerts(column, sample)
@@ -47,7 +47,8 @@ def _number_alerts(column: ColumnProfile, sample: Quantities) -> Iterator[Notice
             "sentinel",
             name,
             f"is {value} in {share:.1%} of its values, far from the rest. If that stands for a "
-            f"gap, upload with `missing={value}`, or train with {_setting(name, missing=[value])}.",
+            f"missing value, upload with `missing={value}`, "
+            f"or train with {_setting(name, missing=[value])}.",
         )
     elif looks_like_codes(name, sample):
         yield _alert(
@@ -76,12 +77,12 @@ def duplicate_alerts(
             message=f"Rows that repeat an earlier row: {duplicate_rows:,}. If they are copies, "
             "they flatter validation: remove them, or keep them together with `validation.group`.",
         )
-    twins: dict[str, list[Correlation]] = defaultdict(list)
+    copies: dict[str, list[Correlation]] = defaultdict(list)
     for pair in pairs:
-        if set(pair.columns) <= columns.keys() and _are_twins(pair, columns):
-            twins[pair.columns[1]].append(pair)
-    for name in filter(twins.__contains__, columns):
-        closest = twins[name][0]
+        if set(pair.columns) <= columns.keys() and _are_copies(pair, columns):
+            copies[pair.columns[1]].append(pair)
+    for name in filter(copies.__contains__, columns):
+        closest = copies[name][0]
         yield _alert(
             "near_duplicate",
             name,
@@ -90,7 +91,7 @@ def duplicate_alerts(
         )
 
 
-def _are_twins(pair: Correlation, columns: Mapping[str, ColumnProfile]) -> bool:
+def _are_copies(pair: Correlation, columns: Mapping[str, ColumnProfile]) -> bool:
     first, second = (columns[name] for name in pair.columns)
     fewer, more = sorted((first.distinct, second.distinct))
     # A city gives its country, but is no copy of it.

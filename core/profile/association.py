@@ -54,7 +54,7 @@ def cramers_v(first: Categories, second: Categories) -> float | None:
 
 
 def _explained_by_groups(codes: Ints, target: Variable) -> float:
-    groups, rows = codes + 1, len(codes)  # The gaps are a group too.
+    groups, rows = codes + 1, len(codes)  # The missing values are a group too.
     if rows < 3:
         return 0.0
     sizes = np.bincount(groups)

@@ -1,4 +1,4 @@
-"""Numbers that are not quantities: sentinels that stand for a gap, and codes that name a level."""
+"""Numbers that are not quantities: sentinels that mean missing, and codes that name a level."""
 
 import re
 

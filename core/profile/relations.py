@@ -48,7 +48,7 @@ def _class_to_show(target: Categories) -> int:
 
 
 def _groups(column: Column, cells: Variable, outcome: Floats) -> list[Group]:
-    """The commonest levels by their mean, or ranges in order. Then the gaps."""
+    """The commonest levels by their mean, or ranges in order. Then the missing values."""
     codes = cells.codes if isinstance(cells, Categories) else cells.binned(_BINS)
     groups = []
     for code in [*range(min(int(codes.max()) + 1, _MOST_LEVELS)), -1]:

@@ -54,7 +54,7 @@ class Correlation(FrozenModel):
 
 class Group(FrozenModel):
     value: str | None
-    """A level or a range of the column, or null for its gaps."""
+    """A level or a range of the column, or null for its missing values."""
     rows: int
     mean: float
     """The target's mean, or the share of the class `share_of`."""

@@ -13,7 +13,7 @@ from core.tables.values import as_text, level_key
 
 @dataclass(frozen=True)
 class Quantities:
-    """Numbers, or dates, times and durations as counts of their smallest unit. NaN is a gap."""
+    """Numbers, or dates, times and durations as counts of their smallest unit. NaN is missing."""
 
     values: Floats
 
@@ -42,7 +42,7 @@ class Quantities:
         return self if rows.all() else Quantities(self.values[rows])
 
     def binned(self, bins: int) -> Ints:
-        """Each row's place among about equally full bins, or -1 for a gap."""
+        """Each row's place among about equally full bins, or -1 for a missing value."""
         distinct, counts = self.tally
         if len(distinct) > bins:
             middles = (np.cumsum(counts) - counts / 2) / counts.sum()
@@ -52,7 +52,7 @@ class Quantities:
 
 @dataclass(frozen=True)
 class Categories:
-    """Each row's place in `labels`, which has the commonest first, or -1 for a gap."""
+    """Each row's place in `labels`, which has the commonest first, or -1 for a missing value."""
 
     codes: Ints
     labels: list[str]

@@ -14,7 +14,7 @@ DecimalMark: TypeAlias = Literal[".", ","]
 # The types whose cells are stored as they were written.
 TEXT_TYPES = ("category", "text", "list", "id")
 
-# A typed cell. Categories, text, lists and ids are strings, and a gap is None.
+# A typed cell. Categories, text, lists and ids are strings, and a missing value is None.
 Value: TypeAlias = float | bool | str | datetime | time | timedelta | None
 
 
@@ -25,9 +25,9 @@ class Column(FrozenModel):
     decimal: DecimalMark = "."
     date_order: DateOrder | None = None
     gap_words: tuple[str, ...] = ()
-    """Spellings of a gap that are this column's own, such as "-200" or a recurring "Free"."""
+    """This column's own spellings of a missing value, such as "-200" or a recurring "Free"."""
     dropped: tuple[str, ...] = ()
-    """Some of the spellings that became gaps though the caller did not ask for it."""
+    """Some of the spellings that became missing values though the caller did not ask for it."""
     guessed: bool = False
     """Whether the decimal mark or date order was inferred, and another would change a value."""
     separator: str | None = None

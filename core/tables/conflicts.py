@@ -55,7 +55,9 @@ def _check_rules(stored: Column, wanted: Column) -> None:
 def _check_dropped(stored: Column, wanted: Column) -> None:
     for word in stored.dropped:
         if word not in wanted.dropped and readable(wanted, word) is not None:
-            raise _lost_text(stored.name, f"has {quoted(word)} as a gap, but the model reads it")
+            raise _lost_text(
+                stored.name, f"has {quoted(word)} as a missing value, but the model reads it"
+            )
 
 
 def _blurred_levels(stored: Column, wanted: Column, levels: Iterable[str]) -> dict[Value, str]:

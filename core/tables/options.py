@@ -27,7 +27,7 @@ class ReadOptions(FrozenModel):
     decimal: DecimalMark | None = None
     date_order: DateOrder | None = None
     missing: list[str] = Field(default_factory=list)
-    """Further spellings of a gap, such as "-200"."""
+    """Further spellings of a missing value, such as "-200"."""
     text: list[str] = Field(default_factory=list)
     """Columns whose cells are kept as written, whatever they look like."""
     date_orders: dict[str, DateOrder] = Field(default_factory=dict)

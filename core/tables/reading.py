@@ -118,7 +118,7 @@ def _store(destination: Path, schema: Schema, parts: Iterable[Part]) -> Store:
 def _info(
     raw: RawTable, options: ReadOptions, schema: Schema, store: Store, notices: list[Notice]
 ) -> TableInfo:
-    columns = [store.with_gaps(at, column) for at, column in schema.columns.items()]
+    columns = [store.with_missing(at, column) for at, column in schema.columns.items()]
     rules = {
         "decimal": schema.decimal or ".",
         "date_order": agreed(column.date_order for column in columns),

@@ -13,7 +13,7 @@ from core.base import Notice
 from core.tables.cells.reader import readable
 from core.tables.cells.series import read_series
 from core.tables.cells.spelling import quoted
-from core.tables.cells.words import GAP_WORDS, level_key
+from core.tables.cells.words import MISSING_WORDS, level_key
 from core.tables.columns import TEXT_TYPES, Column
 
 _ARROW_TYPES = {
@@ -51,7 +51,7 @@ class Store:
         arrays = [self._typed(at, part.column(at), numbers[at]) for at in self._columns]
         self._writer.write_table(pa.Table.from_arrays(arrays, schema=self._schema))
         for at, typed in zip(self._columns, arrays, strict=True):
-            self._count_gaps(at, part.column(at), typed)
+            self._count_missing(at, part.column(at), typed)
         self.rows += part.num_rows
 
     def close(self) -> None:
@@ -63,8 +63,8 @@ class Store:
             _rules(column) == _rules(self._columns[at]) for at, column in columns.items()
         )
 
-    def with_gaps(self, at: int, column: Column) -> Column:
-        """The column and what became gaps in it. A stray word that recurs is a gap from now on."""
+    def with_missing(self, at: int, column: Column) -> Column:
+        """The column and what went missing in it. A stray word that recurs will mean missing."""
         asked = set(map(level_key, column.gap_words))
         unaided = column.model_copy(update={"gap_words": ()})
         dropped = {
@@ -72,7 +72,9 @@ class Store:
             for word, count in self._dropped[at].most_common()
             if word and level_key(word) not in asked and readable(unaided, word) is None
         }
-        recurring = [w for w, count in dropped.items() if count > 1 and w.lower() not in GAP_WORDS]
+        recurring = [
+            w for w, count in dropped.items() if count > 1 and w.lower() not in MISSING_WORDS
+        ]
         found = {
             "missing": self._missing[at],
             "dropped": (*column.dropped, *dropped)[:_KEPT_WORDS],
@@ -98,7 +100,7 @@ class Store:
                 named.append(f"{quoted(str(raw[row]).strip())} in row {self.rows + row}")
         return typed.to_arrow(compat_level=pl.CompatLevel.oldest())
 
-    def _count_gaps(self, at: int, cells: pa.ChunkedArray, typed: pa.Array) -> None:
+    def _count_missing(self, at: int, cells: pa.ChunkedArray, typed: pa.Array) -> None:
         self._missing[at] += typed.null_count
         if typed.null_count > cells.null_count and cells.type == pa.string():
             words = pl.Series("word", cells.filter(pc.is_null(typed))).drop_nulls()
@@ -111,7 +113,7 @@ class Store:
         column, named = self._columns[at], self._first_strays[at]
         rest = self._strays[at] - len(named)
         message = (
-            f"Cells of '{column.name}' that are not a {column.type} were read as gaps: "
+            f"Cells of '{column.name}' that are not a {column.type} were read as missing: "
             f"{', '.join(named)}{f' and {rest:,} more' if rest else ''}. "
             "Correct them, or list them under `missing`."
         )

@@ -35,13 +35,13 @@ def retyped(
     _check_conversion(column.name, stored, wanted)
     if date_order:
         _check_date_order(column, wanted, date_order)
-    gap_words = (_gap_word(column, gap) for gap in missing or ())
+    missing_words = (_missing_word(column, word) for word in missing or ())
     return column.model_copy(
         update={
             "type": wanted,
             "stored_as": None if wanted == stored else stored,
             "date_order": date_order or column.date_order,
-            "gap_words": tuple(dict.fromkeys((*column.gap_words, *gap_words))),
+            "gap_words": tuple(dict.fromkeys((*column.gap_words, *missing_words))),
         }
     )
 
@@ -70,7 +70,7 @@ def _check_date_order(column: Column, wanted: ColumnType, order: DateOrder) -> N
         )
 
 
-def _gap_word(column: Column, gap: float | str) -> str:
-    if isinstance(gap, str):
-        return gap.strip()
-    return as_text(gap).replace(".", column.decimal) if column.type == "number" else as_text(gap)
+def _missing_word(column: Column, word: float | str) -> str:
+    if isinstance(word, str):
+        return word.strip()
+    return as_text(word).replace(".", column.decimal) if column.type == "number" else as_text(word)

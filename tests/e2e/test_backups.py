@@ -2,7 +2,7 @@ import pytest
 from pytest import approx
 
 from app.database import Database
-from app.models.catalog import Catalog
+from app.state.catalog import Catalog
 from tests.e2e.harness import HOUSES, PATIENCE, Deployment, eventually, ok
 from tests.e2e.traffic import line, running
 

@@ -151,3 +151,10 @@ def test_a_tables_text_cannot_drive_the_terminal(start, name, tmp_path):
         shown = on_a_terminal(start, *command)
         assert "[/]\\u001b[2J" in shown and "[red]a[/b]" in shown
         assert not set("\x1b\x07\x9b") & set(shown)
+
+
+def test_counts_with_an_exposure(lineal, name, tmp_path):
+    (tmp_path / "visits.csv").write_text("site,days,visits\na,1,3\na,3,9\nb,2,12\nb,3,18\n")
+    asked = ("--target", "visits", "--type", "poisson", "--exposure", "days", "--set", "lambda=0")
+    output, _ = lineal("train", "visits.csv", "--name", name, *asked)
+    assert "deviance" in output and re.search(r"site=b +0\.693\d* +2\b", output), output

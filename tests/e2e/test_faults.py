@@ -7,7 +7,7 @@ from dbos import DBOSClient
 from pytest import approx
 
 from app.database import Database
-from app.models.catalog import Catalog
+from app.state.catalog import Catalog
 from tests.e2e.harness import HOUSES, PATIENCE, eventually, is_running, ok, problem
 from tests.e2e.tables import endless_training, noisy_line
 

@@ -4,7 +4,7 @@ from dbos import DBOSClient
 
 from app import sweeping
 from app.database import Database, new_id
-from app.jobs.queue import JobQueue
+from app.state.queue import JobQueue
 from tests.e2e.harness import eventually, ok
 
 

@@ -12,6 +12,13 @@ REQUESTS = {
     "lasso": {"type": "lasso", "target": "y", "exclude": ["high"]},
     "naive_bayes": {"type": "naive_bayes", "target": "high", "exclude": ["y"]},
     "logistic": {"type": "logistic", "target": "high", "exclude": ["y"], "lambda": 0.001},
+    "poisson": {
+        "type": "poisson",
+        "target": "high",
+        "exclude": ["y"],
+        "exposure": "b",
+        "lambda": 0,
+    },
     "batch": {"type": "linear", "target": "y", "exclude": ["high"], "solver": "batch"},
     "stochastic": {"type": "linear", "target": "y", "exclude": ["high"], "solver": "stochastic"},
 }

@@ -1,5 +1,7 @@
 // A training request, and the changes that the form makes to it. Each gives a new request.
 
+import { RATE_TYPES } from "./words.js";
+
 const FOR_EVERY_TYPE = [
   "dataset",
   "target",
@@ -21,8 +23,17 @@ export function requestOf(model, advice) {
 
 export function withType(request, type) {
   const kept = Object.entries(request).filter(([name]) => FOR_EVERY_TYPE.includes(name));
-  return { type, ...Object.fromEntries(kept) };
+  const exposure = RATE_TYPES.includes(type) ? request.exposure : undefined;
+  return { type, ...Object.fromEntries(kept), exposure };
 }
+
+export function withExposure(request, name) {
+  const features = request.features && without(request.features, name);
+  return { ...request, exposure: name || undefined, features };
+}
+
+/** Whether the column has a part other than a feature's. */
+export const isTaken = (request, name) => name === request.target || name === request.exposure;
 
 export function withTarget(request, target) {
   const { positive, features, ...rest } = request;
@@ -30,7 +41,7 @@ export function withTarget(request, target) {
 }
 
 export function uses(request, { name, type }) {
-  if (name === request.target || request.exclude?.includes(name)) return false;
+  if (isTaken(request, name) || request.exclude?.includes(name)) return false;
   return request.features ? request.features.includes(name) : type !== "id";
 }
 

@@ -14,9 +14,12 @@ export const GRADES = {
   pass: { tone: "good", label: "Passes" },
 };
 
+/** The types that predict a rate, which an exposure may multiply. */
+export const RATE_TYPES = ["poisson", "gamma", "tweedie"];
+
 /** The metrics that stand beside a verdict. */
-export const keyMetrics = (task) =>
-  words.key_metrics[task].map((key) => {
+export const keyMetrics = ({ type, task }) =>
+  words.key_metrics[RATE_TYPES.includes(type) ? "rates" : task].map((key) => {
     const { label, meaning, format } = METRICS[key];
     return { key, label, meaning, format: FORMATS[format] };
   });

@@ -1,6 +1,6 @@
 """Batches of predictions, written out in each answer type."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from itertools import chain, islice
 from typing import IO, Any
@@ -18,7 +18,6 @@ from app.predictions.bulk.order import MLFLOW, Order
 from app.predictions.bulk.workbook import write_workbook
 from app.predictions.tally import Tally
 from core.base import Notice
-from core.scoring.scorer import Prediction
 
 _AT_A_TIME = 256
 _dumps = partial(orjson.dumps, default=str)  # A kept list may hold durations.
@@ -51,18 +50,18 @@ def write(
 
 def _write_json(
     file: IO[bytes],
-    heading: dict[str, object],
+    heading: Mapping[str, object],
     predictions: Iterator[object],
     warnings: Callable[[], list[Notice]],
 ) -> None:
-    file.write(_dumps(heading | {"predictions": []}).removesuffix(b"]}"))
+    file.write(_dumps({**heading, "predictions": []}).removesuffix(b"]}"))
     for at, part in enumerate(iter(lambda: list(islice(predictions, _AT_A_TIME)), [])):
         file.writelines([b"," if at else b"", _dumps(part)[1:-1]])
     found = [notice.model_dump() for notice in warnings()]
     file.write(b'],"warnings":%b}' % _dumps(found) if found else b"]}")
 
 
-def _records(batches: Iterable[Batch]) -> Iterator[Prediction]:
+def _records(batches: Iterable[Batch]) -> Iterator[Mapping[str, object]]:
     for batch in batches:
         if not batch.kept:
             yield from batch.records()

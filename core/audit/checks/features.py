@@ -76,7 +76,7 @@ def scale(context: Context) -> Finding:
 
 
 def _measurements(context: Context) -> tuple[list[str], Floats]:
-    """The plain numbers as the model sees them, but with their gaps."""
+    """The plain numbers as the model sees them, but with their missing values."""
     types = {given.column.name: given.column.type for given in context.predictor.plan.inputs}
     values = {
         name: transformed(numbers, context.settings.of(name).transform)

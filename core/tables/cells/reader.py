@@ -12,7 +12,7 @@ from core.tables.cells.clocks import parse_duration, parse_time
 from core.tables.cells.dates import date_from_number, date_readings, in_utc, parse_date
 from core.tables.cells.numbers import parse_magnitude, parse_number
 from core.tables.cells.spelling import as_text, quoted
-from core.tables.cells.words import ANSWERS, BOOLEANS, GAP_WORDS, leading_quantity, level_key
+from core.tables.cells.words import ANSWERS, BOOLEANS, MISSING_WORDS, leading_quantity, level_key
 from core.tables.columns import TEXT_TYPES, Column, Value
 
 Reader: TypeAlias = Callable[[object], Value]
@@ -28,26 +28,26 @@ _EXPECTED = {
 
 
 def value_reader(column: Column) -> Reader:
-    """A function from a JSON value or a cell's text to the typed value, or None for a gap.
+    """A function from a JSON value or a cell's text to the typed value, or None if missing.
 
     It raises ValueError, with the reason, for a value that is not of the column's type.
     """
     if column.stored_as and column.stored_as not in TEXT_TYPES:
         return _converting_reader(column)
     read = _text_reader(column) if column.type in TEXT_TYPES else _typed_reader(column)
-    return _with_gap_words(column, read) if column.gap_words else read
+    return _with_missing_words(column, read) if column.gap_words else read
 
 
 def readable(column: Column, text: str) -> Value:
-    """The value of a text, or None if it is a gap or not of the column's type."""
+    """The value of a text, or None if it is a missing value or not of the column's type."""
     try:
         return value_reader(column)(text)
     except ValueError:
         return None
 
 
-def gap_values(column: Column) -> set[Value]:
-    """What the caller's gap words mean in this column, so that -200 also covers -200,0."""
+def missing_values(column: Column) -> set[Value]:
+    """What the caller's missing words mean in this column, so that -200 also covers -200,0."""
     if column.type in TEXT_TYPES:
         return set()
     return set(map(_parser(column), column.gap_words)) - {None}
@@ -69,7 +69,7 @@ def _scalar(raw: object) -> Value:
         return raw
     if isinstance(raw, int | float | Decimal):
         if (isinstance(raw, int) and raw.bit_length() > 1023) or not math.isfinite(raw):
-            raise ValueError("a number must be finite: send null for a gap")
+            raise ValueError("a number must be finite: send null for a missing value")
         return float(raw)
     if isinstance(raw, datetime):
         return in_utc(raw)
@@ -102,7 +102,7 @@ def _typed_reader(column: Column) -> Reader:
             return value
         text = as_text(value).strip()
         parsed = parse(text) if isinstance(value, str) or takes_any_value else None
-        if parsed is None and text.lower() not in GAP_WORDS:
+        if parsed is None and text.lower() not in MISSING_WORDS:
             raise ValueError(_reason(column, text))
         return parsed
 
@@ -150,17 +150,17 @@ def _reason(column: Column, text: str) -> str:
     return f"{quoted(text)} is not {_EXPECTED[column.type]}"
 
 
-def _with_gap_words(column: Column, read: Reader) -> Reader:
-    words, values = {level_key(word) for word in column.gap_words}, gap_values(column)
+def _with_missing_words(column: Column, read: Reader) -> Reader:
+    words, values = {level_key(word) for word in column.gap_words}, missing_values(column)
 
-    def read_or_gap(raw: object) -> Value:
+    def read_or_none(raw: object) -> Value:
         if isinstance(raw, str) and level_key(raw) in words:
             return None
         value = read(raw)
-        is_gap = level_key(value) in words if isinstance(value, str) else value in values
-        return None if is_gap else value
+        is_missing = level_key(value) in words if isinstance(value, str) else value in values
+        return None if is_missing else value
 
-    return read_or_gap
+    return read_or_none
 
 
 def _converting_reader(column: Column) -> Reader:

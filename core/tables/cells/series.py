@@ -5,7 +5,7 @@ import math
 import numpy as np
 import polars as pl
 
-from core.tables.cells.reader import Reader, gap_values, value_reader
+from core.tables.cells.reader import Reader, missing_values, value_reader
 from core.tables.cells.words import SPACES
 from core.tables.columns import TEXT_TYPES, Column, ColumnType, Value
 
@@ -32,7 +32,7 @@ _FORMATS = [
 def read_series(column: Column, series: pl.Series) -> tuple[pl.Series, pl.Series]:
     """`value_reader` for a series of any dtype: the typed cells, and a mask of the unreadable.
 
-    Unreadable cells are null among the typed. NaN is a gap here, as data frames mean it.
+    Unreadable cells are null among the typed. NaN is a missing value here, as data frames mean it.
     """
     if _needs_no_reading(column, series):
         return series, pl.Series(series.name, np.zeros(len(series), dtype=bool))
@@ -94,8 +94,8 @@ def _clean_numbers(column: Column, cells: pl.Series) -> pl.Series:
         if numbers.null_count() - cells.null_count() > max(100, len(cells) // 20):
             numbers = numbers.fill_null(_dressed_numbers(column, cells))
     numbers = _without(numbers, ~numbers.is_finite())
-    if gaps := gap_values(column):
-        numbers = _without(numbers, numbers.is_in(list(gaps)))
+    if missing := missing_values(column):
+        numbers = _without(numbers, numbers.is_in(list(missing)))
     return numbers
 
 

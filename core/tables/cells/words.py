@@ -10,8 +10,8 @@ from core.tables.cells.numbers import parse_number
 # What `str.strip` removes, for the column methods to remove the same.
 SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
 
-# Gaps among numbers, dates and the like. Among words they are words: NA is Namibia.
-GAP_WORDS = frozenset(
+# Missing values among numbers, dates and the like. Among words they are words: NA is Namibia.
+MISSING_WORDS = frozenset(
     {"", "-", "--", "---", "–", "—", ".", "..", "...", "?", "\\n", "(blank)", "(null)"}
     | {"na", "n/a", "n.a.", "n.a", "<na>", "nan", "-nan", "nat", "nil", "none", "null"}
     | {"missing", "unknown", "undefined", "not available", "not applicable"}

@@ -27,7 +27,7 @@ def data_rows(
     notices.extend(header.notices)
     batches = read(notices)
     left_out: Counter[str] = Counter()
-    if len(header.cells) > 1:  # In a lone column, these are gaps and values.
+    if len(header.cells) > 1:  # In a lone column, these are missing values and values.
         batches = _filled(batches, header, options.keep_blank_rows, left_out)
     held = None
     for batch in batches:

@@ -126,7 +126,7 @@ def _cast(cells: pa.Array, dtype: pa.DataType) -> pa.Array:
         cells = cells.cast(pa.string())
     cells = cells.cast(options=pc.CastOptions(dtype, allow_time_truncate=True))
     if pa.types.is_timestamp(dtype) and pc.any(pc.invert(_is_in_calendar(cells))).as_py():
-        raise unreadable("A date lies outside the years 1 to 9999. Write it as a gap.")
+        raise unreadable("A date lies outside the years 1 to 9999. Write it as a missing value.")
     return cells
 
 

@@ -161,5 +161,7 @@ class _ShortRows:
     def notice(self) -> Notice:
         lines = ", ".join(f"line {line}" for line in self.lines)
         more = f" and {self.count - _NAMED_LINES:,} more" if self.count > _NAMED_LINES else ""
-        message = f"Rows with fewer cells than the header were padded with gaps: {lines}{more}."
+        message = (
+            f"Rows with fewer cells than the header were padded with missing values: {lines}{more}."
+        )
         return Notice(code="short_rows", message=message)

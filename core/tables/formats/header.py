@@ -11,7 +11,7 @@ from core.errors import InputError
 from core.tables.cells.dates import date_readings
 from core.tables.cells.numbers import number_readings
 from core.tables.cells.spelling import quoted
-from core.tables.cells.words import GAP_WORDS
+from core.tables.cells.words import MISSING_WORDS
 from core.tables.formats.raw import no_rows
 
 Row: TypeAlias = Sequence[str]
@@ -105,7 +105,7 @@ def _spans(row: Row, extent: int, count: int) -> bool:
 def _heads(row: Row, following: Row) -> bool:
     return (
         _is_labels(row)
-        and not any(cell.lower() in GAP_WORDS for cell in row[: _extent(row)])
+        and not any(cell.lower() in MISSING_WORDS for cell in row[: _extent(row)])
         and any(map(_is_value, following))
     )
 
@@ -142,7 +142,7 @@ def _is_units_row(row: Row, below: list[list[str]]) -> bool:
     """Short words over columns of numbers, and next to nothing elsewhere."""
     if len(below) < 2 or any(map(_is_value, row)):
         return False
-    words = {at: cell for at, cell in enumerate(row) if cell.lower() not in GAP_WORDS}
+    words = {at: cell for at, cell in enumerate(row) if cell.lower() not in MISSING_WORDS}
     units = [
         cell
         for at, cell in words.items()

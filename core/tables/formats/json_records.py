@@ -1,4 +1,4 @@
-"""JSON records and JSON Lines. A key that a record lacks is a gap."""
+"""JSON records and JSON Lines. A key that a record lacks is a missing value."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator

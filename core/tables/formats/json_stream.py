@@ -47,7 +47,7 @@ class JsonStream:
                 if not (is_cut and self._read_more()):
                     raise self._invalid(error.msg, self._at if is_cut else error.pos) from error
             except ValueError as error:
-                problem = "A number in this record is not finite: write null for a gap"
+                problem = "A number in this record is not finite: write null for a missing value"
                 raise self._invalid(problem, self._at) from error
             except RecursionError as error:
                 raise too_deep(self._limits) from error

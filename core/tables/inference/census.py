@@ -23,7 +23,7 @@ _HOPELESS = 500  # After this many spellings of mere words, a column is not look
 
 
 class Census:
-    def __init__(self, gap_words: Sequence[str], *, sample_numbers: bool) -> None:
+    def __init__(self, missing_words: Sequence[str], *, sample_numbers: bool) -> None:
         self.kinds: Counter[Kind] = Counter()
         self.data: dict[Kind, str] = {}
         self.measures: dict[str, Counter[Kind]] = {}
@@ -33,7 +33,7 @@ class Census:
         self.is_text = False
         self.has_three_decimals = False
         """Whether a cell such as 1.234 is among the plain numbers, which count as one kind."""
-        self._gap_words = {word.strip().lower() for word in gap_words}
+        self._missing_words = {word.strip().lower() for word in missing_words}
         self._sample_numbers = sample_numbers
         self._word_spellings = 0
 
@@ -96,9 +96,9 @@ class Census:
     def _add_text(self, cells: pa.ChunkedArray) -> None:
         cells = pc.utf8_trim(cells, SPACES)
         filled = pc.not_equal(cells, "")
-        if self._gap_words:
-            gap_words = pa.array(self._gap_words)
-            filled = pc.and_not(filled, pc.is_in(pc.utf8_lower(cells), gap_words))
+        if self._missing_words:
+            missing_words = pa.array(self._missing_words)
+            filled = pc.and_not(filled, pc.is_in(pc.utf8_lower(cells), missing_words))
         texts, counts = self._sample(pc.value_counts(cells.filter(filled)))
         if not self._is_hopeless():
             texts, counts = self._add_by_pattern(texts, counts)

@@ -8,7 +8,7 @@ from core.tables.columns import ColumnType
 from core.tables.inference.census import Census
 from core.tables.inference.headings import are_dates, are_row_labels
 from core.tables.inference.kinds import FRACTIONS, Kind, kind_of
-from core.tables.inference.prose import gaps_among_answers, text_type
+from core.tables.inference.prose import missing_among_answers, text_type
 from core.tables.inference.suffixes import FEW_LEVELS, Mixture, has_magnitudes, mixture, shared_unit
 
 _ORDERS = (Kind.DAY_FIRST, Kind.MONTH_FIRST, Kind.EITHER_FIRST, Kind.YEAR_FIRST)
@@ -45,8 +45,8 @@ def column_type(header: str, census: Census, *, keep_text: bool) -> Verdict:
     if verdict and (not mixed or mixed.is_one_scale):
         return verdict._replace(mixture=mixed)
     name, separator = text_type(header, census.sample)
-    gaps = () if keep_text else gaps_among_answers(census.sample)
-    return Verdict(name, Counter(), separator, mixture=mixed, gap_words=gaps)
+    missing = () if keep_text else missing_among_answers(census.sample)
+    return Verdict(name, Counter(), separator, mixture=mixed, gap_words=missing)
 
 
 def _typed(header: str, census: Census) -> Verdict | None:
@@ -84,7 +84,7 @@ def _fits(name: ColumnType, count: int, census: Census) -> bool:
 
 
 def _has_few_strays(count: int, census: Census) -> bool:
-    strays = census.filled - count - census.count(Kind.GAP_WORD, Kind.NOT_FINITE)
+    strays = census.filled - count - census.count(Kind.MISSING_WORD, Kind.NOT_FINITE)
     if not strays:
         return True
     words = {text: n for text, n in census.sample.counts.items() if kind_of(text) is Kind.WORDS}
@@ -93,5 +93,5 @@ def _has_few_strays(count: int, census: Census) -> bool:
         if any(n > 1 and leading_quantity(text) is not None for text, n in words.items()):
             return False
     elif len(words) <= 2 and strays == census.kinds[Kind.WORDS] < count:
-        return True  # One word throughout, such as "absent", is this file's way to write a gap.
+        return True  # One word throughout, such as "absent", is this file's word for missing.
     return strays <= max(_STRAY_SHARE * (count + strays), count >= 3)

@@ -8,11 +8,11 @@ from core.tables.cells.clocks import parse_duration, parse_time
 from core.tables.cells.dates import date_readings, year_first
 from core.tables.cells.numbers import is_code, number_readings
 from core.tables.cells.series import ISO_DATE, USUAL_CLOCK
-from core.tables.cells.words import BOOLEANS, GAP_WORDS
+from core.tables.cells.words import BOOLEANS, MISSING_WORDS
 
 
 class Kind(Enum):
-    GAP_WORD = auto()
+    MISSING_WORD = auto()
     WHOLE = auto()
     CODE = auto()  # 007
     POINT = auto()  # 2.5 or 1,234,567: a number only with a decimal point
@@ -77,8 +77,8 @@ def kind_of(text: str) -> Kind:
 @lru_cache(maxsize=1 << 14)
 def _kind_of(text: str) -> Kind:
     lower = text.lower()
-    if lower in GAP_WORDS:
-        return Kind.GAP_WORD
+    if lower in MISSING_WORDS:
+        return Kind.MISSING_WORD
     if lower in BOOLEANS:
         return Kind.BOOLEAN
     if kind := _number_kind(text):

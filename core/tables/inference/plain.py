@@ -3,11 +3,11 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-_GAPS = ("", "NA", "N/A", "NaN", "nan", "NULL", "null", "?")
+_MISSING = ("", "NA", "N/A", "NaN", "nan", "NULL", "null", "?")
 
 
 def plain_numbers(cells: pa.ChunkedArray) -> pa.ChunkedArray | None:
-    """The cells as doubles, if each is a finite number such as -1.5e3 or one of the usual gaps."""
+    """The cells as doubles, if each is a finite number such as -1.5e3 or a usual word for none."""
     if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
         return _finite_doubles(cells)
     if cells.type != pa.string():
@@ -16,10 +16,10 @@ def plain_numbers(cells: pa.ChunkedArray) -> pa.ChunkedArray | None:
     first = [text or "" for text in cells[:20].to_pylist()]
     if all(map(_is_plain, first)) and (numbers := _finite_doubles(cells)) is not None:
         return numbers
-    if not all(_is_plain(text.strip()) or text.strip() in _GAPS for text in first):
+    if not all(_is_plain(text.strip()) or text.strip() in _MISSING for text in first):
         return None
     cells = pc.ascii_trim_whitespace(cells)
-    numbers = _finite_doubles(pc.if_else(pc.is_in(cells, pa.array(_GAPS)), None, cells))
+    numbers = _finite_doubles(pc.if_else(pc.is_in(cells, pa.array(_MISSING)), None, cells))
     return numbers if numbers is not None and numbers.null_count < len(numbers) else None
 
 

@@ -35,8 +35,8 @@ def text_type(header: str, sample: DistinctSample) -> tuple[ColumnType, str | No
     return "category", None
 
 
-def gaps_among_answers(sample: DistinctSample) -> tuple[str, ...]:
-    """Beside nothing but Yes and No, NA is how a program wrote a gap."""
+def missing_among_answers(sample: DistinctSample) -> tuple[str, ...]:
+    """Beside nothing but Yes and No, NA is how a program wrote a missing value."""
     levels = set(map(level_key, sample.texts))
     if {ANSWERS.get(level) for level in levels - _NO_ANSWER} != {True, False}:
         return ()

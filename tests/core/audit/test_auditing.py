@@ -23,7 +23,8 @@ from tests.core.audit.tables import (
     diagnose,
     table,
 )
-from tests.core.helpers import NO_VALIDATION, fit
+from tests.core.families.tables import POWERS, policies
+from tests.core.helpers import NO_VALIDATION, fit, table_of
 from tests.rounding import up_to_rounding
 
 
@@ -97,3 +98,14 @@ def test_every_pass_can_run_elsewhere(type):
     far = fit(data, type, runner=Runner(machines=ThroughPickles()), **NO_VALIDATION)
     near = fit(data, type, **NO_VALIDATION)
     assert far.audit.diagnostics.model_dump() == up_to_rounding(near.audit.diagnostics)
+
+
+@pytest.mark.parametrize("type", POWERS)
+@pytest.mark.parametrize("strength", [0, "auto"])
+def test_every_pass_of_a_rate_model_can_run_elsewhere(type, strength):
+    data = table_of(policies(POWERS[type]), chunk_rows=150)
+    asked = {"lambda_": strength, "exposure": "years", **NO_VALIDATION}
+    far = fit(data, type, runner=Runner(machines=ThroughPickles()), **asked)
+    assert far.audit.diagnostics.model_dump() == up_to_rounding(
+        fit(data, type, **asked).audit.diagnostics
+    )

@@ -3,7 +3,6 @@ from types import SimpleNamespace
 import pytest
 
 from core.audit.standing import judge, standing_of
-from core.evaluation.assessment import assess
 from core.evaluation.figures import FitVerdict
 from tests.core.audit.tables import clean, table
 from tests.core.helpers import fit
@@ -33,6 +32,6 @@ def test_the_worst_part_decides(fitted, converged, checks, verdict, reason):
 )
 def test_a_model_is_judged_on_its_own_record(settings, verdict):
     model = fit(table(clean(0)), "linear", **settings)
-    standing = standing_of(model, assess(model).fit)
+    standing = standing_of(model)
     assert standing.verdict == verdict
     assert ("unfinished" in standing.reason) == bool(settings)

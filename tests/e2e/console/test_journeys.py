@@ -3,9 +3,11 @@
 import csv
 import io
 
+import polars as pl
 import pytest
 from pytest import approx
 
+from tests.core.families.tables import policies
 from tests.e2e.console.steps import (
     HOUSES_CSV,
     copied_command,
@@ -166,3 +168,25 @@ def test_swagger_tries_a_request_out(page, expect, deployment):
         block.locator(".opblock-summary-control").click()
         block.get_by_role("button", name="Execute").click()
         expect(block.locator(".live-responses-table")).to_contain_text(answer)
+
+
+def test_counts_with_an_exposure(page, expect, server, name):
+    page.goto(server.url)
+    drop(page, "claims.csv", pl.DataFrame(policies(power=1)).write_csv())
+    labelled(page, "Column to predict").select_option("y")
+    follow(page, "Train a model")
+    expect(labelled(page, "Exposure")).to_be_hidden()
+    labelled(page, "Method").select_option("poisson")
+    labelled(page, "Exposure").select_option("years")
+    expect(page.get_by_role("checkbox", name="years")).to_be_disabled()
+    labelled(page, "Model name").fill(name)
+    press(page, "Train")
+    expect(page.get_by_role("heading", name="Good fit")).to_be_visible()
+    d2 = ok(server.api.get(f"/models/{name}/metrics"))["validation"]["d2"]
+    expect(page.get_by_text(f"{d2:.3f}", exact=True)).to_be_visible()
+
+    follow(page, "Try it")
+    row = {"a": 10, "b": 0, "region": "north", "years": 1000}
+    fill_in(page, row)
+    press(page, "Predict")
+    expect(page.locator("output")).to_have_text(f"{server.api.value(name, row):,.0f}")

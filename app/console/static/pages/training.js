@@ -7,8 +7,17 @@ import { counted } from "../format.js";
 import { targetChooser } from "../parts/columns.js";
 import { checkbox, field, form, options, submitButton, ticked } from "../parts/forms.js";
 import { folded, heading, link } from "../parts/layout.js";
-import { parsed, requestOf, uses, withColumn, withTarget, withType } from "../request.js";
-import { METHODS } from "../words.js";
+import {
+  isTaken,
+  parsed,
+  requestOf,
+  uses,
+  withColumn,
+  withExposure,
+  withTarget,
+  withType,
+} from "../request.js";
+import { METHODS, RATE_TYPES } from "../words.js";
 
 const LONGEST_NAME = 64;
 
@@ -65,18 +74,21 @@ async function again(query) {
 function views(dataset, nameInput, request) {
   const target = targetChooser(dataset, { required: true });
   const type = methodChooser();
+  const exposure = exposureChooser(dataset);
   const promote = checkbox();
   const boxes = new Map(dataset.columns.map((column) => [column, checkbox()]));
   const editor = el("textarea.code", { rows: 10, spellcheck: false });
-  const controls = laidOut(nameInput, target, type, boxes, promote);
+  const controls = laidOut(nameInput, target, type, exposure, boxes, promote);
 
   function showInControls() {
     target.value = request.target;
     type.value = request.type;
+    exposure.value = request.exposure ?? "";
+    exposure.parentElement.hidden = !RATE_TYPES.includes(request.type);
     promote.checked = request.promote;
     for (const [column, box] of boxes) {
       box.checked = uses(request, column);
-      box.disabled = column.name === request.target || column.type === "id";
+      box.disabled = isTaken(request, column.name) || column.type === "id";
     }
   }
 
@@ -88,6 +100,7 @@ function views(dataset, nameInput, request) {
 
   target.onchange = () => change(withTarget(request, target.value));
   type.onchange = () => change(withType(request, type.value));
+  exposure.onchange = () => change(withExposure(request, exposure.value));
   promote.onchange = () => change({ ...request, promote: promote.checked });
   for (const [{ name }, box] of boxes) {
     box.onchange = () => change(withColumn(request, name, box.checked));
@@ -108,11 +121,17 @@ function methodChooser() {
     "select",
     named("auto"),
     el("optgroup", { label: "For a number" }, named("linear", "ridge", "lasso", "elastic_net")),
+    el("optgroup", { label: "For a count or a positive amount" }, named(...RATE_TYPES)),
     el("optgroup", { label: "For a class" }, named("logistic", "naive_bayes")),
   );
 }
 
-function laidOut(name, target, type, boxes, promote) {
+function exposureChooser(dataset) {
+  const amounts = dataset.columns.filter(({ type }) => ["number", "duration"].includes(type));
+  return el("select", options([["", "None"], ...amounts.map(({ name }) => [name, name])]));
+}
+
+function laidOut(name, target, type, exposure, boxes, promote) {
   const ticks = [...boxes].map(([column, box]) =>
     ticked(box, column.name, " ", el("small.muted", column.type)),
   );
@@ -122,6 +141,7 @@ function laidOut(name, target, type, boxes, promote) {
       "div.fields",
       field("Column to predict", target),
       field("Method", type, "Automatic tries several and keeps the best."),
+      field("Exposure", exposure, "What the target grows in step with, such as years insured."),
       field("Model name", name, "Of a–z, 0–9, - and _. Reuse one to add a version."),
     ),
     el(

@@ -22,7 +22,7 @@ export async function verdictTab(model) {
     banner(model.standing, metrics.fit),
     el(
       "div.tiles.thirds",
-      keyMetrics(model.task).map((figure) => tile(figure, metrics)),
+      keyMetrics(model).map((figure) => tile(figure, metrics)),
     ),
     el(
       "div.halves",

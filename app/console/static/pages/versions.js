@@ -54,7 +54,7 @@ async function figures(version) {
   return el(
     "dl.figures",
     pair("Verdict", badge(GRADES[standing.verdict].tone, standing.reason)),
-    keyMetrics(version.task).map((each) => pair(each.label, each.format(validation?.[each.key]))),
+    keyMetrics(version).map((each) => pair(each.label, each.format(validation?.[each.key]))),
   );
 }
 

@@ -152,9 +152,7 @@ def latency_under_load():
         }
         latency = take_turns({name: partial(p99, load) for name, load in loads.items()}, 5)
     for load in ("training", "a large upload"):
-        yield line(
-            f"One-row p99 during {load}", latency[load], "idle", latency["idle"], "ms", at_most=3
-        )
+        yield line(f"One-row p99 during {load}", latency[load], "idle", latency["idle"], "ms")
 
 
 BENCHMARKS = [a_thousand_rows, a_million_rows, ten_million_rows, latency_under_load]

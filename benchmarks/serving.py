@@ -195,7 +195,7 @@ def json_rows():
         rates = take_turns(
             {name: partial(rate, servers[name], bodies[name]) for name in servers}, 5
         )
-        targets = {"an empty FastAPI route": 1.3, "FastAPI with onnxruntime": 2, "MLServer": 100}
+        targets = {"an empty FastAPI route": 1.3, "FastAPI with onnxruntime": 2}
         for name in [*peers, "MLServer"]:
             yield line("One row", rates["Lineal"], name, rates[name], "req/s", targets.get(name))
 

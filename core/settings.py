@@ -10,6 +10,7 @@ from pydantic import (
     StrictBool,
     StrictFloat,
     StrictInt,
+    WithJsonSchema,
     model_serializer,
     model_validator,
 )
@@ -275,4 +276,8 @@ def as_request(settings: Settings) -> dict[str, Any]:
     return settings.model_dump(mode="json", exclude_defaults=True)
 
 
-Request: TypeAlias = Annotated[Settings, PlainSerializer(as_request)]
+Request: TypeAlias = Annotated[
+    Settings,
+    PlainSerializer(as_request),
+    WithJsonSchema({"type": "object", "additionalProperties": True}),
+]

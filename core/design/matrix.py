@@ -144,8 +144,12 @@ class Chunk:
         )
 
     def scores(self, coefficients: Floats) -> Floats:
+        """0 for a row of no weight, whose loss could else overflow and spoil the others' sum."""
         scores = self.design.times(coefficients)
-        return scores if self.offset is None else scores + self.offset[:, None]
+        if self.offset is not None:
+            scores += self.offset[:, None]
+        scores *= (self.weight > 0)[:, None]
+        return scores
 
     def select(self, terms: Ints) -> "Chunk":
         return replace(self, design=self.design.select(terms))

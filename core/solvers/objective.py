@@ -196,9 +196,11 @@ class FromRows:
 
         return self.chunks.reduce(total) / self.weight
 
+    @np.errstate(all="ignore")  # A step that overflows is taken back.
     def measure(self, theta: Floats) -> tuple[float, Floats]:
         coefficients, family = self.scaling.coefficients(theta), self.family
 
+        @np.errstate(all="ignore")
         def sums(chunk: Chunk) -> tuple[float, Floats]:
             losses, gradients = family.measure(chunk.scores(coefficients), chunk.y)
             gradient = chunk.design.transposed_times(gradients * chunk.weight[:, None])

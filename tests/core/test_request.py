@@ -49,7 +49,7 @@ def test_ids_and_constants_are_left_out_with_a_warning():
 @pytest.mark.parametrize("settings", [{"type": "lasso"}, {"type": "logistic", "target": "flag"}])
 def test_the_resolved_settings_train_the_same_model_again(settings):
     first = fit(TABLE, **settings).summary
-    again = fit(TABLE, **first.settings).summary
+    again = fit(TABLE, **first.settings.model_dump()).summary
     assert again.settings == first.settings
     assert [c.estimate for c in again.coefficients] == pytest.approx(
         [c.estimate for c in first.coefficients], abs=1e-12

@@ -69,7 +69,7 @@ def test_a_bad_file_adds_no_version(api, name):
         (export(api, name, format="onnx").content, "invalid_json"),
         (b"[]", "invalid_export"),
         (content.replace(b'"size"', b'"area"'), "invalid_export"),
-        (content.replace(b'"version":1', b'"version":2'), "newer_format"),
+        (content.replace(b'"version":2', b'"version":3'), "newer_format"),
     ]:
         problem(api.post(f"/models/{name}/import", content=body), 422, code)
     assert api.versions(name) == [1]

@@ -74,7 +74,7 @@ def test_the_backup_is_restored(folder, recorded, tmp_path):
         status, log = deployment.run("restore", folder / "data")
         assert status == 0, log
         api = deployment.serve().api
-        replay(api, [call for call in recorded["calls"] if "/predict" in call["path"]])
+        replay(api, [call for call in recorded["calls"] if "rows" in (call["body"] or ())])
         assert api.job(recorded["queued"], wait=PATIENCE)["status"] == "succeeded"
 
 

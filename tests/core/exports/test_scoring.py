@@ -47,9 +47,7 @@ def test_every_type_of_model(engine, recipe):
 
 def test_a_row_without_a_positive_exposure_has_no_answer(engine):
     rows = [new_rows(seed=1)[0] | {"years": years} for years in (None, 0, -1)]
-    assert not np.isfinite(
-        np.array(exported_answers(engine, example("poisson"), rows)[0], float)
-    ).any()
+    assert exported_answers(engine, example("poisson"), rows) == [{"value": None}] * 3
 
 
 @pytest.mark.parametrize("recipe", ["ridge", "Bayes"])

@@ -3,11 +3,18 @@ import polars as pl
 import pytest
 from pydantic import ValidationError
 from pytest import approx
+from scipy import sparse
+from sklearn.linear_model import PoissonRegressor
 
 from core.audit.drift import drift
+from core.design.matrix import Chunk, Design
 from core.errors import InputError, TrainingError
 from core.evaluation.assessment import evaluate_records
+from core.execution.passes import Chunks
+from core.families.tweedie import Poisson
 from core.scoring.scorer import Scorer
+from core.solvers.problem import Problem, fold_moments
+from core.solvers.shape import Shape
 from tests.core.families.tables import policies
 from tests.core.helpers import NO_VALIDATION, estimates, fit, outputs, predict, records
 
@@ -114,3 +121,21 @@ def test_a_level_with_no_events_has_no_finite_likelihood(asked):
 def test_one_far_value_does_not_stop_a_fit(type, far):
     columns = with_cell("a", 0, far) | {"y": COLUMNS["y"] + 1}
     assert np.isfinite(outputs(fit(columns, type), ROWS[1:])).all()
+
+
+def test_a_held_out_far_value_does_not_bend_its_folds_fit():
+    random = np.random.default_rng(0)
+    x = random.normal(size=60)
+    y, design = random.poisson(np.exp(x)), np.append(x, 1e5)[:, None]
+    whole = Chunk(
+        Design(design, sparse.csr_array((61, 0))),
+        np.append(y, 1.0),
+        np.ones(61),
+        np.arange(61) // 60,
+    )
+    chunks, shape = Chunks([whole]), Shape(61, 1, 1, 1, penalised=True)
+    folds = fold_moments(chunks, shape, Poisson(), tunes=True)
+    problem = Problem(chunks, shape, folds, Poisson(), True, 0, np.ones(1), np.ones(1, bool))
+    theta = problem.solver([0]).minimise(problem.penalty(0.01)).theta
+    peer = PoissonRegressor(alpha=0.02, solver="newton-cholesky", tol=1e-12).fit(x[:, None], y)
+    assert problem.scaling.coefficients(theta)[1] == approx(peer.coef_, rel=1e-4)

@@ -179,7 +179,9 @@ def test_naive_bayes_mixes_numbers_levels_and_words(smoothing):
         - 2 * log_priors
     )
     columns = COLUMNS | {"note": notes}
-    model = fit(columns, "naive_bayes", "kind", smoothing=smoothing, exclude=["y", "flag"])
+    model = fit(
+        columns, "naive_bayes", "kind", smoothing=smoothing, exclude=["y", "flag", "visits"]
+    )
     assert_allclose(outputs(model, records(columns)), softmax(joint, axis=1), atol=1e-10)
     why = predict(model, records(columns)[0], explain=True)[0]["explanation"]
     assert_allclose(list(why["log_likelihood"].values()), joint[0] - log_priors)

@@ -53,6 +53,7 @@ def test_from_a_dropped_file_to_a_prediction(
         enter_key(page, KEY)
 
     drop(page, "houses.csv", HOUSES_CSV)
+    expect(labelled(page, "Column to predict")).to_be_visible()  # The home page lists sizes too.
     expect(page.get_by_text("300 rows · 9 columns")).to_be_visible()
     labelled(page, "Column to predict").select_option("price")
     expect(page.get_by_role("heading", name="price by size")).to_be_visible()

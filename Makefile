@@ -4,12 +4,15 @@ UV := .tools/bin/uv
 SYNC := $(UV) sync --frozen --inexact --compile-bytecode
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+# uv compiles only the dependencies, and PYTHONDONTWRITEBYTECODE may keep Python from caching ours.
+COMPILE := $(BIN)/python -m compileall -q app core
 SCALE := LINEAL_TEST_SCALE=1
 
 .PHONY: run test lint install clients services test-postgres test-scale faults soak bench
 
 run: $(UV)
 	$(SYNC) --no-dev
+	$(COMPILE)
 	$(BIN)/lineal serve $(ARGS)
 
 test: install
@@ -23,6 +26,7 @@ lint: install
 
 install: $(UV)
 	$(SYNC) --all-extras
+	$(COMPILE)
 
 # Playwright and other projects' clients, without which their tests skip. Needs npm.
 clients: $(UV)
@@ -52,6 +56,7 @@ soak: install
 # Needs wrk. MLServer's pins conflict with ours, so it has an environment of its own.
 bench: $(UV)
 	$(SYNC) --group bench
+	$(COMPILE)
 	$(UV) venv --quiet --allow-existing .tools/mlserver
 	$(UV) pip install --quiet --compile-bytecode --python .tools/mlserver \
 		--requirements benchmarks/mlserver.txt

@@ -10,7 +10,6 @@ from pydantic import (
     StrictBool,
     StrictFloat,
     StrictInt,
-    WithJsonSchema,
     model_serializer,
     model_validator,
 )
@@ -276,8 +275,5 @@ def as_request(settings: Settings) -> dict[str, Any]:
     return settings.model_dump(mode="json", exclude_defaults=True)
 
 
-Request: TypeAlias = Annotated[
-    Settings,
-    PlainSerializer(as_request),
-    WithJsonSchema({"type": "object", "additionalProperties": True}),
-]
+# The lambda has no return type, so that the API's schema for a request stays that of `Settings`.
+Request: TypeAlias = Annotated[Settings, PlainSerializer(lambda settings: as_request(settings))]

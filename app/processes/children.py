@@ -3,6 +3,7 @@
 A thread would share the interpreter's lock with the server, and could not be stopped.
 """
 
+import gc
 import multiprocessing
 import multiprocessing.forkserver
 import os
@@ -139,6 +140,8 @@ def _outcome(
 def _main(work: Callable[[], object], sender: Connection, scratch: Path) -> None:
     global _to_parent
     _to_parent = sender
+    gc.freeze()  # What the fork server loaded stays shared, and is never scanned.
+    gc.enable()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer.
     when_parent_ends(lambda: os._exit(1))
     logs.configure("warning")

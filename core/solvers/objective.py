@@ -200,11 +200,11 @@ class FromRows:
     def measure(self, theta: Floats) -> tuple[float, Floats]:
         coefficients, family = self.scaling.coefficients(theta), self.family
 
-        @np.errstate(all="ignore")
         def sums(chunk: Chunk) -> tuple[float, Floats]:
-            losses, gradients = family.measure(chunk.scores(coefficients), chunk.y)
-            gradient = chunk.design.transposed_times(gradients * chunk.weight[:, None])
-            return float(chunk.weight @ losses), gradient
+            with np.errstate(all="ignore"):  # In the pass's own thread.
+                losses, gradients = family.measure(chunk.scores(coefficients), chunk.y)
+                gradient = chunk.design.transposed_times(gradients * chunk.weight[:, None])
+                return float(chunk.weight @ losses), gradient
 
         total, gradient = self.chunks.reduce(sums, add_each)
         return total / self.weight, self.scaling.gradient(gradient) / self.weight

@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import shutil
 from pathlib import Path
 
 import pytest
@@ -47,20 +46,15 @@ def recorded(folder):
 
 @pytest.fixture(scope="module")
 def api(folder, tmp_path_factory):
-    """On the stored folder as it is."""
-    home = tmp_path_factory.mktemp("stored")
-    shutil.copytree(folder / "data", home / "data")
-    with Deployment(home, services={}) as deployment:
+    """On the restored backup."""
+    with Deployment(tmp_path_factory.mktemp("stored")) as deployment:
+        status, log = deployment.run("restore", folder / "data")
+        assert status == 0, log
         yield deployment.serve().api
 
 
 def test_everything_answers_as_it_did(api, recorded):
     replay(api, recorded["calls"])
-
-
-def test_every_model_has_a_report(api, recorded):
-    for name in recorded["exports"]:
-        assert "Lineal model report" in api.get(f"/models/{name}/report").text, name
 
 
 def test_a_queued_job_runs(api, recorded):
@@ -69,19 +63,18 @@ def test_a_queued_job_runs(api, recorded):
     assert ok(api.get("/models/queued"))["settings"]["lambda"] == 0.1
 
 
-def test_the_backup_is_restored(folder, recorded, tmp_path):
-    with Deployment(tmp_path) as deployment:
-        status, log = deployment.run("restore", folder / "data")
-        assert status == 0, log
-        api = deployment.serve().api
-        replay(api, [call for call in recorded["calls"] if "rows" in (call["body"] or ())])
-        assert api.job(recorded["queued"], wait=PATIENCE)["status"] == "succeeded"
-
-
-def test_the_exports_are_imported(recorded, tmp_path):
-    with Deployment(tmp_path) as deployment:
-        api = deployment.serve("--no-worker").api
-        for name, export in recorded["exports"].items():
-            ok(api.post(f"/models/{name}/import", content=export), 201)
-            own = [call for call in recorded["calls"] if f"/models/{name}/" in call["path"]]
-            replay(api, [c for c in own if "rows" in (c["body"] or ()) or "metrics" in c["path"]])
+def test_the_exports_are_imported(api, recorded):
+    """An import also renders the model's report, or is refused."""
+    for name, export in recorded["exports"].items():
+        ok(api.post(f"/models/{name}-copy/import", content=export), 201)
+        own = [call for call in recorded["calls"] if f"/models/{name}/predict" in call["path"]]
+        copied = [
+            call
+            | {
+                "path": call["path"].replace(name, f"{name}-copy", 1),
+                "answer": call["answer"] | {"model": f"{name}-copy"},
+            }
+            for call in own
+            if "rows" in call["body"]
+        ]
+        replay(api, copied)

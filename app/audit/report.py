@@ -18,6 +18,7 @@ from core.artifact.record import Coefficient, Likelihood
 from core.audit.standing import FITS, Standing, standing_of
 from core.evaluation.assessment import assess
 from core.evaluation.figures import Assessment
+from core.families.catalog import RATE_TYPES
 
 _PAGES = Environment(
     loader=PackageLoader("app.audit"),
@@ -41,6 +42,7 @@ _PAGES.globals |= {
     "KEY_METRICS": wording.WORDS.key_metrics,
     "METHODS": wording.METHODS,
     "FITS": FITS,
+    "RATE_TYPES": RATE_TYPES,
 }
 
 _WORST_FIRST: tuple[Verdict, ...] = ("fail", "warn", "pass", "not_applicable")

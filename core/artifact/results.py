@@ -47,7 +47,7 @@ class Deviances(FrozenModel):
     def explained(self) -> float:
         """D². NaN if every row has the same rate, but for rounding."""
         rounding = 1e-14 * self.mass * self.rate ** (2 - self.family.p)
-        return 1 - self.residual / self.null if self.null > rounding else np.nan
+        return round(1 - self.residual / self.null, 12) + 0.0 if self.null > rounding else np.nan
 
     def __add__(self, other: "Deviances") -> "Deviances":
         """A null deviance splits as a sum of squares does: within the parts, and between them."""

@@ -19,6 +19,7 @@ from core.base import Bools, Floats, Notice, figure
 from core.errors import TrainingError
 from core.evaluation.metrics import ranked_apart, regression_metrics
 from core.execution.passes import Runner
+from core.families.tweedie import PowerVariance
 from core.fitting.bayes import BayesFit
 from core.fitting.data import Batch, TrainingData
 from core.fitting.frame import class_totals
@@ -145,10 +146,13 @@ def _guess(data: TrainingData, plan: Plan, among: Bools) -> Floats:
 
 
 def _worst_rows(batch: Batch, predicted: Floats, predictor: Predictor) -> list[WorstRow]:
-    """By absolute error, or by log loss."""
-    classes = predictor.target.classes
+    """By absolute error, log loss or deviance."""
+    classes, family = predictor.target.classes, predictor.target.family
     predicted = np.clip(predicted, -1e300, 1e300)
-    losses = log_loss(batch.y, predicted) if classes else abs(batch.y - predicted)
+    if isinstance(family, PowerVariance):
+        losses = family.deviance(batch.y, predicted)
+    else:
+        losses = log_loss(batch.y, predicted) if classes else abs(batch.y - predicted)
     count = min(_WORST_ROWS, len(losses))
     worst = np.argpartition(-losses, count - 1)[:count] if count else np.empty(0, np.intp)
     worst = worst[np.lexsort((worst, -losses[worst]))]

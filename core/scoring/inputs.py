@@ -128,7 +128,9 @@ class Inputs:
                 return key
             case []:
                 hint = did_you_mean(name, spare[:200]).replace("Did you mean", "Is it misspelt as")
-                raise ValueError(f"it is absent.{hint or ' Send null if it is unknown.'}")
+                is_exposure = name in self.fields and self.fields[name].is_exposure
+                advice = " Send 1 for a rate." if is_exposure else " Send null if it is unknown."
+                raise ValueError(f"it is absent.{hint or advice}")
             case several:
                 raise ValueError(f"both '{several[0]}' and '{several[1]}' could be it")
 

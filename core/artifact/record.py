@@ -53,7 +53,7 @@ class Inference(FrozenModel):
     deviance: Omitted[float] = None
     """Poisson, gamma, Tweedie: summed over the rows."""
     dispersion: Omitted[float] = None
-    """What the coefficients' variances are scaled by: Pearson's estimate, or 1 for Poisson."""
+    """What the coefficients' variances are scaled by: Pearson's estimate, or Poisson's 1."""
     log_likelihood: float | None
     aic: float | None
     bic: float | None

@@ -10,6 +10,7 @@ from core.audit.residuals import Residuals
 from core.audit.statistics import standardised
 from core.base import Floats
 from core.evaluation.lack_of_fit import orthonormal, unexplained
+from core.families.links import transformed
 
 _MOST_TERMS = 50
 _WORTHWHILE = 0.02
@@ -36,7 +37,7 @@ def box_cox(residuals: Residuals, curved: bool) -> BoxCox | None:
     def squared_error(y: Floats) -> float:
         return float(np.square(unexplained((y - y[0]) * root, basis)).sum())
 
-    logs = getattr(np, transform)(sample.y)
+    logs = transformed(sample.y, transform)
     geometric_mean = np.exp(sample.shares @ logs)
     gain = 1 - np.divide(squared_error(logs), squared_error(sample.y / geometric_mean))
     if not gain >= _WORTHWHILE:

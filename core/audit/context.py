@@ -11,6 +11,7 @@ from core.audit.sample import AuditSample, Columns
 from core.audit.statistics import standardised
 from core.base import Floats, Ints
 from core.families.catalog import AnyFamily
+from core.families.links import Transform
 from core.fitting.bayes import BayesFit
 from core.fitting.linear import LinearFit
 from core.scoring.predictor import Predictor
@@ -82,7 +83,7 @@ class Context:
     def numbers_of(self, name: str) -> Floats:
         return np.asarray(self.sample.numbers[self.columns.numbers.index(name)])
 
-    def logarithm_for(self, name: str) -> str | None:
+    def logarithm_for(self, name: str) -> Transform | None:
         """The transform that every training value of a column allows, if it has none yet."""
         given = self.predictor.plan.features[self.columns.names.index(name)]
         is_amount = given.column.type in ("number", "duration")
@@ -91,5 +92,5 @@ class Context:
         return logarithm_from(given.extent[0])
 
 
-def logarithm_from(lowest: float) -> str | None:
+def logarithm_from(lowest: float) -> Transform | None:
     return "log" if lowest > 0 else "log1p" if lowest == 0 else None

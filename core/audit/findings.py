@@ -4,10 +4,12 @@ import json
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from core.artifact.diagnostics import Verdict
 from core.settings import Settings
+
+Graded = TypeVar("Graded", bound=Verdict)
 
 SIGNIFICANT = 0.01
 _MOST_NAMED = 5
@@ -31,7 +33,7 @@ class Limits(NamedTuple):
         return "fail" if effect >= self.fail else "warn"
 
 
-def worst(*verdicts: Verdict) -> Verdict:
+def worst(*verdicts: Graded) -> Graded:
     return max(verdicts, key=_SEVERITY.index)
 
 

@@ -13,7 +13,7 @@ from core.audit.findings import SIGNIFICANT
 from core.audit.statistics import Grouped, f_test, quantile_groups, standardised
 from core.base import Floats
 from core.evaluation.lack_of_fit import WorkingResiduals, curve, unexplained
-from core.families.links import ARRAYS
+from core.families.links import ARRAYS, transformed
 
 _MOST_EXAMINED = 8
 _MOST_COMPANIONS = 30
@@ -175,7 +175,7 @@ class NonlinearitySearch:
         name, z = self.names[place], self.context.z_scores[place]
         term, asked = self.context.columns.numeric[name][0], self.context.settings.of(name)
         if term.width == 1 and (transform := self.context.logarithm_for(name)):
-            logs = np.nan_to_num(getattr(np, transform)(self.context.numbers_of(name)))
+            logs = np.nan_to_num(transformed(self.context.numbers_of(name), transform))
             yield {"transform": transform}, standardised(logs, self.shares)[None]
         for degree in (2, 3):
             if degree > (asked.degree or 1):

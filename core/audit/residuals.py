@@ -110,7 +110,7 @@ class Residuals:
         if width and (not problem.family.is_quadratic or moments.scatter.ndim == 1):
             moments = _information(context, terms)
         scatter = moments.scatter[:width, :width] if width else np.empty((0, 0))
-        if not problem.family.is_quadratic:
+        if context.settings.classifies:
             ridge = 2 * fit.optimum.strength * (1 - problem.l1_ratio) * problem.moments.weight
             scatter = scatter + np.diag(ridge * problem.penalty_scales[:width] ** 2)
         slopes = whitening(scatter)

@@ -7,13 +7,12 @@ from pydantic import Field
 
 from core.artifact.diagnostics import Check
 from core.artifact.model import Model
+from core.audit.findings import worst
 from core.base import FrozenModel
 from core.evaluation.assessment import fit_verdict
 from core.evaluation.figures import FitVerdict
 
 Grade: TypeAlias = Literal["pass", "warn", "fail"]
-
-_BEST_FIRST: tuple[Grade, ...] = ("pass", "warn", "fail")
 
 
 class Standing(FrozenModel):
@@ -52,7 +51,7 @@ def judge(fit: FitVerdict, converged: bool, checks: Sequence[Check]) -> Standing
         return alone
     grades = [alone.verdict, *(fault.grade for fault in faults)]
     return Standing(
-        verdict=max(grades, key=_BEST_FIRST.index),
+        verdict=worst(*grades),
         reason=f"{alone.reason}, with {' and '.join(fault.words for fault in faults)}",
     )
 

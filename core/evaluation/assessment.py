@@ -83,13 +83,13 @@ def evaluate_records(
 def fit_verdict(model: Model) -> FitVerdict:
     """It judges the model, and so does not move with the threshold."""
     results = model.results
-    train, held_out = results.train, results.validation
-    if (
-        isinstance(train, RegressionStats)
-        and isinstance(held_out, RegressionStats)
-        and train.deviances
-    ):
-        return judge_rates(train, held_out, Remedies.of(model.record))
+    match results.train, results.validation, results.baseline:
+        case (
+            RegressionStats() as train,
+            RegressionStats() as held_out,
+            RegressionStats() as guess,
+        ) if train.deviances:
+            return judge_rates(train, held_out, guess, Remedies.of(model.record))
     at_even_odds = partial(metrics_of, target=model.predictor.target, beta=1, threshold=0.5)
     validation = at_even_odds(results.validation) if results.validation else None
     return judge(

@@ -13,6 +13,7 @@ _R2_GAP, _WEAK_R2 = 0.1, 0.3
 _ACCURACY_GAP, _AUC_GAP = 0.07, 0.07
 _WEAK_AUC, _WEAK_ERROR_CUT = 0.7, 0.3
 _WEAK_SPREAD, _BEYOND_CHANCE = 0.2, 6.63  # Of log rates; and χ² at p = 0.01.
+_RUNAWAY = 1.25  # Times a guess's average error.
 _POOR_ACCURACY, _POOR_ERROR_CUT = 0.65, 0.5
 
 
@@ -84,14 +85,27 @@ def judge(
 
 
 def judge_rates(
-    train: RegressionStats, validation: RegressionStats, remedies: Remedies
+    train: RegressionStats,
+    validation: RegressionStats,
+    baseline: RegressionStats,
+    remedies: Remedies,
 ) -> FitVerdict:
     """By D², since R² would credit the model with what the exposure says."""
     assert train.deviances and validation.deviances
     seen, unseen = train.deviances.explained, validation.deviances.explained
     if math.isnan(seen + unseen):
-        return FitVerdict(verdict="unknown", reason="The target's rate does not vary.")
-    scores = f"D² is {seen:z.2f} in training and {max(unseen, -999):z.2f} on held-out rows"
+        reason = "The target's rate does not vary among the rows that could be held out."
+        return FitVerdict(verdict="unknown", reason=reason)
+    held_out = f"{unseen:z.2f}" if unseen > -100 else "far below 0"
+    scores = f"D² is {seen:z.2f} in training and {held_out} on held-out rows"
+    # A deviance hardly minds a prediction that is far too high, and a caller does.
+    if validation.absolute > _RUNAWAY * baseline.absolute:
+        reason = f"{scores}, where the average error is well above a guess's: some predictions "
+        reason += (
+            "run away. See to `influence`, and give long-tailed numbers a logarithm or 'knots'."
+        )
+        is_new = train.absolute / train.weight < baseline.absolute / baseline.weight
+        return FitVerdict(verdict="overfit" if is_new else "underfit", reason=reason)
     weak_held_out = _is_weak(validation.deviances, validation.rows)
     weak_in_training = _is_weak(train.deviances, train.rows)
     return _verdict(scores, (seen - unseen) / _R2_GAP, weak_held_out, weak_in_training, remedies)

@@ -32,11 +32,11 @@ from core.tables.values import as_text, leading_quantity, level_key, value_reade
 from core.terms.effects import Axis, Bag, Curve, Effect, Lookup, Polynomial, Surface
 from core.terms.parts import MISSING, PAIR, Part
 from core.terms.target import Target
+from core.terms.typed import EPOCH
 
 _READABLE = ("number", "boolean", "category", "id", "date", "time")
 _HOUR = 3_600e6
 _DAY = 24 * _HOUR
-_EPOCH = datetime(1970, 1, 1)
 _PARSERS: dict[str, Callable[[str], Value]] = {
     "number": float,
     "date": datetime.fromisoformat,
@@ -205,15 +205,15 @@ def _calendar(part: Part, cell: Cell, result: Callable[[str], Constant]) -> Expr
     """`result` of the hour, the weekday or the month."""
     days = cell // _DAY
     if part.view == "hour":
-        place, examples = cell // _HOUR % 24.0, [_EPOCH.replace(hour=hour) for hour in range(24)]
+        place, examples = cell // _HOUR % 24.0, [EPOCH.replace(hour=hour) for hour in range(24)]
     elif part.view == "weekday":
-        place, examples = days % 7.0, [_EPOCH + timedelta(days=day) for day in range(7)]
+        place, examples = days % 7.0, [EPOCH + timedelta(days=day) for day in range(7)]
     else:
         # With years that start in March, a leap day comes last and months follow a straight line.
         of_century = (days * 4.0 + 2_877_875.0) % 146_097.0 // 4.0
         of_year = (of_century * 4.0 + 3.0) % 1_461.0 // 4.0
         place = (of_year * 5.0 + 2.0) // 153.0
-        examples = [_EPOCH.replace(month=(month + 2) % 12 + 1) for month in range(12)]
+        examples = [EPOCH.replace(month=(month + 2) % 12 + 1) for month in range(12)]
     labels = map(part.of_value, examples)
     return Switch(place, {float(n): result(label) for n, label in enumerate(labels)}, NO_ANSWER)
 
@@ -233,6 +233,6 @@ def _number(cell: Cell, label: str) -> Key:
 
 
 def _counted(value: Any) -> float:
-    moment = datetime.combine(_EPOCH, value) if isinstance(value, time) else value
+    moment = datetime.combine(EPOCH, value) if isinstance(value, time) else value
     is_moment = isinstance(moment, datetime)
-    return float((moment - _EPOCH) // timedelta(microseconds=1) if is_moment else value)
+    return float((moment - EPOCH) // timedelta(microseconds=1) if is_moment else value)

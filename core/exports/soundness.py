@@ -1,6 +1,7 @@
 """Whether the parts of a model from outside agree, so that it cannot fail once it is served."""
 
 from collections.abc import Callable, Iterator
+from typing import get_args
 
 import numpy as np
 import polars as pl
@@ -15,15 +16,15 @@ from core.scoring.predictor import Bayes, Predictor
 from core.scoring.scorer import Scorer
 from core.terms.effects import Bag, Curve, Lookup, Polynomial, simple_effects
 from core.terms.learning import parts_of
+from core.terms.parts import NUMBER_VIEWS, TOKEN_VIEWS, View
 from core.terms.plan import Input
 from core.terms.target import Target
 
-_NUMBERS = ("number", "quantity", "count")
 _VIEWS = {
-    Curve: _NUMBERS,
-    Polynomial: _NUMBERS,
-    Lookup: ("level", "gap", "month", "weekday", "hour"),
-    Bag: ("words", "items"),
+    Curve: NUMBER_VIEWS,
+    Polynomial: NUMBER_VIEWS,
+    Lookup: {*get_args(View)} - {*NUMBER_VIEWS, *TOKEN_VIEWS},
+    Bag: TOKEN_VIEWS,
 }
 
 

@@ -48,6 +48,12 @@ class ModelFrame:
             class_weights = even / np.where(totals > 0, totals, even)
         return cls(data, among, rows, plan, notices, class_weights, are_counts)
 
+    @property
+    def estimates_dispersion(self) -> bool:
+        """Relative weights say nothing of the variance's scale, so even Poisson's is unknown."""
+        target = self.data.target
+        return target.family.has_dispersion or not (self.weights_are_counts or target.classes)
+
     def chunks(self, fold_of_row: Ints | None = None) -> Chunks[Chunk]:
         plan, transform, by_class = self.plan, self.data.target.transform, self.class_weights
 

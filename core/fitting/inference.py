@@ -42,22 +42,23 @@ def infer(frame: ModelFrame, optimum: Optimum) -> tuple[Findings, Uncertainty | 
     count = int(in_use.sum()) * max(family.outputs - 1, 1)
     weight = problem.moments.weight
     rows = weight if frame.weights_are_counts else frame.rows
+    is_scaled = frame.estimates_dispersion
     freedom, inference, uncertainty = rows - count, None, None
     roots = np.full((2, family.outputs, len(in_use), 1), np.nan)
-    if optimum.convergence.converged and count and (freedom > 0 or not family.has_dispersion):
+    if optimum.convergence.converged and count and (freedom > 0 or not is_scaled):
         if family.is_quadratic:
             inference, root = _f_test(optimum, rows, count), _regression_root(optimum)
             robust = _sandwich_root(frame, optimum, root) * np.sqrt(rows / freedom)
             root, sigma = root * np.sqrt(weight / rows), inference.residual_std or 0.0
             uncertainty = Uncertainty(root=root[0], sigma=sigma, degrees_of_freedom=freedom)
         else:
-            inference = _likelihood_ratio_test(optimum, rows, count)
+            inference = _likelihood_ratio_test(optimum, rows, count, is_scaled)
             root = _likelihood_root(optimum, in_use, expected=family.has_dispersion)
             observed = _likelihood_root(optimum, in_use, False) if family.has_dispersion else root
             robust = _sandwich_root(frame, optimum, observed)
             root, sigma = (
                 root * np.sqrt(weight / rows),
-                np.sqrt(inference.dispersion or 0.0) if family.has_dispersion else 1.0,
+                np.sqrt(inference.dispersion or 0.0) if is_scaled else 1.0,
             )
         roots = np.stack([root * sigma, robust])
         if frame.class_weights is not None:
@@ -137,7 +138,7 @@ def _f_test(optimum: Optimum, rows: float, count: int) -> Inference:
 
 
 @np.errstate(all="ignore")
-def _likelihood_ratio_test(optimum: Optimum, rows: float, count: int) -> Inference:
+def _likelihood_ratio_test(optimum: Optimum, rows: float, count: int, is_scaled: bool) -> Inference:
     problem, coefficients = optimum.problem, optimum.coefficients
     family, (gain, tested) = problem.family, _gain(optimum, count)
 
@@ -148,7 +149,7 @@ def _likelihood_ratio_test(optimum: Optimum, rows: float, count: int) -> Inferen
     def squared_error(scores: Floats, y: Floats) -> Floats:
         return family.pearson(y, family.link.inverse(scores[:, 0], ARRAYS)) ** 2
 
-    dispersion = total(squared_error) / (rows - count) if family.has_dispersion else 1.0
+    dispersion = total(squared_error) / (rows - count) if is_scaled else 1.0
     ratio, deviance = 2 * rows * gain / dispersion, 2 * rows * optimum.convergence.cost[-1]
     of_rates = {"deviance": deviance, "dispersion": dispersion}
     return _inference(

@@ -82,7 +82,8 @@ class Levels(Term):
 
     @property
     def examples(self) -> list[str]:
-        if self.part.view != "level" or self.part.paired_with is not None:
+        is_as_written = self.is_main_effect or self.part.separator is not None  # Not a JSON array.
+        if self.part.view != "level" or not is_as_written:
             return []
         share = dict(zip(self._named, self.shares, strict=False))
         share |= dict.fromkeys(self.references, 1 - sum(self.shares))

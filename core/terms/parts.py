@@ -42,8 +42,8 @@ _VIEWS: dict[View, Callable[[Any, str | None], Any]] = {
     "words": lambda text, _: WORD.findall(text.lower()),
     "items": lambda text, separator: sorted({*map(level_key, list_items(text, separator))}),
 }
-_NUMBERS = ("number", "quantity", "count")
-_TOKENS = ("words", "items")
+NUMBER_VIEWS = ("number", "quantity", "count")
+TOKEN_VIEWS = ("words", "items")
 
 
 class Keys(NamedTuple):
@@ -111,10 +111,10 @@ class Part(FrozenModel):
             return numbers_in(column)
         if self.view == "gap":
             return _presence(missing_in(column))
-        if self.view in _TOKENS:
+        if self.view in TOKEN_VIEWS:
             return _bags(map(self._of, values_in(column)))
         keys = self._by_distinct_value(column)
-        if self.view in _NUMBERS:
+        if self.view in NUMBER_VIEWS:
             return np.array(keys.labels, dtype=float)[keys.codes]
         if self.paired_with is None:
             return keys
@@ -123,7 +123,7 @@ class Part(FrozenModel):
     def _of(self, value: Value) -> Any:
         if value is not None:
             return _VIEWS[self.view](value, self.separator)
-        return None if self.view in _NUMBERS else [] if self.view in _TOKENS else MISSING
+        return None if self.view in NUMBER_VIEWS else [] if self.view in TOKEN_VIEWS else MISSING
 
     def _by_distinct_value(self, column: Typed) -> Keys:
         if self.view != "level" and isinstance(column, pl.Series) and column.dtype == pl.Datetime:

@@ -1,7 +1,5 @@
 """Do counts vary more than a Poisson model allows? And what variance would suit them?"""
 
-import math
-
 import numpy as np
 from scipy import special
 
@@ -11,47 +9,52 @@ from core.audit.residuals import Residuals
 from core.audit.statistics import Grouped, quantile_groups
 from core.audit.sums import ERROR
 from core.design.matrix import Chunk
+from core.families.tweedie import PowerVariance
 
 DISPERSION = Limits(warn=1.3, fail=2)
 
-_POWERS = 1.1, 1.9
+_MOST_RAISED = 0.5
 _NARROW = 0.2  # The spread of log means, below which they cannot show how the variance grows.
 
 
 def overdispersion(context: Context, residuals: Residuals) -> Finding:
-    if context.family.has_dispersion:
+    if context.fit.frame.estimates_dispersion:
         raise NotApplicableError("The model estimates its dispersion, and does not assume one.")
     residuals.require_errors()
-    rows = residuals.weight if context.fit.frame.weights_are_counts else context.fit.frame.rows
-    freedom, squares = rows - residuals.parameters, residuals.sums.products[ERROR, ERROR]
-    dispersion = squares / residuals.weight * rows / freedom
+    freedom, squares = (
+        residuals.weight - residuals.parameters,
+        residuals.sums.products[ERROR, ERROR],
+    )
     # Dean and Lawless's score (1989). Unlike Pearson's χ², it holds where events are rare.
-    excess = (squares - _sum_of_ratios(context)) / residuals.weight * rows + residuals.parameters
-    p_value = float(special.chdtrc(freedom, max(freedom + excess, 0)))
+    score = squares - _sum_of_ratios(context) + residuals.weight
+    dispersion, p_value = squares / freedom, float(special.chdtrc(freedom, max(score, 0)))
     verdict = DISPERSION.grade(dispersion, p_value)
-    text = f"The counts vary {dispersion:,.2f} times as much as a Poisson model expects"
+    text = f"The counts vary {dispersion:.3g} times as much as a Poisson model expects"
     if verdict == "pass":
         chance = ", which chance can explain" * bool(dispersion >= DISPERSION.warn)
         return Finding(verdict, f"{text}{chance}.", dispersion, p_value)
     if context.settings.penalised:  # It has no intervals or p-values that could be wrong.
         verdict, text = "warn", f"{text}. The predictions stand, but single rows will miss by more."
     else:
-        text += f". The predictions stand, but each `std_error` is about {dispersion**0.5:,.1f} "
+        text += f". The predictions stand, but each `std_error` is about {dispersion**0.5:.2g} "
         text += "times too small, so the p-values and intervals claim too much."
     return Finding(verdict, text, dispersion, p_value, [context.target], better_variance(context))
 
 
 def better_variance(context: Context) -> Advice:
-    """The Tweedie model whose variance grows with the mean as the errors' does."""
-    power, settings = _power(context), context.settings
-    otherwise = (
-        "judge it by `deviance`." if settings.penalised else "go by each `robust_std_error`."
-    )
-    present = settings.power or (2 if context.family.has_dispersion else math.inf)
-    if abs(power - present) < 0.15:
-        return Advice(f"No `power` would suit the errors better, so {otherwise}")
-    text = f"Train with {as_json('type', 'tweedie')} and {as_json('power', power)}, which "
-    text += f"estimates the spread from the rows. Or keep this model, and {otherwise}"
+    """A Tweedie model, whose variance grows with the mean more as the errors' does."""
+    settings, family = context.settings, context.family
+    assert isinstance(family, PowerVariance)
+    # A higher power listens less to large rows, whose predictions may then run away.
+    power = round(float(np.clip(_power(context), 1.1, min(family.p + _MOST_RAISED, 1.9))), 1)
+    tweedie = f"{as_json('type', 'tweedie')} and {as_json('power', power)}"
+    if family.has_dispersion and abs(power - family.p) < 0.15:
+        return Advice("No `power` would suit the errors better. Go by any `robust_std_error`.")
+    if settings.penalised:
+        text = f"No setting is needed to predict. For p-values, train with {tweedie}, at "
+        return Advice(f"{text}{as_json('lambda', 0)}.")
+    text = f"Train with {tweedie}, which estimates the spread from the rows, and keep that if the "
+    text += "held-out `mae` holds. Or keep this model, and go by each `robust_std_error`."
     return Advice(text, {"type": "tweedie", "power": power})
 
 
@@ -74,5 +77,4 @@ def _power(context: Context) -> float:
         for values in (sample.predicted[0], sample.residuals[0] ** 2)
     )
     x, y = (np.log(each[(means > 0) & (variances > 0)]) for each in (means, variances))
-    slope = np.cov(x, y)[0, 1] / x.var(ddof=1) if len(x) > 1 and x.std() > _NARROW else 1.5
-    return round(float(np.clip(slope, *_POWERS)), 1)
+    return np.cov(x, y)[0, 1] / x.var(ddof=1) if len(x) > 1 and x.std() > _NARROW else 1.5

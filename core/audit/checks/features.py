@@ -121,7 +121,7 @@ def _reshaping(context: Context, columns: list[str]) -> Advice:
     changes: dict[str, dict[str, object]] = {}
     for name in columns[:_MOST_ADVISED]:
         if transform := context.logarithm_for(name):
-            [shape] = _shapes(context, getattr(np, transform)(context.numbers_of(name))[None])
+            [shape] = _shapes(context, transformed(context.numbers_of(name), transform)[None])
             if _grade(context, shape) == "pass":
                 changes[name] = {"transform": transform}
         if name not in changes and not bayes:

@@ -70,12 +70,17 @@ def _examine(context: Context) -> Iterator[_Examined]:
     """Goes from the column most like the target, and stops when they turn out innocent."""
     sample, innocent = context.sample, 0
     target = _levels(sample.y) if context.settings.classifies else Quantities(sample.y)
+    counted = None
+    if len(sample.exposure):  # Else any measure of size would pass for a leak.
+        counted = None if leak_reason(Quantities(sample.exposure[0]), target) else target
+        target = Quantities(sample.y / sample.exposure[0])
     slots = dict(zip(context.columns.categories, sample.slots, strict=True))
     for name in _by_likeness(context)[:_MOST_EXAMINED]:
         column: Variable = (
             _levels(slots[name]) if name in slots else Quantities(context.numbers_of(name))
         )
-        found = _Examined(name, explained(column, target), leak_reason(column, target))
+        reason = leak_reason(column, target) or (leak_reason(column, counted) if counted else None)
+        found = _Examined(name, explained(column, target), reason)
         yield found
         innocent = 0 if found.reason or found.explained >= SUSPICIOUS else innocent + 1
         if innocent == _INNOCENT_IN_A_ROW:

@@ -1,4 +1,4 @@
-"""Gaps, booleans, levels, lists, and the quantities that hide in a level's name."""
+"""Missing values, booleans, levels, lists, and the quantities that hide in a level's name."""
 
 import json
 import re

@@ -70,7 +70,10 @@ def test_weights(asked, power, kind):
         columns | {"w": weight}, **asked, lambda_=0, exposure="years", weights="w", **NO_VALIDATION
     )
     weight = weight if kind == "freq_weights" else weight / weight.mean()
-    reference = glm(columns, power, **{kind: weight}).fit(tol=1e-13, tol_criterion="params")
+    scale = "X2" if kind == "var_weights" else None  # Poisson's too is then estimated.
+    reference = glm(columns, power, **{kind: weight}).fit(
+        scale=scale, tol=1e-13, tol_criterion="params"
+    )
     assert_allclose(column(model, "estimate"), reference.params, rtol=1e-7)
     assert_allclose(column(model, "std_error"), reference.bse, rtol=1e-7)
 

@@ -152,3 +152,8 @@ def test_far_out_numbers_warn_and_strict_refuses_them():
         Scorer(model.predictor).score_frame(
             pl.DataFrame({"x": [20, 1_000]}), first_row=6, strict=True
         )
+
+
+def test_a_list_sent_as_arrays_shows_its_items():
+    model = fit({"tags": [["p"], ["q", "r"]] * 10, "y": range(20)}, "ridge", **NO_VALIDATION)
+    assert model.summary.seen["tags"].levels == ["p", "q", "r"]

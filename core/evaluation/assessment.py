@@ -63,20 +63,21 @@ def evaluate_records(
 ) -> Metrics:
     scorer = Scorer(model.predictor)
     readings = [scorer.inputs.read_record(n, row, strict=False) for n, row in enumerate(rows)]
-    faults = [fault for reading in readings for fault in reading.faults]
+    faults = [fault for *_, wrong in readings for fault in wrong]
     if faults:
         raise refusal(faults)
+    records = [values for values, *_ in readings]
     labelled = [model.predictor.target.column]
     if (weights := _weights_column(model)) and any(weights.name in row for row in rows):
         labelled.append(weights)
     for column in labelled:
         read = value_reader(column)
-        for number, (row, reading) in enumerate(zip(rows, readings, strict=True)):
+        for number, (row, values) in enumerate(zip(rows, records, strict=True)):
             try:
-                reading.values[column.name] = read(row[scorer.inputs.key_for(column.name, row)])
+                values[column.name] = read(row[scorer.inputs.key_for(column.name, row)])
             except ValueError as error:
                 raise refusal([Fault(number, column.name, f"'{column.name}': {error}")]) from None
-    frames = [pl.DataFrame([r.values for r in readings], infer_schema_length=None)] if rows else []
+    frames = [pl.DataFrame(records, infer_schema_length=None)] if rows else []
     return evaluate(model, frames, beta, threshold)
 
 

@@ -43,7 +43,12 @@ class Field:
         low, high = given.extent if given.extent and not is_exposure else (-math.inf, math.inf)
         self.low, self.high = low - _FAR * (high - low), high + _FAR * (high - low)
         self.known_levels: Collection[str] = levels.slots.by_key if levels else ()
-        self._read = value_reader(given.column)
+        self._read = value_reader(column := given.column)
+        self._is_bare = column.type == "number" and not (column.gap_words or column.stored_as)
+        self.usual = (
+            (max(self.low, floor, -1e300), min(self.high, 1e300)) if self._is_bare else (0.0, 0.0)
+        )
+        """A number between these is what `read` would make of it, and earns no warning."""
         self.texts = Memo(self.read)
         """`read`, for texts, which recur. Not for others: Python takes true, 1 and 1.0 for one."""
 
@@ -67,15 +72,12 @@ class Field:
         return value, None
 
     def read_cells(self, cells: list[Any]) -> Typed:
-        """Of records. Raises ValueError, TypeError or OverflowError if any is wrong."""
-        kinds, column = {*map(type, cells)}, self.column
-        if column.type != "number":
-            # Cells that are equal are read once, if that cannot confuse true with 1.
-            may_repeat = kinds - {str, NoneType} in (set(), {bool}, {int})
-            distinct, codes = _factorised(cells) if may_repeat else (cells, np.arange(len(cells)))
+        """Of records. Raises ValueError, TypeError or OverflowError if any is wrong or an array."""
+        if self.column.type != "number":
+            distinct, codes = _factorised(cells)
             return Coded([*map(self._read, distinct)], codes)
-        is_bare = kinds <= {float, int} and not (column.gap_words or column.stored_as)
-        if is_bare and np.isfinite(numbers := np.array(cells, float)).all():
+        is_bare = self._is_bare and {*map(type, cells)} <= {float, int}
+        if is_bare and np.isfinite(numbers := np.fromiter(cells, float, len(cells))).all():
             return numbers
         return np.array([*map(self._read, cells)], float)
 
@@ -94,7 +96,8 @@ class Field:
             yield "invalid" if self.is_exposure else "missing_value", missing_in(typed)
         if self.number:
             numbers = cells.parts[self.number]
-            yield "invalid", numbers <= self.floor
+            if self.floor > -math.inf:
+                yield "invalid", numbers <= self.floor
             yield "out_of_range", (numbers < self.low) | (numbers > self.high)
         elif self.levels:
             (codes, labels), known = cells.parts[self.levels.part], self.known_levels
@@ -130,4 +133,7 @@ class Oddity(NamedTuple):
 def _factorised(cells: list[Any]) -> tuple[list[Any], Ints]:
     places = defaultdict[Any, int](count().__next__)
     codes = np.fromiter(map(places.__getitem__, cells), np.intp, len(cells))
+    may_confuse = not {*map(type, places)} <= {str, NoneType}  # Python takes true for 1.
+    if may_confuse and len({*map(type, cells)} - {str, NoneType}) > 1:
+        return cells, np.arange(len(cells))
     return [*places], codes

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -22,10 +22,7 @@ from core.terms.typed import Typed
 MOST_FAULTS = 20
 
 
-class RecordReading(NamedTuple):
-    values: dict[str, Value]
-    warnings: list[RowWarning]
-    faults: list[Fault]
+RecordReading: TypeAlias = tuple[dict[str, Value], list[RowWarning], list[Fault]]
 
 
 class Reading(NamedTuple):
@@ -50,17 +47,22 @@ class Inputs:
             for given in plan.inputs
             for name in [given.column.name]
         }
+        self._usual = [(name, field, *field.usual) for name, field in self.fields.items()]
         self._parts = {*plan.parts, *(f.number for f in self.fields.values() if f.number)}
 
     def read_record(self, row: int, record: object, strict: bool) -> RecordReading:
-        values, warnings, faults = reading = RecordReading({}, [], [])
+        values: dict[str, Value] = {}
+        warnings: list[RowWarning] = []
+        faults: list[Fault] = []
         if not isinstance(record, dict):
-            faults.append(Fault(row, None, "A row must be an object of columns and values."))
-            return reading
-        for name, field in self.fields.items():
+            return {}, [], [Fault(row, None, "A row must be an object of columns and values.")]
+        for name, field, low, high in self._usual:
             try:
                 raw = record[name if name in record else self.key_for(name, record)]
-                values[name], code = field.texts[raw] if type(raw) is str else field.read(raw)
+                if ((kind := type(raw)) is float or kind is int) and low < raw < high:
+                    values[name] = raw + 0.0
+                    continue
+                values[name], code = field.texts[raw] if kind is str else field.read(raw)
             except ValueError as error:
                 faults.append(Fault(row, name, _sentence(name, error)))
                 if len(faults) == MOST_FAULTS:
@@ -70,10 +72,10 @@ class Inputs:
                 faults.append(Fault(row, name, field.warning(code, values[name])["message"]))
             elif code:
                 warnings.append(field.warning(code, values[name]))
-        return reading
+        return values, warnings, faults
 
     def read_records(self, records: Sequence[Any], strict: bool) -> Reading | None:
-        """By columns. None if anything is amiss, or a key is respelt: `read_record` will tell."""
+        """By columns. None leaves a fault, an array or a respelt key to `read_record`."""
         if {*map(type, records)} != {dict}:
             return None
         try:
@@ -96,7 +98,7 @@ class Inputs:
             wrong[oddity.rows] |= strict or oddity.code == "invalid"
         faults = []
         for row in np.flatnonzero(wrong)[:MOST_FAULTS].tolist():
-            faults += self.read_record(first_row + row, frame.row(row, named=True), strict).faults
+            faults += self.read_record(first_row + row, frame.row(row, named=True), strict)[2]
         if faults:
             raise refusal(faults)
         return reading

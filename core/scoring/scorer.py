@@ -22,7 +22,7 @@ from core.scoring.predictor import Linear, Predictor
 from core.settings import Label
 from core.terms.parts import Values
 
-_MANY = 100  # Rows, from which NumPy earns back its cost for each column.
+_MANY = 64  # Rows, from which NumPy earns back its cost for each column.
 _FLOATS_AT_ONCE = 2_000_000
 _TOO_LARGE = "Its numbers are too large to give a finite prediction."
 
@@ -117,7 +117,7 @@ class Scorer:
         return scored
 
     def records(self, scored: Scored, start: int, stop: int) -> list[Prediction]:
-        answers = [*map(self._answer, scored.predicted[start:stop].tolist())]
+        answers = self._answers(scored.predicted[start:stop].tolist())
         if scored.intervals is not None:
             for answer, ends in zip(answers, scored.intervals[start:stop].tolist(), strict=True):
                 answer["interval"] = ends
@@ -166,13 +166,14 @@ class Scorer:
         """Raises OverflowError if a figure is not finite."""
         score, inverse = self.formula.row(values), self._inverse
         if type(score) is not float:
-            answer = self._answer(inverse(_finite(score), ARRAYS).tolist())
+            predicted = inverse(_finite(score), ARRAYS).tolist()
         elif not math.isfinite(score):
             raise OverflowError
         elif self._classes:
-            answer = self._answer([inverse(-score, FLOATS), inverse(score, FLOATS)])
+            predicted = [inverse(-score, FLOATS), inverse(score, FLOATS)]
         else:
-            answer = self._answer(inverse(score, FLOATS))
+            predicted = inverse(score, FLOATS)
+        [answer] = self._answers([predicted])
         if interval:
             scores, leverage = np.atleast_2d(score, self._intervals.leverage.row(values))
             [answer["interval"]] = _finite(
@@ -187,17 +188,24 @@ class Scorer:
             answer["warnings"] = warnings
         return answer
 
-    def _answer(self, predicted: Any) -> Prediction:
-        """From a number, or a list of probabilities."""
-        classes, names = self._classes, self._names
+    def _answers(self, predicted: list[Any]) -> list[Prediction]:
+        """From each row's number, or its list of probabilities."""
+        classes, names, threshold = self._classes, self._names, self._threshold
         if not classes:
-            return {"value": predicted}
+            return [{"value": value} for value in predicted]
         if len(classes) == 2:
-            no, yes = predicted
-            value = classes[yes >= self._threshold]
-            return {"value": value, "probabilities": {names[0]: no, names[1]: yes}}
-        value = classes[predicted.index(max(predicted))]
-        return {"value": value, "probabilities": dict(zip(names, predicted, strict=True))}
+            negative, positive = names
+            return [
+                {"value": classes[yes >= threshold], "probabilities": {negative: no, positive: yes}}
+                for no, yes in predicted
+            ]
+        return [
+            {
+                "value": classes[row.index(max(row))],
+                "probabilities": dict(zip(names, row, strict=True)),
+            }
+            for row in predicted
+        ]
 
     @cached_property
     def _intervals(self) -> Intervals:

@@ -29,7 +29,7 @@ class Axis:
 
     def __init__(self, part: Part, transform: Transform | None, fill: float) -> None:
         self.part, self.transform, self.fill = part, transform, fill
-        self.link, self._name = TRANSFORMS[transform], part.column
+        self.link, self.name = TRANSFORMS[transform], part.column
         self._of_value = Memo(self._of)
 
     @property
@@ -37,11 +37,9 @@ class Axis:
         """The number that a missing value is scored as."""
         return float(self.link.inverse(self.fill, FLOATS))
 
-    def row(self, values: Values) -> Any:
-        value = values[self._name]
-        if type(value) is not float:
-            return self._of_value[value]
-        return self.link.apply(value, FLOATS) if self.transform else value
+    def of_value(self, value: Value) -> Any:
+        """A float that has no transform stands for itself, and needs no call."""
+        return self.link.apply(value, FLOATS) if type(value) is float else self._of_value[value]
 
     def column(self, cells: Cells) -> Floats:
         x = transformed(cells.parts[self.part], self.transform)
@@ -66,7 +64,10 @@ class Curve:
         ]
 
     def row(self, values: Values) -> Score:
-        x = self.axis.row(values)
+        axis = self.axis
+        x: Any = values[axis.name]
+        if type(x) is not float or axis.transform:
+            x = axis.of_value(x)
         start, value, slope = self._pieces[bisect(self._points, x)]
         return value + slope * (x - start)
 
@@ -93,22 +94,26 @@ class Polynomial:
         self._highest, *self._lower = as_scores(coefficients[::-1])
 
     def row(self, values: Values) -> Score:
-        if self.missing is not None and values[self.axis.part.column] is None:
-            return as_scores(self.missing[None])[0]
-        return self.at(self.axis.row(values))
+        axis = self.axis
+        x: Any = values[axis.name]
+        if type(x) is not float or axis.transform:
+            if x is None and self.missing is not None:
+                return as_scores(self.missing[None])[0]
+            x = axis.of_value(x)
+        step, score = x - self.origin, self._highest
+        for coefficient in self._lower:  # Horner's rule.
+            score = step * score + coefficient
+        return score
 
     def column(self, cells: Cells) -> Floats:
-        scores: Floats = self.at(self.axis.column(cells)[:, None])
+        step = self.axis.column(cells)[:, None] - self.origin
+        scores: Floats = step * self._highest
+        for coefficient in self._lower[:-1]:
+            scores = step * (scores + coefficient)
+        scores += self._lower[-1]
         if self.missing is not None:
             scores[np.isnan(cells.parts[self.axis.part])] = self.missing
         return scores
-
-    def at(self, x: Any) -> Any:
-        """Horner's rule."""
-        step, score = x - self.origin, self._highest
-        for coefficient in self._lower:
-            score = step * score + coefficient
-        return score
 
 
 class Lookup:

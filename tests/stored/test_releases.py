@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -61,6 +62,15 @@ def test_a_queued_job_runs(api, recorded):
     assert recorded["queued"]["status"] == "queued"
     assert api.job(recorded["queued"], wait=PATIENCE)["status"] == "succeeded"
     assert ok(api.get("/models/queued"))["settings"]["lambda"] == 0.1
+
+
+def test_the_folder_is_served_in_place_with_its_own_queue(folder, recorded, tmp_path):
+    """A restore makes the queue anew. An upgrade keeps the one that the release wrote."""
+    shutil.copytree(folder / "data", tmp_path / "data")
+    with Deployment(tmp_path, services={}) as deployment:
+        api = deployment.serve().api
+        assert api.job(recorded["queued"], wait=PATIENCE)["status"] == "succeeded"
+        replay(api, [call for call in recorded["calls"] if "rows" in (call["body"] or ())])
 
 
 def test_the_exports_are_imported(api, recorded):

@@ -88,6 +88,8 @@ class ColumnSettings(Options):
     missing: list[StrictInt | StrictFloat | str] | None = None
     """Values that mean missing, such as 999."""
     date_order: DateOrder | None = None
+    reference: Label | None = None
+    """The level that an unpenalised fit leaves out. Default: the commonest."""
 
     @model_validator(mode="after")
     def _one_curve(self) -> Self:
@@ -165,7 +167,11 @@ class Settings(Options):
     threshold: Annotated[StrictFloat, Field(ge=0, le=1)] | BestFBeta | None = None
     """The probability from which the positive class is predicted. Default: 0.5."""
     weights: str | None = None
-    """A column of row weights. A weight of 2 counts the row twice."""
+    """A column of relative weights, as in weighted least squares: their scale changes nothing."""
+    counts: str | None = None
+    """A column of whole frequencies: a count of 2 is the row written twice."""
+    cluster: str | None = None
+    """A column that says which rows belong together, such as one person's. Tests allow for it."""
     class_weight: Literal["balanced"] | None = None
     validation: Validation = Field(default_factory=Validation)
     """Default: 5 folds up to 5,000 rows, a holdout of 0.2 above."""

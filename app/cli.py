@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 import typer
 
 from app.client.commands import commands
+from app.processes.loading import loading
 from core.errors import LinealError
 
 if TYPE_CHECKING:
@@ -32,7 +33,8 @@ def serve(
     worker: Annotated[bool, typer.Option(help="Also run a worker.")] = True,
 ) -> None:
     """Start the API and a worker. Settings come from LINEAL_* variables."""
-    from app import server
+    with loading():
+        from app import server
 
     with _plain_errors():
         server.serve(_config(), host, port, with_worker=worker)
@@ -41,7 +43,8 @@ def serve(
 @cli.command()
 def worker() -> None:
     """Start a worker alone, to run training jobs."""
-    from app.jobs.worker import work
+    with loading():
+        from app.jobs.worker import work
 
     with _plain_errors():
         work(_config())
@@ -50,7 +53,8 @@ def worker() -> None:
 @cli.command()
 def backup(folder: Annotated[Path, typer.Argument(help="A new or empty folder.")]) -> None:
     """Copy all datasets, jobs and models as of one moment. The service may be running."""
-    from app import backups
+    with loading():
+        from app import backups
 
     with _plain_errors():
         copied = backups.back_up(_config(), folder)
@@ -61,7 +65,8 @@ def backup(folder: Annotated[Path, typer.Argument(help="A new or empty folder.")
 @cli.command()
 def restore(folder: Annotated[Path, typer.Argument(help="A backup, or a data folder.")]) -> None:
     """Load a backup into the empty database and store that the LINEAL_* variables name."""
-    from app import backups
+    with loading():
+        from app import backups
 
     with _plain_errors():
         copied = backups.restore(folder, _config())

@@ -24,7 +24,6 @@ from app.logs import fields, log
 from app.models import routes as models
 from app.monitoring import routes as monitoring
 from app.predictions import routes as predictions
-from app.processes import children
 from app.processes.chores import repeat
 from app.processes.supervisor import supervised
 from app.protocols import routes as protocols
@@ -87,7 +86,6 @@ def create_api(service: Service, *, with_worker: bool) -> FastAPI:
 
 @asynccontextmanager
 async def _running(service: Service, with_worker: bool, api: FastAPI) -> AsyncIterator[None]:
-    children.preload(PRELOADED)
     stopping = threading.Event()
     repeat(_CATALOG_POLL_SECONDS, "catalog refresh", service.catalog.refresh, stopping)
     repeat(sweeping.SECONDS, "sweeping", partial(_sweep, service), stopping)

@@ -8,7 +8,8 @@ import uvicorn
 from app import logs
 from app.gateway import Gateway
 from app.logs import fields, log
-from app.main import create_api
+from app.main import PRELOADED, create_api
+from app.processes import forks
 from app.service import Service
 from app.settings import Config
 from app.web.security import is_loopback
@@ -41,6 +42,7 @@ def serve(config: Config, host: str, port: int, *, with_worker: bool) -> None:
             "Set LINEAL_API_KEYS, or leave --host at 127.0.0.1.",
         )
     logs.configure(config.log_level)
+    forks.start_server(PRELOADED)
     sys.setswitchinterval(0.001)  # How long a thread may keep the event loop waiting.
     service = Service(config)
     service.storage.prepare()

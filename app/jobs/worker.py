@@ -15,7 +15,7 @@ from app.database import Database, new_id
 from app.jobs import heartbeats, ownership, training
 from app.jobs.runs import JobRunner
 from app.logs import fields, log
-from app.processes import children
+from app.processes import forks
 from app.processes.chores import repeat
 from app.settings import Config
 from app.state import jobs, queue
@@ -30,11 +30,11 @@ _TAKEOVER_SECONDS = 1
 def work(config: Config) -> NoReturn:
     """Runs until SIGTERM, Ctrl-C or the end of a supervising process."""
     logs.configure(config.log_level)
+    forks.start_server(training.modules(config))
     worker = Worker(config)
     for stop in (signal.SIGTERM, signal.SIGINT):
         signal.signal(stop, lambda *_: worker.stopping.set())
-    children.when_parent_ends(worker.stopping.set)
-    children.preload(training.modules(config))
+    forks.when_parent_ends(worker.stopping.set)
     worker.start()
     worker.stopping.wait()
     worker.leave()

@@ -3,19 +3,16 @@
 A thread would share the interpreter's lock with the server, and could not be stopped.
 """
 
-import gc
-import multiprocessing
-import multiprocessing.forkserver
 import os
 import signal
 import tempfile
 import threading
 import time
 import traceback
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from multiprocessing.connection import Connection
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar, cast
 
@@ -23,15 +20,14 @@ import psutil
 
 from app import logs
 from app.errors import CrashError
+from app.processes import forks
 from app.storage import Storage, naming_a_full_disk
 from core.errors import LimitError, LinealError
 
 T = TypeVar("T")
 
 _TICK_SECONDS = 0.05
-_CONTEXT = multiprocessing.get_context("forkserver")
 
-_to_parent: Connection
 _sending = threading.Lock()
 
 
@@ -68,14 +64,6 @@ class Budget:
         )
 
 
-def preload(modules: Sequence[str]) -> None:
-    """Starts the fork server, which imports these once so that a child starts in milliseconds."""
-    # Otherwise a package named `app` or `core` in the working directory would shadow ours.
-    os.environ["PYTHONSAFEPATH"] = "1"
-    _CONTEXT.set_forkserver_preload(["app.processes.priority", "app.cli", __name__, *modules])
-    multiprocessing.forkserver.ensure_running()
-
-
 def run(
     work: Callable[[], T],
     budget: Budget,
@@ -87,19 +75,15 @@ def run(
     `watch` is called many times a second with the last note given to `tell`, or None. An error
     raised in it kills the child.
     """
-    receiver, sender = _CONTEXT.Pipe(duplex=False)
-    with storage.scratch() as scratch, receiver:
-        child = _CONTEXT.Process(target=_main, args=(work, sender, scratch), daemon=True)
+    with storage.scratch() as scratch, ExitStack() as stack:
         try:
-            with sender:
-                child.start()
-            kind, value = _outcome(receiver, cast(int, child.pid), budget, watch)
+            child = forks.fork(partial(_main, work, scratch))
+            stack.enter_context(child.connection)
+            stack.callback(child.signal, signal.SIGKILL)
+            kind, value = _outcome(child, budget, watch)
         except (EOFError, OSError) as error:
             detail = "The process doing the work was killed, perhaps for want of memory."
             raise CrashError("process_lost", detail) from error
-        finally:
-            if child.pid is not None:
-                child.kill()
     if kind == "error":
         raise budget.out_of_memory() if isinstance(value, MemoryError) else value
     return cast(T, value)
@@ -110,40 +94,22 @@ def tell(note: object) -> None:
     _send(_Message("note", note))
 
 
-def when_parent_ends(action: Callable[[], object]) -> None:
-    """Calls `action` however the parent ends, even by kill -9. With no parent, never."""
-    if parent := multiprocessing.parent_process():
-
-        def wait() -> None:
-            parent.join()
-            action()
-
-        threading.Thread(target=wait, daemon=True).start()
-
-
-def _outcome(
-    receiver: Connection, pid: int, budget: Budget, watch: Callable[[Any], None]
-) -> _Message:
+def _outcome(child: forks.Fork, budget: Budget, watch: Callable[[Any], None]) -> _Message:
     started, note = time.monotonic(), None
     while True:
-        if receiver.poll(_TICK_SECONDS):
-            message: _Message = receiver.recv()
+        if child.connection.poll(_TICK_SECONDS):
+            message: _Message = child.connection.recv()
             if message.kind != "note":
                 return message
             note = message.value
         # A child that has just ended may have left its answer in the pipe.
         with suppress(psutil.NoSuchProcess):
-            budget.check(time.monotonic() - started, psutil.Process(pid).memory_info().rss)
+            budget.check(time.monotonic() - started, child.process.memory_info().rss)
         watch(note)
 
 
-def _main(work: Callable[[], object], sender: Connection, scratch: Path) -> None:
-    global _to_parent
-    _to_parent = sender
-    gc.freeze()  # What the fork server loaded stays shared, and is never scanned.
-    gc.enable()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer.
-    when_parent_ends(lambda: os._exit(1))
+def _main(work: Callable[[], object], scratch: Path) -> None:
+    forks.when_parent_ends(lambda: os._exit(1))
     logs.configure("warning")
     tempfile.tempdir = str(scratch)
     try:
@@ -161,5 +127,6 @@ def _main(work: Callable[[], object], sender: Connection, scratch: Path) -> None
 
 
 def _send(message: _Message) -> None:
+    assert forks.parent is not None
     with _sending:
-        _to_parent.send(message)
+        forks.parent.send(message)

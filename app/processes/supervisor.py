@@ -1,11 +1,12 @@
 """Keeps one long-lived process running beside this one."""
 
-import multiprocessing
+import signal
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
-from app.logs import fields, log
+from app.logs import log
+from app.processes import forks
 
 _PAUSE_SECONDS = 1
 _GRACE_SECONDS = 5
@@ -13,7 +14,7 @@ _GRACE_SECONDS = 5
 
 @contextmanager
 def supervised(main: Callable[[], None]) -> Iterator[None]:
-    """Runs `main` in a new interpreter, again whenever it dies, and stops it on leaving."""
+    """Runs `main` in a new process, again whenever it dies, and stops it on leaving."""
     stopping = threading.Event()
     keeper = threading.Thread(target=_keep, args=(main, stopping), daemon=True)
     keeper.start()
@@ -26,12 +27,17 @@ def supervised(main: Callable[[], None]) -> Iterator[None]:
 
 def _keep(main: Callable[[], None], stopping: threading.Event) -> None:
     while not stopping.is_set():
-        process = multiprocessing.get_context("spawn").Process(target=main)
-        process.start()
-        while process.is_alive() and not stopping.wait(_PAUSE_SECONDS):
-            pass
-        process.terminate()
-        process.join(_GRACE_SECONDS)
-        process.kill()
+        with suppress(EOFError, OSError):  # It was killed as it started.
+            _see_out(forks.fork(main), stopping)
         if not stopping.wait(_PAUSE_SECONDS):
-            log.warning("restarting the worker", extra=fields(exit_code=process.exitcode))
+            log.warning("restarting the worker")
+
+
+def _see_out(child: forks.Fork, stopping: threading.Event) -> None:
+    with child.connection:
+        has_ended = child.connection.poll  # It sends nothing, so only its end can be read.
+        while not has_ended(0) and not stopping.wait(_PAUSE_SECONDS):
+            pass
+        child.signal(signal.SIGTERM)
+        has_ended(_GRACE_SECONDS)
+        child.signal(signal.SIGKILL)

@@ -7,12 +7,12 @@ NICENESS_OF_A_CHILD = """
 import os, sys
 from functools import partial
 from pathlib import Path
-from app.processes import children
+from app.processes import children, forks
 from app.storage import Storage
 
 storage = Storage(Path(sys.argv[1]))
 storage.prepare()
-children.preload([])
+forks.start_server([])
 budget = children.Budget(seconds=60, memory=1 << 30, setting="LINEAL_REQUEST")
 print(children.run(partial(os.nice, 0), budget, storage), os.nice(0))
 """

@@ -57,6 +57,23 @@ def test_a_dead_worker_is_replaced_and_nothing_outlives_the_server(deployment):
     eventually(lambda: not any(map(is_running, family)))
 
 
+def test_dead_fork_servers_are_replaced(deployment):
+    server = deployment.serve()
+    server.api.train_houses("houses")
+    worker = psutil.Process(server.await_log("worker started")["pid"])
+    (of_the_worker,) = eventually(lambda: len(worker.children()) == 1 and worker.children())
+    fork_servers = [worker.parent(), of_the_worker]
+    for process in fork_servers:
+        process.kill()
+    eventually(lambda: not any(map(is_running, fork_servers)))
+    assert server.api.train_houses("houses")["version"] == 2
+    family = [*server.family(), worker, *worker.children()]
+    assert is_running(worker)
+    server.stop()
+    assert server.logged("worker stopped")
+    eventually(lambda: not any(map(is_running, family)))
+
+
 def test_a_worker_that_wakes_after_losing_its_job_publishes_nothing(deployment):
     api = deployment.serve("--no-worker").api
     sleeper = deployment.worker()

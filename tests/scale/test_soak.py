@@ -61,7 +61,7 @@ def test_nothing_grows(deployment):
     lasting = {}
     for role, started in zip(("api", "worker"), deployment.processes, strict=True):
         lasting[role] = psutil.Process(started.popen.pid)
-        (forker,) = (c for c in lasting[role].children() if "forkserver" in " ".join(c.cmdline()))
+        (forker,) = lasting[role].children()
         lasting[f"{role}'s fork server"] = forker
 
     history, deadline = [], time.monotonic() + SECONDS

@@ -10,6 +10,7 @@ ColumnType: TypeAlias = Literal[
 ]
 DateOrder: TypeAlias = Literal["dmy", "mdy", "ymd"]
 DecimalMark: TypeAlias = Literal[".", ","]
+EpochUnit: TypeAlias = Literal["s", "ms", "us", "ns"]
 
 # The types whose cells are stored as they were written.
 TEXT_TYPES = ("category", "text", "list", "id")
@@ -29,7 +30,7 @@ class Column(FrozenModel):
     dropped: tuple[str, ...] = ()
     """Some of the spellings that became missing values though the caller did not ask for it."""
     guessed: bool = False
-    """Whether the decimal mark or date order was inferred, and another would change a value."""
+    """Whether a decimal mark, date order or `minutes_first` was inferred, and matters."""
     separator: str | None = None
     """What stands between the items of a list."""
     unit: str | None = None
@@ -38,5 +39,41 @@ class Column(FrozenModel):
     """Whether 1.2K is 1200, and so on for millions and billions."""
     numeric_dates: bool = False
     """Whether dates are written as numbers, such as a spreadsheet's 45355."""
+    epoch_unit: EpochUnit | None = None
+    """What those numbers count, if they are Unix times."""
+    local_clock: bool = False
+    """Whether a time with an offset is read as its clock shows it, rather than moved to UTC."""
+    has_offsets: bool = False
+    """Whether some times are not in UTC. The dataset then holds them both ways."""
+    first_year: int | None = None
+    """The earliest year that two digits stand for, where they were met. Otherwise it is 1950."""
+    languages: tuple[str, ...] = ()
+    """The locales in which months may be named, besides English."""
+    minutes_first: bool = False
+    """Whether the duration 48:45 is minutes and seconds, rather than hours and minutes."""
+    percent: bool = False
+    """Whether the numbers were written with a percent sign."""
+    padded: bool = False
+    """Whether a short number ended in a spare zero, as the code 1.10 does."""
     stored_as: ColumnType | None = None
     """The dataset's own type, where a training request asked for another."""
+
+    @property
+    def storage_rules(self) -> tuple[object, ...]:
+        """What decides how its cells are stored."""
+        if self.type in TEXT_TYPES:
+            return self.type == "list", self.gap_words
+        if self.type == "number":
+            return self.type, self.decimal, self.unit, self.magnitudes
+        written = self.date_order, self.numeric_dates, self.epoch_unit, self.languages
+        return self.type, *written, self.has_offsets, self.first_year, self.minutes_first
+
+    @property
+    def in_utc(self) -> "Column":
+        return self.model_copy(update={"local_clock": False})
+
+    @property
+    def stored_name(self) -> str:
+        """Where a dataset's file holds the cells as these rules read them."""
+        is_moved = self.has_offsets and not self.local_clock
+        return f"{self.name}\tUTC " if is_moved else self.name  # A column's own name is trimmed.

@@ -1,7 +1,7 @@
 """A typed table that can be read again and again, part by part."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import accumulate
 from pathlib import Path
@@ -43,10 +43,21 @@ class Table:
     def rows(self) -> int:
         return int(self._metadata.num_rows)
 
+    @cached_property
+    def _stored_names(self) -> dict[str, str]:
+        return {column.name: column.stored_name for column in self.columns}
+
+    def in_utc(self, names: Collection[str]) -> Self:
+        """The same table, with the times of these columns moved to UTC."""
+        return replace(self, columns=[c.in_utc if c.name in names else c for c in self.columns])
+
     def read(self, part: int, names: Sequence[str] | None = None) -> pl.DataFrame:
+        names = [*dict.fromkeys(self._stored_names if names is None else names)]
+        stored = [self._stored_names[name] for name in names]
         with self.open() as file:
             parquet = pq.ParquetFile(file, metadata=self._metadata)
-            return pl.DataFrame(parquet.read_row_group(part, columns=names, use_threads=False))
+            cells = parquet.read_row_group(part, columns=stored, use_threads=False)
+        return pl.DataFrame(cells.rename_columns(names))
 
     def frames(self, names: Sequence[str] | None = None) -> Iterator[pl.DataFrame]:
         return (self.read(part, names) for part in range(len(self.parts)))

@@ -22,7 +22,7 @@ _SECONDS_IN = {
 }
 _AMOUNT = r"\d{1,12}(?:\.\d{1,9})?"
 _PART = re.compile(rf"({_AMOUNT}) ?([a-z]+)\.?,? ?(?:and )?", re.ASCII)
-_STOPWATCH = re.compile(r"(\d{1,6}):([0-5]\d)(?::([0-5]\d(?:\.\d{1,9})?))?", re.ASCII)
+_STOPWATCH = re.compile(r"(\d{1,6}):([0-5]\d)(?::([0-5]\d))?(\.\d{1,9})?", re.ASCII)
 _ISO_DURATION = re.compile(
     rf"p((?:{_AMOUNT}[wd])*)(?:t((?:{_AMOUNT}[hms])+))?",
     re.ASCII,
@@ -49,8 +49,8 @@ def parse_time(text: str) -> time | None:
         return None
 
 
-def parse_duration(text: str) -> timedelta | None:
-    """2h 50m, 90 minutes, 26:30:00, 2 days 03:00:00 or PT2H50M."""
+def parse_duration(text: str, minutes_first: bool = False) -> timedelta | None:
+    """2h 50m, 90 minutes, 26:30:00, 48:45.3, 2 days 03:00:00 or PT2H50M."""
     sign = -1 if text.startswith("-") else 1
     text = " ".join(text.removeprefix("-").lower().split())
     if iso := _ISO_DURATION.fullmatch(text):
@@ -60,7 +60,10 @@ def parse_duration(text: str) -> timedelta | None:
         seconds += float(part[1]) * _SECONDS_IN[part[2]]
         position = part.end()
     if stopwatch := _STOPWATCH.fullmatch(text, position):
-        seconds += int(stopwatch[1]) * 3600 + int(stopwatch[2]) * 60 + float(stopwatch[3] or 0)
+        first, second, third, fraction = stopwatch.groups("")
+        if not third and (fraction or (minutes_first and not position)):
+            first, second, third = "0", first, second
+        seconds += int(first) * 3600 + int(second) * 60 + float(third + fraction or 0)
     elif not text or position < len(text):
         return None
     return timedelta(seconds=sign * seconds) if seconds < _LONGEST_DURATION else None

@@ -1,18 +1,18 @@
-"""Dates, with or without a time of day. One with a time zone is moved to UTC."""
+"""Dates, with or without a time of day. An offset from UTC is dropped, or applied."""
 
 import re
-import unicodedata
 from datetime import UTC, datetime, time, timedelta
 
 from core.tables.cells.clocks import parse_time
-from core.tables.columns import DateOrder
+from core.tables.cells.months import MONTH_NAMES, folded, in_english
+from core.tables.columns import DateOrder, EpochUnit
 
-_MONTH_NAMES = (
-    "january february march april may june july august september october november december"
-)
+USUAL_FIRST_YEAR = 1950
+MICROSECONDS_IN: dict[EpochUnit, float] = {"s": 1e6, "ms": 1e3, "us": 1.0, "ns": 1e-3}
+
 _MONTHS = {
     spelling: number
-    for number, name in enumerate(_MONTH_NAMES.split(), start=1)
+    for number, name in enumerate(MONTH_NAMES, start=1)
     for spelling in (name, name[:3], name[:4])
 }
 
@@ -47,37 +47,56 @@ _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 _UNIX_EPOCH = datetime(1970, 1, 1)
 
 
-def parse_date(text: str, order: DateOrder | None) -> datetime | None:
+def parse_date(
+    text: str,
+    order: DateOrder | None,
+    first_year: int = USUAL_FIRST_YEAR,
+    local_clock: bool = False,
+    languages: tuple[str, ...] = (),
+) -> datetime | None:
     """Without an order, a date that could be read both ways is not read."""
-    if order == "ymd":
-        return year_first(text) or parse_date(text, None)
-    readings = date_readings(text)
-    if order:
+    if order == "ymd" and (found := year_first(text, first_year, local_clock)):
+        return found
+    readings = date_readings(text, first_year, local_clock)
+    if languages and not readings and len(text) <= _LONGEST:
+        readings = date_readings(in_english(text, languages), first_year, local_clock)
+    if order in ("dmy", "mdy"):
         return readings.get(order)
     dates = set(readings.values())
     return dates.pop() if len(dates) == 1 else None
 
 
-def year_first(text: str) -> datetime | None:
+def year_first(
+    text: str, first_year: int = USUAL_FIRST_YEAR, local_clock: bool = False
+) -> datetime | None:
     """A date such as 24-03-15, taken as 15 March 2024."""
     match = _YEAR_FIRST.match(text)
-    return parse_date(f"{_full_year(match[1])}{text[2:]}", None) if match else None
+    if not match:
+        return None
+    return parse_date(
+        f"{_full_year(match[1], first_year)}{text[2:]}", None, local_clock=local_clock
+    )
 
 
-def date_readings(text: str) -> dict[DateOrder, datetime]:
+def date_readings(
+    text: str, first_year: int = USUAL_FIRST_YEAR, local_clock: bool = False
+) -> dict[DateOrder, datetime]:
     """The date under each order of day and month with which the text makes sense."""
     if len(text) > _LONGEST:
         return {}
-    text = " ".join(unicodedata.normalize("NFKC", text).lower().split())
+    text = folded(text)
     match = next(filter(None, (layout.fullmatch(text) for layout in _LAYOUTS)), None)
     if not match:
         return {}
     parts = match.groupdict("")
+    year = _full_year(parts["year"], first_year)
+    if local_clock:
+        parts["sign"] = ""
     if "first" in parts:
-        day_first = _assemble(parts, day=parts["first"], month=parts["second"])
-        month_first = _assemble(parts, day=parts["second"], month=parts["first"])
+        day_first = _assemble(parts, year, month=parts["second"], day=parts["first"])
+        month_first = _assemble(parts, year, month=parts["first"], day=parts["second"])
     else:
-        day_first = month_first = _assemble(parts, day=parts.get("day", "1"), month=parts["month"])
+        day_first = month_first = _assemble(parts, year, parts["month"], parts.get("day", "1"))
     readings: dict[DateOrder, datetime | None] = {"dmy": day_first, "mdy": month_first}
     return {order: date for order, date in readings.items() if date}
 
@@ -98,23 +117,32 @@ def date_from_number(number: float) -> datetime | None:
     return None
 
 
-def in_utc(moment: datetime) -> datetime:
-    return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+def unix_time(number: float, unit: EpochUnit) -> datetime | None:
+    try:
+        return _UNIX_EPOCH + timedelta(microseconds=round(number * MICROSECONDS_IN[unit]))
+    except OverflowError:
+        return None
 
 
-def _full_year(digits: str) -> int:
-    year = int(digits)
-    return year if len(digits) > 2 else year + (2000 if year < 50 else 1900)
+def without_zone(moment: datetime, local_clock: bool) -> datetime:
+    if not moment.tzinfo:
+        return moment
+    return (moment if local_clock else moment.astimezone(UTC)).replace(tzinfo=None)
 
 
-def _assemble(parts: dict[str, str], day: str, month: str) -> datetime | None:
+def _full_year(digits: str, first_year: int) -> int:
+    return int(digits) if len(digits) > 2 else first_year + (int(digits) - first_year) % 100
+
+
+def _assemble(parts: dict[str, str], year: int, month: str, day: str) -> datetime | None:
     clock = parse_time(parts["clock"]) if parts["clock"] else time()
     if clock is None:
         return None
-    year = _full_year(parts["year"])
-    offset = timedelta(hours=int(parts["hours"] or 0), minutes=int(parts["minutes"] or 0))
     try:
         local = datetime.combine(datetime(year, _MONTHS.get(month) or int(month), int(day)), clock)
+        if not parts["sign"]:
+            return local
+        offset = timedelta(hours=int(parts["hours"]), minutes=int(parts["minutes"] or 0))
         return local + offset if parts["sign"] == "-" else local - offset
     except (ValueError, OverflowError):
         return None

@@ -75,6 +75,10 @@ def number_readings(text: str) -> dict[str, float]:
     return {mark: value for mark, value in readings.items() if math.isfinite(value)}
 
 
+def has_percent_sign(text: str) -> bool:
+    return "%" in _plain_characters(text)
+
+
 def currency_of(text: str) -> str | None:
     match = _DRESSED.fullmatch(_plain_characters(text))
     sign = match and (match["prefix"] or match["suffix"])

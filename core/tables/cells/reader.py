@@ -9,7 +9,14 @@ from functools import partial
 from typing import TypeAlias
 
 from core.tables.cells.clocks import parse_duration, parse_time
-from core.tables.cells.dates import date_from_number, date_readings, in_utc, parse_date
+from core.tables.cells.dates import (
+    USUAL_FIRST_YEAR,
+    date_from_number,
+    date_readings,
+    parse_date,
+    unix_time,
+    without_zone,
+)
 from core.tables.cells.numbers import parse_magnitude, parse_number
 from core.tables.cells.spelling import as_text, quoted
 from core.tables.cells.words import ANSWERS, BOOLEANS, MISSING_WORDS, leading_quantity, level_key
@@ -64,7 +71,7 @@ def cell_text(raw: object) -> str:
     return str(raw) if type(raw) is int else as_text(_scalar(raw))
 
 
-def _scalar(raw: object) -> Value:
+def _scalar(raw: object, local_clock: bool = False) -> Value:
     if raw is None or isinstance(raw, str | bool | time | timedelta):
         return raw
     if isinstance(raw, int | float | Decimal):
@@ -72,7 +79,7 @@ def _scalar(raw: object) -> Value:
             raise ValueError("a number must be finite: send null for a missing value")
         return float(raw)
     if isinstance(raw, datetime):
-        return in_utc(raw)
+        return without_zone(raw, local_clock)
     if isinstance(raw, date):
         return datetime.combine(raw, time())
     kind = "an array" if isinstance(raw, list) else "an object"
@@ -94,10 +101,10 @@ def _text_reader(column: Column) -> Reader:
 
 def _typed_reader(column: Column) -> Reader:
     parse, wanted = _parser(column), _CLASSES[column.type]
-    takes_any_value = column.stored_as or column.numeric_dates
+    takes_any_value, local_clock = column.stored_as or column.numeric_dates, column.local_clock
 
     def read(raw: object) -> Value:
-        value = _scalar(raw)
+        value = _scalar(raw, local_clock)
         if value is None or isinstance(value, wanted):
             return value
         text = as_text(value).strip()
@@ -129,19 +136,25 @@ def _parser(column: Column) -> Callable[[str], Value]:
         case "boolean":
             spellings = ANSWERS if column.stored_as else BOOLEANS
             return lambda text: spellings.get(text.lower())
-        case "date" if column.numeric_dates:
-            return partial(_numeric_date, column=column)
         case "date":
-            return partial(parse_date, order=column.date_order)
+            written = partial(
+                parse_date,
+                order=column.date_order,
+                first_year=column.first_year or USUAL_FIRST_YEAR,
+                local_clock=column.local_clock,
+                languages=column.languages,
+            )
+            return partial(_numeric_date, column, written) if column.numeric_dates else written
         case "time":
             return parse_time
         case _:
-            return parse_duration
+            return partial(parse_duration, minutes_first=column.minutes_first)
 
 
-def _numeric_date(text: str, column: Column) -> datetime | None:
-    number = parse_number(text, column.decimal)
-    return parse_date(text, column.date_order) if number is None else date_from_number(number)
+def _numeric_date(column: Column, written: Callable[[str], Value], text: str) -> Value:
+    if (number := parse_number(text, column.decimal)) is None:
+        return written(text)
+    return unix_time(number, column.epoch_unit) if column.epoch_unit else date_from_number(number)
 
 
 def _reason(column: Column, text: str) -> str:

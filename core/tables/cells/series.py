@@ -1,10 +1,12 @@
 """Reading a whole column by its rules: clean cells at once, then the rest one spelling each."""
 
 import math
+from datetime import datetime, timedelta
 
 import numpy as np
 import polars as pl
 
+from core.tables.cells.dates import MICROSECONDS_IN
 from core.tables.cells.reader import Reader, missing_values, value_reader
 from core.tables.cells.words import SPACES
 from core.tables.columns import TEXT_TYPES, Column, ColumnType, Value
@@ -24,9 +26,8 @@ _CLOCK = r"[0-9]{1,2}:[0-5][0-9](:[0-5][0-9](\.[0-9]{1,6})?)?"
 USUAL_CLOCK = rf"([T ]{_CLOCK}(Z|[-+][01][0-9]:[0-5][0-9])?)?"
 ISO_DATE = rf"^[12][0-9]{{3}}-[0-9]{{1,2}}-[0-9]{{1,2}}{USUAL_CLOCK}$"
 _FEW = 128  # Cells that are quicker to read one by one.
-_FORMATS = [
-    f"%Y-%m-%d{clock}" for clock in (" %H:%M:%S%.f", "", " %H:%M", " %H:%M:%S%.f%:z", " %H:%M%:z")
-]
+_FORMATS = [f"%Y-%m-%d{clock}" for clock in (" %H:%M:%S%.f", "", " %H:%M")]
+_USUAL_UNIX_TIME = (datetime(1970, 1, 1) - datetime(1000, 1, 1)) / timedelta(microseconds=1)
 
 
 def read_series(column: Column, series: pl.Series) -> tuple[pl.Series, pl.Series]:
@@ -36,7 +37,7 @@ def read_series(column: Column, series: pl.Series) -> tuple[pl.Series, pl.Series
     """
     if _needs_no_reading(column, series):
         return series, pl.Series(series.name, np.zeros(len(series), dtype=bool))
-    cells = _plain(series.alias(""))  # Polars would take a name such as ^a.*$ for a pattern.
+    cells = _plain(column, series.alias(""))  # Polars would take ^a.*$ for a pattern.
     typed, unreadable = (_read_each if len(cells) <= _FEW else _read_many)(column, cells)
     return typed.alias(series.name), unreadable.alias(series.name)
 
@@ -58,14 +59,15 @@ def _read_many(column: Column, cells: pl.Series) -> tuple[pl.Series, pl.Series]:
     return typed, unreadable
 
 
-def _plain(cells: pl.Series) -> pl.Series:
+def _plain(column: Column, cells: pl.Series) -> pl.Series:
     dtype = cells.dtype
     if dtype.is_float():
         return cells.fill_nan(None) if cells.is_nan().any() else cells
     if isinstance(dtype, pl.Categorical | pl.Enum):
         return cells.cast(pl.String)
     if isinstance(dtype, pl.Datetime) and dtype.time_zone:
-        return cells.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+        zoned = cells if column.local_clock else cells.dt.convert_time_zone("UTC")
+        return zoned.dt.replace_time_zone(None)
     return cells
 
 
@@ -79,6 +81,8 @@ def _read_clean(column: Column, cells: pl.Series) -> pl.Series:
             if column.type in TEXT_TYPES and (cells.dtype == pl.String or cells.dtype.is_integer()):
                 text = cells.cast(dtype).str.strip_chars(SPACES)
                 return _without(text, text == "")
+            if column.epoch_unit and column.type == "date" and not cells.dtype.is_temporal():
+                return _unix_times(column, cells, MICROSECONDS_IN[column.epoch_unit])
             if column.type == "date" and cells.dtype == pl.String:
                 return _clean_dates(column, cells)
             if cells.dtype.base_type() == dtype.base_type():
@@ -114,13 +118,33 @@ def _clean_dates(column: Column, cells: pl.Series) -> pl.Series:
         for mark in "/.-":
             cells = cells.str.replace(rf"^(\d\d?)[{mark}](\d\d?)[{mark}](\d{{4}})", iso)
     text = _without(cells, ~cells.str.contains(ISO_DATE)).str.replace_many(["T", "Z"], [" ", ""])
-    dates = _nulls(DTYPES["date"], len(cells))
+    is_zoned = text.str.contains(r"[-+]..:..$")
+    if not is_zoned.any():
+        return _iso_dates(text)
+    dates = _iso_dates(text.str.head(-6).zip_with(is_zoned, text))
+    if column.local_clock:
+        return dates
+    # 05:30 as 530, then as minutes.
+    offset = _without(text, ~is_zoned).str.tail(6).str.replace(":", "", literal=True).cast(pl.Int64)
+    minutes = offset.sign() * (offset.abs() // 100 * 60 + offset.abs() % 100)
+    return dates - (minutes.fill_null(0) * 60_000_000).cast(DTYPES["duration"])
+
+
+def _iso_dates(text: pl.Series) -> pl.Series:
+    dates = _nulls(DTYPES["date"], len(text))
     for layout in _FORMATS:
         if text.null_count() < len(text):
             read = text.str.to_datetime(layout, time_unit="us", strict=False)
-            dates = dates.fill_null(read.dt.replace_time_zone(None))
+            dates = dates.fill_null(read)
             text = _without(text, read.is_not_null())
     return dates
+
+
+def _unix_times(column: Column, cells: pl.Series, microseconds_each: float) -> pl.Series:
+    if not (cells.dtype == pl.String or cells.dtype.is_numeric()):
+        return _nulls(DTYPES["date"], len(cells))
+    counts = (_clean_numbers(column, cells) * microseconds_each).round()
+    return _without(counts, counts.abs() > _USUAL_UNIX_TIME).cast(pl.Int64).cast(DTYPES["date"])
 
 
 def _nulls(dtype: pl.DataType, length: int) -> pl.Series:

@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 
 from core.tables.cells.numbers import LARGEST_EXACT, split_unit
 from core.tables.cells.words import SPACES
-from core.tables.inference.kinds import PATTERNS, Kind, kind_of
+from core.tables.inference.kinds import DATES, PATTERNS, Kind, kind_of
 from core.tables.inference.sample import DistinctSample
+from core.tables.inference.stopwatch import Clocks
 
 _NATIVE_KINDS = {
     pa.bool_(): Kind.BOOLEAN,
@@ -18,6 +19,9 @@ _NATIVE_KINDS = {
     pa.time64("us"): Kind.TIME,
     pa.duration("us"): Kind.DURATION,
 }
+_OFFSET = r"(?i)\d([:.]\d\d| ?[ap]\.?m)[^-+]*[-+](0[1-9]|1\d|00:?[1-5]\d)(:?\d\d)?$"
+_PADDED = r"^-?\d*\.\d*[1-9]0+$"
+_LONGEST_CODE = 8  # Characters, on average. Longer numbers are measurements.
 _FEW = 200  # Up to this many spellings, looking at each is quicker than matching patterns.
 _HOPELESS = 500  # After this many spellings of mere words, a column is not looked at closely.
 
@@ -33,6 +37,10 @@ class Census:
         self.is_text = False
         self.has_three_decimals = False
         """Whether a cell such as 1.234 is among the plain numbers, which count as one kind."""
+        self.is_padded = False
+        """Whether a cell such as 1.10 is."""
+        self.has_offsets = False
+        self.clocks = Clocks()
         self._missing_words = {word.strip().lower() for word in missing_words}
         self._sample_numbers = sample_numbers
         self._word_spellings = 0
@@ -50,7 +58,8 @@ class Census:
         filled = len(cells) - cells.null_count
         if numbers is not None and self._add_numbers(cells, numbers):
             if self.is_text and self.kinds[Kind.POINT] and not self.has_three_decimals:
-                self.has_three_decimals = _has_three_decimals(cells)
+                self.has_three_decimals = _has(cells, PATTERNS[Kind.EITHER_WITH_POINT], ".", 4)
+            self._note_padding(cells)
             return
         if cells.type in _NATIVE_KINDS:
             self.kinds[_NATIVE_KINDS[cells.type]] += filled
@@ -60,6 +69,12 @@ class Census:
             self.kinds[Kind.POINT] += filled
         else:
             self._add_text(cells.cast(pa.string()))
+            self._note_padding(cells)
+
+    def _note_padding(self, cells: pa.ChunkedArray) -> None:
+        if self.is_text and not self.is_padded and self.count(Kind.POINT, Kind.EITHER_WITH_POINT):
+            is_short = cells.nbytes <= (4 + _LONGEST_CODE) * len(cells)  # With their offsets.
+            self.is_padded = is_short and _has(cells, _PADDED, "0", 1)
 
     def _add_numbers(self, cells: pa.ChunkedArray, numbers: pa.ChunkedArray) -> bool:
         """Count plain numbers without reading them one by one, unless some may be codes."""
@@ -100,6 +115,13 @@ class Census:
             missing_words = pa.array(self._missing_words)
             filled = pc.and_not(filled, pc.is_in(pc.utf8_lower(cells), missing_words))
         texts, counts = self._sample(pc.value_counts(cells.filter(filled)))
+        self._add_kinds(texts, counts)
+        if self.count(*DATES) and not self.has_offsets:
+            self.has_offsets = bool(pc.match_substring_regex(texts, _OFFSET).true_count)
+        if self.count(Kind.TIME, Kind.DURATION):
+            self.clocks.add(texts)
+
+    def _add_kinds(self, texts: pa.Array, counts: pa.Array) -> None:
         if not self._is_hopeless():
             texts, counts = self._add_by_pattern(texts, counts)
         for start in range(0, len(texts), _HOPELESS):
@@ -150,20 +172,20 @@ def _is_bare_digits(cells: pa.ChunkedArray, values: np.ndarray) -> bool:
     return bool(pc.sum(pc.binary_length(cells)).as_py() == digits.sum() + (values < 0).sum())
 
 
-def _has_three_decimals(cells: pa.ChunkedArray) -> bool:
+def _has(cells: pa.ChunkedArray, pattern: str, character: str, from_end: int) -> bool:
+    """Whether a cell fits the pattern, which calls for this character so far from the end."""
     for chunk in filter(len, cells.chunks):
         _, offsets, text = chunk.buffers()
         ends = np.frombuffer(offsets, np.int32)[chunk.offset + 1 :][: len(chunk)]
-        # A look at each cell's fourth byte from the end is far quicker than the pattern.
+        if not ends[-1]:
+            continue
+        # A look at that one byte of each cell is far quicker than the pattern.
+        likely = np.frombuffer(text, np.uint8).take(ends - from_end, mode="clip") == ord(character)
         if (
-            ends[-1]
-            and (
-                likely := np.frombuffer(text, np.uint8).take(ends - 4, mode="clip") == ord(".")
-            ).any()
+            likely.any()
+            and pc.match_substring_regex(chunk.filter(likely).unique(), pattern).true_count
         ):
-            found = pc.match_substring_regex(chunk.filter(likely), PATTERNS[Kind.EITHER_WITH_POINT])
-            if pc.any(found).as_py():
-                return True
+            return True
     return False
 
 

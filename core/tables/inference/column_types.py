@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 from core.tables.cells.words import leading_quantity
 from core.tables.columns import ColumnType
+from core.tables.inference.calendars import month_languages
 from core.tables.inference.census import Census
-from core.tables.inference.headings import are_dates, are_row_labels
-from core.tables.inference.kinds import FRACTIONS, Kind, kind_of
+from core.tables.inference.headings import NumericDates, are_row_labels, names_an_id, numeric_dates
+from core.tables.inference.kinds import DATES, FRACTIONS, Kind, kind_of
 from core.tables.inference.prose import missing_among_answers, text_type
 from core.tables.inference.suffixes import FEW_LEVELS, Mixture, has_magnitudes, mixture, shared_unit
 
-_ORDERS = (Kind.DAY_FIRST, Kind.MONTH_FIRST, Kind.EITHER_FIRST, Kind.YEAR_FIRST)
 _KINDS_OF: dict[ColumnType, tuple[Kind, ...]] = {
     "number": (Kind.WHOLE, Kind.CODE, *FRACTIONS),
     "boolean": (Kind.BOOLEAN,),
-    "date": (Kind.DATE, Kind.DOTTED_TIME, *_ORDERS),
+    "date": (*DATES, Kind.DOTTED_TIME),
     "time": (Kind.TIME, Kind.DOTTED_TIME),
     "duration": (Kind.DURATION, Kind.BARE_UNIT, Kind.TIME),
     "list": (Kind.LIST,),
@@ -31,7 +31,9 @@ class Verdict(NamedTuple):
     unit: str | None = None
     magnitudes: bool = False
     mixture: Mixture | None = None
-    numeric_dates: bool = False
+    numeric_dates: NumericDates | None = None
+    """Of a `number`, these are dates that it may be."""
+    languages: tuple[str, ...] = ()
     gap_words: tuple[str, ...] = ()
 
 
@@ -51,17 +53,28 @@ def column_type(header: str, census: Census, *, keep_text: bool) -> Verdict:
 
 def _typed(header: str, census: Census) -> Verdict | None:
     counts = {name: census.count(*kinds) for name, kinds in _KINDS_OF.items()}
+    if census.kinds[Kind.WORDS] and (languages := month_languages(census.sample)):
+        return Verdict("date", census.kinds, languages=languages)
     measures = sum(census.measures.values(), Counter[Kind]())
     are_amounts = bool(measures) and _has_few_strays(counts["number"] + measures.total(), census)
     if are_amounts and has_magnitudes(census):
         return Verdict("number", census.kinds + measures, magnitudes=True)
     likeliest = max(counts, key=counts.__getitem__)
+    dates = numeric_dates(header, census.sample) if likeliest == "number" else None
+    # Ahead of the test for numbers, since Unix nanoseconds have as many digits as a code.
+    if (
+        dates
+        and dates.is_sure
+        and not names_an_id(header)
+        and _has_few_strays(counts["number"], census)
+    ):
+        return Verdict("date", census.kinds, numeric_dates=dates)
     if _fits(likeliest, counts[likeliest], census):
         if likeliest == "number" and are_row_labels(header, census.sample):
             return Verdict("id", Counter())
-        if likeliest == "number" and are_dates(header, census.sample):
-            return Verdict("date", census.kinds, numeric_dates=True)
-        return Verdict(likeliest, census.kinds)
+        if likeliest == "time" and census.clocks.are_lengths(header):
+            return Verdict("duration", census.kinds)
+        return Verdict(likeliest, census.kinds, numeric_dates=dates)
     if are_amounts and (unit := shared_unit(census)):
         return Verdict("number", census.kinds + measures, unit=unit)
     return None

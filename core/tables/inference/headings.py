@@ -1,9 +1,11 @@
 """Numbers that their heading shows to be something else: row labels, or dates."""
 
 import re
+from typing import NamedTuple
 
-from core.tables.cells.dates import date_from_number
+from core.tables.cells.dates import MICROSECONDS_IN, date_from_number
 from core.tables.cells.numbers import parse_number
+from core.tables.columns import EpochUnit
 from core.tables.inference.sample import DistinctSample
 
 _ID = re.compile(
@@ -16,8 +18,17 @@ _ROW_NUMBER = re.compile(
     re.IGNORECASE,
 )
 _UNNAMED = re.compile(r"|Unnamed: \d+")
-_DATE = re.compile(r"(?i:(^|[\W_])(date|datum|fecha)($|[\W_])|^day$)|[a-z]Date$")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
+# These match a heading's words, in lower case with a space between them.
+_DATE = re.compile(r"\b(date|datetime|\w*datum|fecha|dob|birthday|birthdate)\b|^day$|ed on$")
+_DATED = re.compile(r"\b(sold|paid|born|sent|due|made|built|left|seen|held|bought) on$")
+_MAYBE_DATE = re.compile(
+    r"\w (on|at)$|\b(timestamp|ts|dt|time|when|created|updated|modified|since|until|due)$"
+)
+_BIRTH = re.compile(r"birth|\b(born|dob)\b|geburt|naissance|nacimiento|nascimento|nascita")
+_AHEAD = re.compile(r"matur|expir|\b(due|end|ends|until|renewal|retirement)\b")
 _WHOLE = re.compile(r"[-+]?\d+([.,]0)?")
+_MICROSECONDS_A_YEAR = 365.25 * 86_400e6
 
 
 def heading(position: int, header: str) -> str:
@@ -26,7 +37,7 @@ def heading(position: int, header: str) -> str:
 
 
 def is_telling(header: str) -> bool:
-    return bool(names_an_id(header) or _ROW_NUMBER.fullmatch(header) or _DATE.search(header))
+    return bool(names_an_id(header) or _ROW_NUMBER.fullmatch(header)) or _may_name_dates(header)
 
 
 def names_an_id(header: str) -> bool:
@@ -34,7 +45,11 @@ def names_an_id(header: str) -> bool:
 
 
 def are_row_labels(header: str, numbers: DistinctSample) -> bool:
-    if not (is_telling(header) and numbers.rows > 1 and numbers.is_unique):
+    if not (
+        (names_an_id(header) or _ROW_NUMBER.fullmatch(header))
+        and numbers.rows > 1
+        and numbers.is_unique
+    ):
         return False
     if not all(map(_WHOLE.fullmatch, numbers.texts)):
         return False
@@ -43,12 +58,44 @@ def are_row_labels(header: str, numbers: DistinctSample) -> bool:
     return names_an_id(header) or bool(_ROW_NUMBER.fullmatch(header) and counts_rows)
 
 
-def are_dates(header: str, numbers: DistinctSample) -> bool:
-    """A spreadsheet's day counts from 1954 to 2064, or dates such as 20240304."""
-    if not _DATE.search(header):
-        return False
+class NumericDates(NamedTuple):
+    unit: EpochUnit | None
+    """None for a spreadsheet's day counts, and for dates such as 20240304."""
+    is_sure: bool
+    """False where they could as well be amounts."""
+
+
+def numeric_dates(header: str, numbers: DistinctSample) -> NumericDates | None:
+    """Day counts from 1954 to 2064, dates such as 20240304, or Unix times up to 2100."""
+    if not _may_name_dates(header):
+        return None
     values = [value for text in numbers.texts if (value := parse_number(text)) is not None]
-    return bool(values) and all(
-        (20_000 <= value <= 60_000 or 19e6 <= value < 21e6) and date_from_number(value)
-        for value in values
-    )
+    if not values:
+        return None
+    is_named = bool(_DATE.search(_words(header)) or _DATED.search(_words(header)))
+    if all((20_000 <= x <= 60_000 or 19e6 <= x < 21e6) and date_from_number(x) for x in values):
+        return NumericDates(None, is_named)
+    for unit, microseconds in MICROSECONDS_IN.items():
+        years = [1970 + value * microseconds / _MICROSECONDS_A_YEAR for value in values]
+        if 1900 < min(years) <= max(years) < 2100 and max(abs(year - 1970) for year in years) > 10:
+            # A number of twelve digits that falls in these few years is no amount.
+            is_recent = min(years) > 1995
+            if is_named or is_recent:
+                return NumericDates(unit, is_named or unit != "s")
+    return None
+
+
+def names_births(header: str) -> bool:
+    return bool(_BIRTH.search(_words(header)))
+
+
+def looks_ahead(header: str) -> bool:
+    return bool(_AHEAD.search(_words(header)))
+
+
+def _may_name_dates(header: str) -> bool:
+    return any(names.search(_words(header)) for names in (_DATE, _DATED, _MAYBE_DATE))
+
+
+def _words(header: str) -> str:
+    return _HUMP.sub(" ", header).strip().lower()

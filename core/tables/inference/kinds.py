@@ -35,6 +35,7 @@ class Kind(Enum):
 
 
 FRACTIONS = (Kind.POINT, Kind.COMMA, Kind.EITHER_WITH_POINT, Kind.EITHER_WITH_COMMA)
+DATES = (Kind.DATE, Kind.DAY_FIRST, Kind.MONTH_FIRST, Kind.EITHER_FIRST, Kind.YEAR_FIRST)
 
 
 def _fraction(decimal: str, group: str) -> str:

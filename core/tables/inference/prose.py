@@ -14,6 +14,7 @@ _LETTER = re.compile(r"[^\W\d]")
 _SEPARATORS = (",", ";", "|", "→", "->", ">", "/", "+")
 _ENOUGH_ROWS = 20  # Among fewer, that no value repeats says little.
 _EXAMINED = 500
+_MOST_STOCK_PHRASES = 30  # So few sentences, each used again and again, are levels.
 _NO_ANSWER = {"na", "n/a", "#n/a", "<na>", "nan", "null"}
 
 
@@ -69,7 +70,7 @@ def _is_free_text(texts: list[str], sample: DistinctSample) -> bool:
     if sample.distinct > sample.rows / 2:
         phrases = is_prose and words >= 1.8 and not _are_counts(cells)
         return phrases or words >= (2.2 if sample.rows >= _ENOUGH_ROWS else 4)
-    return is_prose and (words >= 8 or (words >= 3 and sample.distinct > 30))
+    return is_prose and words >= 3 and sample.distinct > _MOST_STOCK_PHRASES
 
 
 def _are_counts(cells: list[list[str]]) -> bool:

@@ -1,14 +1,16 @@
 """The columns of a table, as far as the rows seen so far show them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from core.base import Notice
-from core.tables.cells.dates import year_first
+from core.tables.cells.dates import USUAL_FIRST_YEAR, year_first
 from core.tables.cells.numbers import currency_of
-from core.tables.cells.spelling import quoted
+from core.tables.cells.reader import readable
+from core.tables.cells.spelling import as_text, quoted
 from core.tables.cells.words import level_key
 from core.tables.columns import Column, DateOrder, DecimalMark
+from core.tables.inference.calendars import disputed_month, first_year
 from core.tables.inference.census import Census
 from core.tables.inference.column_types import Verdict, column_type
 from core.tables.inference.conventions import (
@@ -23,7 +25,7 @@ from core.tables.inference.conventions import (
 )
 from core.tables.inference.headings import heading
 from core.tables.inference.kinds import Kind
-from core.tables.inference.suffixes import Mixture
+from core.tables.inference.suffixes import Mixture, are_percentages
 from core.tables.options import ReadAs, ReadOptions
 
 
@@ -58,7 +60,7 @@ def infer_schema(
         if not (census.filled or headers[at].strip()):
             continue
         order = orders.get(level_key(name), options.date_order)
-        is_told = order if verdict.type == "date" else options.decimal
+        is_told = {"date": order, "number": options.decimal}.get(verdict.type)
         if verdict.type == "date" and not order:
             order = _date_order(name, census, schema)
         decimal = options.decimal or shown_by(verdict.kinds, DECIMAL_SIGNS) or schema.decimal
@@ -68,7 +70,7 @@ def infer_schema(
             schema.notices += _mixed_currencies(name, census)
         if verdict.mixture:
             schema.notices.append(_mixed_units(name, verdict.mixture))
-        schema.columns[at] = Column(
+        column = Column(
             name=name,
             type=verdict.type,
             decimal=decimal or ".",
@@ -79,15 +81,62 @@ def infer_schema(
             separator=verdict.separator,
             unit=verdict.unit,
             magnitudes=verdict.magnitudes,
-            numeric_dates=verdict.numeric_dates,
+            local_clock=True,
+            minutes_first=verdict.type == "duration" and census.clocks.are_minutes_first(name),
+            percent=verdict.type == "number" and are_percentages(census),
+            padded=verdict.type == "number" and census.is_padded,
         )
+        if verdict.type == "date":
+            column = _with_calendar(column, verdict, census)
+            schema.notices += _calendar_notices(column, census)
+        elif verdict.numeric_dates:
+            schema.notices.append(_possible_dates(name))
+        schema.columns[at] = column
     return schema
+
+
+def _with_calendar(column: Column, verdict: Verdict, census: Census) -> Column:
+    numeric, texts = verdict.numeric_dates, census.sample.texts
+    rules = {
+        "numeric_dates": numeric is not None,
+        "epoch_unit": numeric and numeric.unit,
+        "has_offsets": census.has_offsets,
+        "languages": verdict.languages,
+        "first_year": first_year(column.name, texts, column.date_order, verdict.languages),
+    }
+    return column.model_copy(update=rules)
+
+
+def _calendar_notices(column: Column, census: Census) -> Iterator[Notice]:
+    name, start = column.name, column.first_year
+    if start and start != USUAL_FIRST_YEAR:
+        message = (
+            f"In '{name}', years of two digits were taken to run from {start} to {start + 99}. "
+            "If they do not, write them with four."
+        )
+        yield Notice(code="assumed_century", column=name, message=message)
+    if column.languages and (text := disputed_month(census.sample, column.languages)):
+        message = (
+            f"In '{name}', {quoted(text)} was read as {as_text(readable(column, text))}, but in "
+            "another language it is another month. If so, write the months as numbers."
+        )
+        yield Notice(code="assumed_language", column=name, message=message)
+
+
+def _possible_dates(name: str) -> Notice:
+    message = (
+        f"The numbers in '{name}' could be dates, and were read as numbers. If they are dates, "
+        """give the column "as": "date" under 'columns' when you train."""
+    )
+    return Notice(code="possible_dates", column=name, message=message)
 
 
 def _reads_two_ways(verdict: Verdict, census: Census) -> bool:
     kinds = verdict.kinds
     if verdict.type == "date":
         return bool(kinds[Kind.EITHER_FIRST]) or any(map(year_first, census.sample.texts))
+    if verdict.type == "duration":
+        return 2 in census.clocks.extents
     either = kinds[Kind.EITHER_WITH_POINT] or kinds[Kind.EITHER_WITH_COMMA]
     return verdict.type == "number" and census.is_text and bool(either or census.has_three_decimals)
 

@@ -3,7 +3,13 @@
 from statistics import median
 from typing import NamedTuple
 
-from core.tables.cells.numbers import MAGNITUDES, currency_of, parse_number, split_unit
+from core.tables.cells.numbers import (
+    MAGNITUDES,
+    currency_of,
+    has_percent_sign,
+    parse_number,
+    split_unit,
+)
 from core.tables.inference.census import Census
 from core.tables.inference.kinds import FRACTIONS, Kind
 
@@ -38,6 +44,11 @@ def has_magnitudes(census: Census) -> bool:
         return False
     has_thousands = not suffixes.isdisjoint("kK")
     return _has_fractions(census) or (has_thousands and census.sample.distinct > FEW_LEVELS)
+
+
+def are_percentages(census: Census) -> bool:
+    signed = sum(count for text, count in census.sample.counts.items() if has_percent_sign(text))
+    return signed > census.sample.counts.total() / 2
 
 
 def mixture(census: Census, suffix: str) -> Mixture | None:

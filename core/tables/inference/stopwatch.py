@@ -1,0 +1,54 @@
+"""Whether 48:45 is hours and minutes, or minutes and seconds as on a stopwatch."""
+
+import math
+import re
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+_FIRST_FIELD = {
+    2: r"^-?(?P<first>\d{1,6}):[0-5]\d$",
+    3: r"^-?(?P<first>\d{1,6}):[0-5]\d:[0-5]\d(?:\.\d+)?$",
+}
+_TENTHS = r"^-?\d+:[0-5]\d\.\d+$"
+_IN_MINUTES = re.compile(r"(?i)(?<![a-z:])(mm?|min):(ss?|sec)")
+_FEW_HOURS = 3
+
+
+class Clocks:
+    """The least and the greatest first field, among a column's cells of two fields and of three."""
+
+    def __init__(self) -> None:
+        self.extents: dict[int, tuple[int, int]] = {}
+        self.has_tenths = False
+        """As in 48:45.3, which only seconds have."""
+
+    def add(self, texts: pa.Array) -> None:
+        self.has_tenths |= bool(pc.match_substring_regex(texts, _TENTHS).true_count)
+        for fields, pattern in _FIRST_FIELD.items():
+            found = pc.extract_regex(texts, pattern).drop_null()
+            if len(found):
+                ends = pc.min_max(found.field("first").cast(pa.int64())).as_py().values()
+                both = [*ends, *self.extents.get(fields, ())]
+                self.extents[fields] = min(both), max(both)
+
+    def are_minutes_first(self, header: str) -> bool:
+        if self.has_tenths or _IN_MINUTES.search(header):
+            return True
+        if len(self.extents) < 2:
+            return False
+        short, long = self.extents[2], self.extents[3]
+        # Hours are written only once there are any. But a spreadsheet adds seconds from 24:00 on.
+        if short[1] < 60 and long[0] < 24:
+            return True
+        return _middle(short) > math.sqrt(60) * _middle(long)  # Whichever reading is nearer.
+
+    def are_lengths(self, header: str) -> bool:
+        """Of cells that could all be times of day: only the first hour or two have seconds."""
+        if len(self.extents) < 2:
+            return bool(_IN_MINUTES.search(header))
+        return 1 <= self.extents[3][0] <= self.extents[3][1] <= _FEW_HOURS < self.extents[2][1]
+
+
+def _middle(extent: tuple[int, int]) -> float:
+    return math.sqrt((extent[0] + 0.5) * (extent[1] + 0.5))

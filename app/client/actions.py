@@ -12,7 +12,7 @@ from app.client import terminal, views
 from app.client.connection import Connection, model_path, sending
 from app.client.failures import CommandError, Exit
 from app.client.views import Answer
-from app.predictions import formats
+from app.web import formats
 
 _POLL_SECONDS = 0.25
 _TYPES_BY_SUFFIX = {

@@ -1,8 +1,8 @@
-"""Request bodies that name a dataset or carry their own rows."""
+"""Request bodies that name a dataset, or carry their own rows or a file."""
 
 from math import isfinite
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 from pydantic import field_validator, model_validator
 from pydantic_core import from_json, to_json
@@ -11,6 +11,16 @@ from app.settings import Config
 from app.web.bodies import parse_shape
 from core.errors import Fault, InputError
 from core.settings import Options
+from core.tables.options import ReadLimits, ReadOptions
+
+
+class Upload(NamedTuple):
+    """A file that was saved as it came, and how it is to be read."""
+
+    body: Path
+    content_type: str
+    options: ReadOptions
+    limits: ReadLimits
 
 
 class RowSource(Options):

@@ -2,11 +2,14 @@
 
 from pathlib import Path
 
-from app.datasets.sources import rows_set_aside
+import orjson
+
+from app.datasets.sources import Upload, rows_set_aside
 from app.evaluation.schemas import Scoring
-from app.state.datasets import Dataset
+from app.evaluation.sources import NewRows
 from app.state.model_files import ModelFile
 from app.storage import Storage
+from core.base import FrozenModel, Notice
 
 
 def assessment_json(storage: Storage, file: ModelFile, scoring: Scoring) -> str:
@@ -15,17 +18,39 @@ def assessment_json(storage: Storage, file: ModelFile, scoring: Scoring) -> str:
     return assess(file.load(storage), scoring.beta, scoring.threshold).model_dump_json()
 
 
-def evaluation_json(
-    storage: Storage, file: ModelFile, source: Dataset | Path, scoring: Scoring
-) -> str:
-    from app.evaluation.frames import frames_for
+def evaluation_json(storage: Storage, file: ModelFile, source: NewRows, scoring: Scoring) -> bytes:
+    from app.evaluation.frames import file_parts, frames_for
     from core.evaluation.assessment import evaluate, evaluate_records
     from core.scoring.scorer import Scorer
 
     model, beta, threshold = file.load(storage), scoring.beta, scoring.threshold
+    inputs, target = Scorer(model.predictor).inputs, model.predictor.target
+    notices: list[Notice] = []
     if isinstance(source, Path):
-        return evaluate_records(model, rows_set_aside(source), beta, threshold).model_dump_json()
-    frames = frames_for(
-        Scorer(model.predictor).inputs, storage, source, target=model.predictor.target
-    )
-    return evaluate(model, frames, beta, threshold).model_dump_json()
+        return _json(evaluate_records(model, rows_set_aside(source), beta, threshold), notices)
+    if isinstance(source, Upload):
+        parts = file_parts(inputs, source, notices, target=target)
+        return _json(evaluate(model, (part.frame for part in parts), beta, threshold), notices)
+    frames = frames_for(inputs, storage, source, target=target)
+    return _json(evaluate(model, frames, beta, threshold), notices)
+
+
+def drift_json(storage: Storage, file: ModelFile, source: NewRows) -> bytes:
+    from app.evaluation.frames import file_parts, frame_of_records, frames_for, scorable
+    from core.audit.drift import drift
+    from core.scoring.scorer import Scorer
+
+    model = file.load(storage)
+    inputs = Scorer(model.predictor).inputs
+    notices: list[Notice] = []
+    if isinstance(source, Path):
+        return _json(drift(model, [frame_of_records(inputs, rows_set_aside(source))]), notices)
+    if isinstance(source, Upload):
+        parts = file_parts(inputs, source, notices)
+        return _json(drift(model, scorable(inputs, (part.frame for part in parts))), notices)
+    return _json(drift(model, frames_for(inputs, storage, source)), notices)
+
+
+def _json(figures: FrozenModel, notices: list[Notice]) -> bytes:
+    warnings = {"warnings": [notice.model_dump() for notice in notices]} if notices else {}
+    return orjson.dumps(figures.model_dump(mode="json") | warnings)

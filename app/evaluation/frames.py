@@ -1,15 +1,34 @@
-"""A stored dataset as input to a model. For child processes."""
+"""A stored dataset, a file or records as input to a model. For child processes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import polars as pl
+import pyarrow as pa
 
 from app.datasets.files import table_of
+from app.datasets.multipart import file_field
+from app.datasets.sources import Upload
 from app.state.datasets import Dataset
 from app.storage import Storage
-from core.scoring.inputs import Inputs
+from core.base import Notice
+from core.scoring.inputs import Inputs, refusal
 from core.tables.conflicts import Expected, checked_frames
+from core.tables.formats.columnar import plain_cells
+from core.tables.formats.opening import open_table
+from core.tables.formats.raw import column_names
+from core.tables.options import SHEET_FORMATS
+from core.tables.values import level_key
 from core.terms.target import Target
+
+
+class Part(NamedTuple):
+    """Some rows of a table."""
+
+    frame: pl.DataFrame
+    """For the model to read."""
+    sent: pa.Table
+    """In the table's own types."""
 
 
 def frames_for(
@@ -24,3 +43,66 @@ def frames_for(
     if target:
         expected.append(Expected(target.column, target.names))
     return checked_frames(table_of(storage, dataset), expected, names)
+
+
+def file_parts(
+    inputs: Inputs, upload: Upload, notices: list[Notice], *, target: Target | None = None
+) -> Generator[Part, None, None]:
+    """At least one, even for no rows. The model reads its cells by its training file's rules."""
+    columns = [field.column for field in inputs.fields.values()]
+    columns += [target.column] if target else []
+    lists = [column.name for column in columns if column.type == "list"]
+    options = upload.options.model_copy(update={"keep_types": True, "lists": lists})
+    file, _ = file_field(upload.body, upload.content_type)
+    with open_table(file, options, upload.limits) as raw:
+        names = column_names(raw.headers, notices)
+        wanted = names if target else to_read(names, inputs.fields)  # A target may have weights.
+        commas = {
+            level_key(column.name)
+            for column in columns
+            if raw.read_as.format in SHEET_FORMATS
+            and (column.stored_as or column.type, column.decimal) == ("number", ",")
+        }
+        # Delimited text comes in even blocks already, and regrouping them would cost memory.
+        tables = raw.batches(notices) if raw.read_as.format == "delimited" else raw.parts(notices)
+        table = None
+        for table in tables:
+            yield _part(table.rename_columns(names), wanted, commas)
+        if table is None:
+            yield _part(pa.schema([(name, pa.string()) for name in names]).empty_table(), names, ())
+
+
+def to_read(present: Collection[str], needed: Collection[str]) -> list[str]:
+    """A name that is spelt another way, or is absent, has to be sought among all columns."""
+    return list(needed if needed and set(present).issuperset(needed) else present)
+
+
+def frame_of_records(inputs: Inputs, rows: Sequence[object]) -> pl.DataFrame:
+    readings = [inputs.read_record(at, row, strict=False) for at, row in enumerate(rows)]
+    if faults := [fault for *_, wrong in readings for fault in wrong]:
+        raise refusal(faults)
+    return pl.DataFrame([values for values, *_ in readings], infer_schema_length=None)
+
+
+def scorable(inputs: Inputs, frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """The frames. A cell that a prediction would refuse is refused, not counted as missing."""
+    first_row = 0
+    for frame in frames:
+        inputs.read_frame(frame, first_row, strict=False)
+        first_row += len(frame)
+        yield frame
+
+
+def _part(sent: pa.Table, wanted: Iterable[str], commas: Collection[str]) -> Part:
+    columns = {}
+    for name in wanted:
+        if (cells := plain_cells(sent.column(name))) is not None:
+            series = pl.Series(cells)
+            columns[name] = _with_comma(series) if level_key(name) in commas else series
+    return Part(pl.DataFrame(columns), sent)
+
+
+def _with_comma(cells: pl.Series) -> pl.Series:
+    """A sheet's numbers have a point, even if the model's training file had decimal commas."""
+    is_number = cells.cast(pl.Float64, strict=False).is_not_null()
+    return cells.str.replace(".", ",", literal=True).zip_with(is_number, cells)

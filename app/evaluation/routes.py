@@ -1,18 +1,15 @@
 from typing import Annotated
 
-from anyio import to_thread
 from fastapi import APIRouter, Query, Request, Response
 
-from app.datasets.routes import find_dataset
-from app.datasets.sources import RowSource, set_rows_aside
 from app.evaluation import figures
-from app.evaluation.schemas import Scoring
+from app.evaluation.schemas import EvaluateOptions, Evaluation, Scoring
+from app.evaluation.sources import NEW_ROWS_BODY, new_rows
 from app.models.routes import NamedVersion
 from app.service import CurrentService
-from app.web.bodies import json_response, read_json
-from app.web.examples import HOUSES
-from app.web.openapi import json_body, problems
-from core.evaluation.figures import Assessment, Metrics
+from app.web.bodies import json_response
+from app.web.openapi import problems
+from core.evaluation.figures import Assessment
 
 router = APIRouter(tags=["evaluation"])
 
@@ -29,25 +26,20 @@ async def get_model_metrics(
 
 @router.post(
     "/models/{ref}/evaluate",
-    response_model=Metrics,
+    response_model=Evaluation,
     responses=problems(404, 413),
-    openapi_extra=json_body(RowSource, rows={"rows": HOUSES}),
+    openapi_extra=NEW_ROWS_BODY,
 )
 async def evaluate_model(
     service: CurrentService,
     request: Request,
     version: NamedVersion,
-    scoring: Annotated[Scoring, Query()],
+    options: Annotated[EvaluateOptions, Query()],
 ) -> Response:
-    """One set of metrics, on a dataset or on rows that hold the target."""
-    body = await read_json(request, service.config)
-    async with service.scratch() as folder:
-        rows = folder / "rows.json"
-        asked = await service.for_body(body, set_rows_aside, RowSource, body, rows, service.config)
-        dataset = None
-        if asked.dataset is not None:
-            dataset = await to_thread.run_sync(find_dataset, service, asked.dataset)
-        metrics = await service.in_child(
-            figures.evaluation_json, service.storage, version.file, dataset or rows, scoring
+    """One set of metrics, on records, a stored dataset or a file that holds the target."""
+    async with new_rows(service, request, options) as rows:
+        return json_response(
+            await service.in_child(
+                figures.evaluation_json, service.storage, version.file, rows, options
+            )
         )
-    return json_response(metrics)

@@ -3,9 +3,10 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request, Response
 
 from app.models.schemas import Ref
-from app.predictions import formats, scoring, shortcut
+from app.predictions import scoring, shortcut
 from app.predictions.schemas import Predictions, PredictOptions, PredictRequest
 from app.service import CurrentService
+from app.web import formats
 from app.web.openapi import files, json_body, problems
 
 router = APIRouter(tags=["predictions"])
@@ -17,6 +18,7 @@ _BODY["requestBody"]["content"][formats.CSV]["example"] = "size\n600\n750\n"
 _BULK_HEADERS = {
     "Lineal-Model": "In bulk: the model and version that scored, as `name@3`.",
     "Lineal-Rows": "In bulk: how many rows were scored.",
+    "Lineal-Failed-Rows": "With `errors=rows`: how many rows have an `error` and no value.",
     "Lineal-Warnings": "In bulk: a JSON list with one warning for each code and column.",
 }
 _ANSWER: dict[str, Any] = {

@@ -1,14 +1,13 @@
-from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from app.datasets.schemas import FileOptions
 from core.base import Notice
 from core.settings import Label, Options
-from core.tables.options import ReadOptions
 
 
-class PredictOptions(Options):
+class PredictOptions(FileOptions):
     strict: bool = False
     """Refuse a row that would get a warning."""
     explain: bool = False
@@ -17,22 +16,8 @@ class PredictOptions(Options):
     """For `linear`: add a prediction interval at this level, such as 0.95."""
     keep: list[str] = Field(default_factory=list, max_length=10_000)
     """Columns to pass through to the answer, such as an id."""
-    delimiter: str | None = None
-    """For a file: one character, or "tab"."""
-    encoding: str | None = None
-    """For a file: such as "utf-8" or "shift_jis"."""
-    header_row: Annotated[int, Field(ge=0, lt=2**31)] | None = None
-    """For a file: the row that holds the column names, from 1. 0 means that there is none."""
-    sheet: str | None = None
-    """For a file: a sheet's name, or its position from 1."""
-
-    @property
-    def reading(self) -> ReadOptions:
-        return ReadOptions(**self.model_dump(include=set(ReadOptions.model_fields)))
-
-    @cached_property
-    def needs_a_file(self) -> bool:
-        return self.reading != ReadOptions()
+    errors: Literal["request", "rows"] = "request"
+    """What a bad row fails. With `rows` it gets an `error` for a value, and the rest are scored."""
 
 
 class PredictRequest(Options):
@@ -67,7 +52,8 @@ class Prediction(BaseModel):
 
     model_config = ConfigDict(extra="allow")
 
-    value: Label
+    value: Label | None = Field(description="Null only beside an `error`.")
+    error: str | None = Field(None, description="With `errors=rows`: why the row has no value.")
     probabilities: dict[str, float] | None = None
     interval: Annotated[list[float], Field(min_length=2, max_length=2)] | None = None
     explanation: Explanation | None = None

@@ -7,7 +7,6 @@ from starlette.exceptions import HTTPException
 
 from app.datasets.routes import find_dataset
 from app.errors import ForbiddenError
-from app.predictions import formats
 from app.predictions.bulk.answering import answer_file, answer_in_bulk
 from app.predictions.counting import counted
 from app.predictions.records import DatasetId, rows_or_dataset
@@ -17,9 +16,9 @@ from app.service import Service
 from app.settings import Config
 from app.state.datasets import Dataset
 from app.state.scorers import Served
+from app.web import formats
 from app.web.bodies import json_response, read_json
 from app.web.security import FULL_ACCESS
-from core.errors import InputError
 
 
 async def predict(
@@ -33,14 +32,9 @@ async def predict(
     wanted = formats.answer_type(headers.get(b"accept", b""))
     if formats.is_file(headers.get(b"content-type", b"")):
         return await answer_file(service, request, served, options, _required(wanted))
-    if options.needs_a_file:
-        raise InputError(
-            "invalid_setting",
-            "'delimiter', 'encoding', 'header_row' and 'sheet' apply only to a file. "
-            "Leave them out, or give the file's Content-Type, such as text/csv.",
-        )
+    options.refuse_without_a_file()
     body = await read_json(request, service.config)
-    as_they_are = wanted in (formats.JSON, None) and not options.keep
+    as_they_are = wanted in (formats.JSON, None) and not options.keep and options.errors != "rows"
     scoring = service.for_body(body, _score, served, body, options, as_they_are, service.config)
     match await counted(service, served, scoring):
         case bytes() as answer:

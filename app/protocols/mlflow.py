@@ -7,7 +7,6 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field, StrictBool, StrictInt, model_validator
 
 from app.models.schemas import Ref
-from app.predictions import formats
 from app.predictions.bulk.answering import answer_file
 from app.predictions.bulk.order import MLFLOW
 from app.predictions.counting import counted
@@ -18,6 +17,7 @@ from app.protocols.columns import check_distinct, invalid, nan_as_missing, recor
 from app.service import CurrentService
 from app.settings import Config
 from app.state.scorers import Served
+from app.web import formats
 from app.web.bodies import json_response, parse_shape, read_packed
 from app.web.openapi import files, json_body, problems
 from core.base import Notice

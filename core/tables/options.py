@@ -8,7 +8,9 @@ from core.base import FrozenModel, Notice
 from core.tables.cells.words import level_key
 from core.tables.columns import Column, DateOrder, DecimalMark
 
-Format: TypeAlias = Literal["delimited", "xlsx", "parquet", "arrow", "json", "jsonl"]
+Format: TypeAlias = Literal["delimited", "xlsx", "xls", "ods", "parquet", "arrow", "json", "jsonl"]
+Compression: TypeAlias = Literal["gzip", "bzip2", "xz", "zstd", "zip", "tar"]
+SHEET_FORMATS = ("xlsx", "xls", "ods")
 
 
 class ReadOptions(FrozenModel):
@@ -34,6 +36,10 @@ class ReadOptions(FrozenModel):
     """`date_order` for single columns."""
     keep_blank_rows: bool = False
     """For an answer that must line up with the file. Those after the last data still go."""
+    keep_types: bool = False
+    """Parquet and Arrow columns stay in the file's own types, whatever those are."""
+    lists: list[str] = Field(default_factory=list)
+    """Columns that are known to hold lists, so that one record of them is not taken for a table."""
 
     def keeps_text(self, name: str) -> bool:
         return level_key(name) in map(level_key, self.text)
@@ -53,7 +59,7 @@ class ReadAs(FrozenModel):
     """What was assumed or given. A field that does not apply to the file is null."""
 
     format: Format
-    compression: Literal["gzip"] | None = None
+    compression: Compression | None = None
     encoding: str | None = None
     delimiter: str | None = None
     quoting: bool | None = None

@@ -4,15 +4,20 @@ import io
 import json
 import threading
 from contextlib import suppress
-from datetime import date, time, timedelta
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from uuid import UUID
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import polars as pl
 import psutil
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from pytest import approx
 
-from app.predictions import formats
+from app.web import formats
 from tests.e2e.harness import ok, problem
 from tests.e2e.homes import ASKED, FRAME, MODELS, expected, rows_counted, train_homes
 from tests.e2e.tables import noisy_line, records
@@ -177,6 +182,98 @@ def test_kept_columns_of_any_type_and_name_come_through(api, homes, accept):
         wanted |= {"input_value": "1", "tags": '["a","b"]', "warnings": ""}
     assert float(found.pop("value")) == approx(api.value(homes["price"], ASKED[0]))
     assert found == wanted
+
+
+ORDER = UUID("12345678-1234-5678-1234-567812345678")
+# Each column as it is sent, and as text gives it back.
+TYPED = {
+    "id": (pa.array([Decimal(9007199254740993)], pa.decimal128(20, 0)), "9007199254740993"),
+    "long": (pa.array([Decimal("9007199254740993.25")]), "9007199254740993.25"),
+    "fee": (pa.array([Decimal("12.50")]), 12.5),
+    "order": (pa.array([ORDER.bytes], pa.uuid()), str(ORDER)),
+    "day": (pa.array([date(2024, 3, 4)]), "2024-03-04"),
+    "at": (
+        pa.array([datetime(2024, 7, 1, tzinfo=ZoneInfo("Europe/Paris"))]),
+        "2024-07-01T00:00:00+02:00",
+    ),
+    "tick": (pa.array([1], pa.timestamp("ns")), "1970-01-01T00:00:00.000000001"),
+    "share": (pa.array([0.1], pa.float32()), 0.1),
+    "big": (pa.array([2**64 - 1], pa.uint64()), 2**64 - 1),
+    "blob": (pa.array([b"\xff"]), "/w=="),
+    "level": (pa.array(["a"]).dictionary_encode(), "a"),
+    "place": (pa.array([{"x": 1, "town": "York"}]), {"x": 1, "town": "York"}),
+}
+
+
+def test_kept_columns_come_back_exactly_as_sent(api, homes):
+    sent, file = pa.table({name: cells for name, (cells, _) in TYPED.items()}), io.BytesIO()
+    pq.write_table(
+        pa.table({**FRAME.head(1).to_dict(as_series=False), **dict(zip(TYPED, sent, strict=True))}),
+        file,
+    )
+
+    def answer(accept):
+        kind, keep = formats.PARQUET, list(TYPED)
+        response = score(api, homes["price"], file.getvalue(), kind, accept, keep=keep)
+        assert response.status_code == 200, response.text
+        return io.BytesIO(response.content)
+
+    assert pq.read_table(answer(formats.PARQUET)).select(list(TYPED)) == sent
+    assert pa.ipc.open_stream(answer(formats.ARROW_STREAM)).read_all().select(list(TYPED)) == sent
+    spelt = {name: text for name, (_, text) in TYPED.items()}
+    assert json.load(answer(formats.JSON_LINES)).items() >= spelt.items()
+    (row,) = csv.DictReader(io.TextIOWrapper(answer(formats.CSV)))
+    assert json.loads(row.pop("place")) == spelt.pop("place")
+    assert row.items() >= {name: str(text) for name, text in spelt.items()}.items()
+
+
+def test_a_sheets_kept_number_gains_no_digit(api, homes):
+    frame = FRAME.head(1).with_columns(code=1.234)
+    (found,) = ok(score(api, homes["price"], frame, formats.XLSX, keep="code"))["predictions"]
+    assert found["code"] == "1.234"
+
+
+@pytest.mark.parametrize("bad", [[1], [0, 1, 2, 3], list(range(1, 200, 2))], ids=len)
+@pytest.mark.parametrize("kind", [formats.CSV, formats.JSON])
+def test_a_bad_row_can_fail_alone(api, homes, kind, bad):
+    rows = [ASKED[at % 4] | {"id": at} for at in range(max(4, bad[-1] + 1))]
+    wanted = expected(api, homes["sold"]) * (len(rows) // 4)
+    for at in bad:
+        rows[at]["size"] = "big"
+        wanted[at] = {"value": None, "error": "Column 'size': 'big' is not a number."}
+    body = json.dumps({"rows": rows})
+    if kind == formats.CSV:
+        body = pl.DataFrame(rows, schema_overrides={"size": pl.String})
+    response = score(api, homes["sold"], body, kind, errors="rows", keep="id")
+    found = ok(response)["predictions"]
+    assert [int(each.pop("id")) for each in found] == list(range(len(rows)))
+    assert found == up_to_rounding(wanted)
+    assert int(response.headers["lineal-failed-rows"]) == len(bad)
+    assert int(response.headers["lineal-rows"]) == len(rows) - len(bad)
+    found = table(score(api, homes["sold"], body, kind, formats.PARQUET, errors="rows"))
+    assert found["value"].to_list() == [each["value"] for each in wanted]
+    assert found["error"].to_list() == [each.get("error") for each in wanted]
+    problem(score(api, homes["sold"], body, kind), 422, "invalid_rows")
+
+
+def test_failed_rows_move_no_warning_and_hide_no_fault_of_the_request(api, homes):
+    content = b"size,area,lift\nbig,north,maybe\n1e308,north,true\n60,west,true\n"
+    response = score(api, homes["price"], content, errors="rows")
+    first, second, _ = ok(response)["predictions"]
+    assert "'big'" in first["error"] and "'maybe'" in first["error"]
+    assert "too large" in second["error"]
+    assert json.loads(response.headers["lineal-warnings"])[0]["message"].startswith("Row 2:")
+    strict = score(api, homes["price"], content, errors="rows", strict=True)
+    assert strict.headers["lineal-failed-rows"] == "3"
+    problem(score(api, homes["price"], b"size,area\n60,north\n", errors="rows"), 422)
+    problem(score(api, homes["sold"], FRAME, errors="rows", interval=0.9), 422)
+    body = json.dumps({"rows": [7, {}, ASKED[0]]})
+    found = ok(score(api, homes["price"], body, formats.JSON, errors="rows", keep="id"))
+    assert [(each["id"], "error" in each) for each in found["predictions"]] == [
+        (None, True),
+        (None, True),
+        (7, False),
+    ]
 
 
 def test_a_file_is_read_by_the_training_files_rules(api, name):

@@ -3,7 +3,7 @@ import io
 import polars as pl
 from pytest import approx
 
-from app.predictions import formats
+from app.web import formats
 from tests.e2e.harness import ok, problem
 
 VERSIONS = [{"c": c, "y": y} for y, c in enumerate(["1.10", "1.1", "beta", "alpha"], start=1)] * 2

@@ -1,32 +1,26 @@
 """A bulk answer is written to a file first, so that a bad row can still make it an error."""
 
-from typing import NamedTuple
-
 from fastapi import Request, Response
 
-from app.predictions import formats
-from app.predictions.bulk.order import MLFLOW, Order, Source, Upload
+from app.datasets.sources import Upload
+from app.predictions.bulk.order import MLFLOW, Order, Receipt, Source
 from app.predictions.counting import counted
 from app.predictions.schemas import PredictOptions
 from app.predictions.tally import Tally, as_header
 from app.service import Service
 from app.state.scorers import Served
+from app.web import formats
 from app.web.bodies import file_response, save_upload
-from core.base import Notice
-
-
-class Receipt(NamedTuple):
-    """What the headers say of an answer."""
-
-    rows: int
-    warnings: list[Notice]
 
 
 async def answer_file(
     service: Service, request: Request, served: Served, options: PredictOptions, answer_type: str
 ) -> Response:
     async with service.scratch() as folder:
-        upload = Upload(folder / "body", request.headers["content-type"])
+        # The answer must line up with the file, and give back what is kept as it was written.
+        reading = options.reading.model_copy(update={"keep_blank_rows": True, "text": options.keep})
+        content_type, limits = request.headers["content-type"], service.config.read_limits
+        upload = Upload(folder / "body", content_type, reading, limits)
         await save_upload(request, upload.body, service.config)
         return await answer_in_bulk(service, upload, served, options, answer_type)
 
@@ -43,11 +37,12 @@ async def answer_in_bulk(
             "Lineal-Rows": str(receipt.rows),
             "Lineal-Warnings": as_header(receipt.warnings),
         }
+        if options.errors == "rows":
+            headers["Lineal-Failed-Rows"] = str(receipt.failed)
         return file_response(path, formats.JSON if answer_type == MLFLOW else answer_type, headers)
 
 
 def _fulfil(order: Order) -> tuple[Receipt, Tally]:
     from app.predictions.bulk.run import run  # Here in the child, since it loads Arrow.
 
-    tally, notices = run(order)
-    return Receipt(tally.rows, notices + tally.summary), tally
+    return run(order)

@@ -1,24 +1,32 @@
 """Some rows, scored. They can be had as records or as a table, whichever way they were scored."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+import numpy as np
 import polars as pl
 
-from app.predictions.bulk.kept import kept_columns, kept_of_records
+from app.evaluation.frames import Part
+from app.predictions.bulk.kept import Kept, kept_columns, kept_of_records
 from app.predictions.bulk.layout import Layout
 from app.predictions.schemas import PredictOptions
 from app.predictions.tally import Tally
+from core.base import Ints
+from core.errors import Fault, InputError
+from core.scoring.inputs import MOST_FAULTS
 from core.scoring.scorer import Prediction, Scored, Scorer
+from core.tables.values import level_key
 
 _CELLS_AS_RECORDS = 100_000  # Records take far more memory than a frame does.
 
+Failures: TypeAlias = dict[int, str]
+"""Why rows of a batch have no prediction, by their place in it."""
+
 
 @dataclass(frozen=True)
-class RecordBatch:
+class _ByRecords:
     layout: Layout
-    kept: list[pl.Series]
     predictions: list[Prediction]
 
     def records(self) -> Iterator[Prediction]:
@@ -29,9 +37,8 @@ class RecordBatch:
 
 
 @dataclass(frozen=True)
-class FrameBatch:
+class _ByColumns:
     layout: Layout
-    kept: list[pl.Series]
     scorer: Scorer
     scored: Scored
 
@@ -44,7 +51,30 @@ class FrameBatch:
         return self.layout.of_scored(self.scored)
 
 
-Batch: TypeAlias = RecordBatch | FrameBatch
+@dataclass(frozen=True)
+class Batch:
+    rows: int
+    kept: Kept
+    sound: _ByRecords | _ByColumns
+    failures: Failures | None
+    """None where a bad row refuses the whole request."""
+
+    def records(self) -> Iterator[Mapping[str, object]]:
+        sound, failures = self.sound.records(), self.failures
+        if not failures:
+            return sound
+        return (
+            {"value": None, "error": failures[row]} if row in failures else next(sound)
+            for row in range(self.rows)
+        )
+
+    def table(self) -> pl.DataFrame:
+        table = self.sound.table()
+        if self.failures is None:
+            return table
+        errors = pl.Series("error", map(self.failures.get, range(self.rows)), pl.String)
+        places = pl.select(pl.when(errors.is_null()).then(errors.is_null().cum_sum() - 1))
+        return pl.DataFrame([*(cells.gather(places.to_series()) for cells in table), errors])
 
 
 class Batcher:
@@ -52,35 +82,92 @@ class Batcher:
 
     def __init__(self, scorer: Scorer, options: PredictOptions) -> None:
         self.tally = Tally()
+        self.failed = 0
         self._scorer, self._options = scorer, options
         self._layout = Layout(scorer.predictor, options)
+        self._asked = options.model_dump(include={"strict", "explain", "interval"})
+        self._goes_on = options.errors == "rows"
 
-    def of_records(self, rows: Sequence[Any]) -> RecordBatch:
-        options = self._options
-        predictions = self._scorer.predict(
-            rows, strict=options.strict, explain=options.explain, interval=options.interval
+    def of_records(self, rows: Sequence[Any]) -> Batch:
+        failures = self._one_by_one(rows) if self._goes_on else {}
+        sound = _without(len(rows), failures).tolist()
+        predictions = self._scorer.predict([rows[row] for row in sound], **self._asked)
+        for row, prediction in zip(sound, predictions, strict=True):
+            for warning in prediction.get("warnings", ()):
+                self.tally.warn(warning, row)
+        keep = self._options.keep
+        kept = kept_of_records(
+            [_completed(row, keep) if at in failures else row for at, row in enumerate(rows)], keep
         )
-        self.tally.add(predictions)
-        return RecordBatch(self._layout, kept_of_records(rows, options.keep), predictions)
+        return self._counted(len(rows), kept, _ByRecords(self._layout, predictions), failures)
 
-    def of_frame(self, frame: pl.DataFrame) -> Iterator[Batch]:
+    def of_part(self, part: Part) -> Iterator[Batch]:
         step = self._scorer.rows_at_once(self._options.explain, self._options.interval)
-        for start in range(0, max(len(frame), 1), step):
-            yield self._of_slice(frame.slice(start, step))
+        for start in range(0, max(len(part.frame), 1), step):
+            frame, first_row = part.frame.slice(start, step), self.tally.rows + self.failed
+            scored, failures = self._score(frame, first_row)
+            sound = _without(len(frame), failures)
+            for oddity in scored.reading.oddities:
+                [(row, warning)] = oddity.warnings(0, oddity.rows[0] + 1)
+                self.tally.warn(warning, first_row + int(sound[row]), len(oddity.rows))
+            kept = kept_columns(part.sent.slice(start, step), self._options.keep)
+            by_columns = _ByColumns(self._layout, self._scorer, scored)
+            yield self._counted(len(frame), kept, by_columns, failures)
 
-    def _of_slice(self, frame: pl.DataFrame) -> FrameBatch:
-        options, first_row = self._options, self.tally.rows
-        scored = self._scorer.score_frame(
-            frame,
-            first_row=first_row,
-            strict=options.strict,
-            explain=options.explain,
-            interval=options.interval,
-        )
-        for oddity in scored.reading.oddities:
-            [(row, warning)] = oddity.warnings(0, oddity.rows[0] + 1)
-            self.tally.warn(warning, first_row + row, len(oddity.rows))
-        self.tally.rows += len(frame)
-        return FrameBatch(
-            self._layout, kept_columns(frame.to_dict(), options.keep), self._scorer, scored
-        )
+    def _score(self, frame: pl.DataFrame, first_row: int) -> tuple[Scored, Failures]:
+        """A refusal names its rows, so the others are scored again without them."""
+        failures: Failures = {}
+        while True:
+            sound = _without(len(frame), failures)
+            rest = frame[sound] if failures else frame
+            try:
+                return self._scorer.score_frame(rest, first_row=first_row, **self._asked), failures
+            except InputError as error:
+                if not (self._goes_on and _names_rows(error)):
+                    raise
+                found = _reasons(error.faults, first_row)
+                if len(error.faults) >= MOST_FAULTS:  # It names only the first few.
+                    found |= self._one_by_one(rest.iter_rows(named=True))
+                failures |= {int(sound[row]): reason for row, reason in found.items()}
+
+    def _one_by_one(self, rows: Iterable[object]) -> Failures:
+        failures = {}
+        for row, record in enumerate(rows):
+            try:
+                self._scorer.predict([record], **self._asked)
+            except InputError as error:
+                if not _names_rows(error):
+                    raise
+                failures[row] = _reasons(error.faults, 0)[0]
+        return failures
+
+    def _counted(
+        self, rows: int, kept: Kept, sound: _ByRecords | _ByColumns, failures: Failures
+    ) -> Batch:
+        self.tally.rows += rows - len(failures)
+        self.failed += len(failures)
+        return Batch(rows, kept, sound, failures if self._goes_on else None)
+
+
+def _completed(failed: object, names: Sequence[str]) -> dict[str, Any]:
+    """A bad row may lack a column to keep, or be no record at all."""
+    given = failed if isinstance(failed, dict) else {}
+    spelt = set(map(level_key, given))
+    return {name: None for name in names if level_key(name) not in spelt} | given
+
+
+def _without(rows: int, failures: Failures) -> Ints:
+    return np.delete(np.arange(rows), list(failures))
+
+
+def _names_rows(error: InputError) -> bool:
+    """An absent column or a wrong option is a fault of the whole request."""
+    return bool(error.faults) and error.faults[0].row is not None
+
+
+def _reasons(faults: Iterable[Fault], first_row: int) -> Failures:
+    reasons: Failures = {}
+    for row, _, message in faults:
+        place = (row or 0) - first_row
+        reasons[place] = f"{reasons[place]} {message}" if place in reasons else message
+    return reasons

@@ -4,23 +4,22 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import cast
 
-from app.predictions.bulk import sources
 from app.predictions.bulk.batches import Batch, Batcher
-from app.predictions.bulk.order import Order
+from app.predictions.bulk.order import Order, Receipt
+from app.predictions.bulk.sources import parts_of
 from app.predictions.bulk.writers import write
 from app.predictions.records import rows_or_dataset
 from app.predictions.tally import Tally
-from app.state.datasets import Dataset
 from core.base import Notice
 
 
-def run(order: Order) -> tuple[Tally, list[Notice]]:
-    """What was scored, and the warnings about how a file was read."""
+def run(order: Order) -> tuple[Receipt, Tally]:
     notices: list[Notice] = []
     batcher = Batcher(order.served.scorer, order.options)
+    tally = batcher.tally
     with order.destination.open("wb") as file:
-        write(_batches(order, batcher, notices), file, order, batcher.tally, notices)
-    return batcher.tally, notices
+        write(_batches(order, batcher, notices), file, order, tally, notices)
+    return Receipt(tally.rows, batcher.failed, notices + tally.summary), tally
 
 
 def _batches(order: Order, batcher: Batcher, notices: list[Notice]) -> Iterator[Batch]:
@@ -29,10 +28,6 @@ def _batches(order: Order, batcher: Batcher, notices: list[Notice]) -> Iterator[
     if isinstance(source, bytes):
         yield batcher.of_records(cast(list[object], rows_or_dataset(source, order.config)))
         return
-    if isinstance(source, Dataset):
-        frames = sources.dataset_frames(order, source)
-    else:
-        frames = sources.file_frames(order, source, notices)
-    with closing(frames):
-        for frame in frames:
-            yield from batcher.of_frame(frame)
+    with closing(parts_of(order, source, notices)) as parts:
+        for part in parts:
+            yield from batcher.of_part(part)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 import orjson
 import polars as pl
+import pyarrow as pa
 
 from app.predictions.bulk.kept import json_values
 
@@ -20,25 +21,21 @@ def header_line(names: Iterable[str]) -> bytes:
 
 
 def cells(series: pl.Series) -> pl.Series:
-    if series.dtype == pl.String:
-        return _inert(series)
-    if series.dtype.is_temporal():
-        return _inert(pl.Series(json_values(series), dtype=pl.String))
-    if series.dtype.is_nested():
-        lists = (None if items is None else _json(items) for items in series.to_list())
-        return pl.Series(list(lists), dtype=pl.String)
-    return series
+    return _inert(series) if series.dtype == pl.String else series
 
 
-def without_needless_point(series: pl.Series) -> pl.Series:
-    """An id that was stored as a number is 7, not 7.0."""
-    if not series.dtype.is_float():
-        return series
-    return series.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+def kept_cells(kept: pa.ChunkedArray) -> pl.Series:
+    """Spelt as in a JSON answer. Numbers and text take a quicker way there."""
+    if pa.types.is_float64(kept.type):  # An id that was stored as a number is 7, not 7.0.
+        return pl.Series(kept).fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    if pa.types.is_integer(kept.type) or kept.type in (pa.string(), pa.large_string()):
+        return pl.Series(kept)
+    texts = [cell if cell is None else as_cell(cell) for cell in json_values(kept)]
+    return pl.Series(texts, dtype=pl.String)
 
 
-def _json(items: list[object]) -> str:
-    return orjson.dumps(items, default=str).decode()
+def as_cell(value: object) -> str:
+    return value if isinstance(value, str) else orjson.dumps(value).decode()
 
 
 def _inert(text: pl.Series) -> pl.Series:

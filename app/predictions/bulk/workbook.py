@@ -8,6 +8,7 @@ import xlsxwriter
 
 from app.predictions.bulk.batches import Batch
 from app.predictions.bulk.kept import free_names, json_values
+from app.predictions.bulk.spreadsheet import as_cell
 from core.errors import LimitError
 from core.tables.cells.numbers import LARGEST_EXACT
 
@@ -23,7 +24,7 @@ def write_workbook(file: IO[bytes], batches: Iterable[Batch], scratch: Path) -> 
                 if isinstance(value, int | float) and abs(value) <= LARGEST_EXACT:
                     failed = sheet.write(row, column, value)
                 else:
-                    failed = value is not None and sheet.write_string(row, column, str(value))
+                    failed = value is not None and sheet.write_string(row, column, as_cell(value))
                 if failed:
                     raise _too_large()
 
@@ -36,7 +37,7 @@ def _rows(batches: Iterable[Batch]) -> Iterator[Sequence[object]]:
             raise _too_large()
         if not at:
             yield free_names(batch.kept, table.columns) + table.columns
-        yield from zip(*map(json_values, (*batch.kept, *table)), strict=True)
+        yield from zip(*map(json_values, batch.kept.values()), *table, strict=True)
 
 
 def _too_large() -> LimitError:

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from app.predictions import formats
 from app.predictions.tally import as_header
+from app.web import formats
 from core.base import Notice
 
 

@@ -17,8 +17,10 @@ FILE_TYPES = (CSV, XLSX, PARQUET, ARROW_STREAM, ARROW_FILE, JSON_LINES, "applica
 _OTHER_FILE_TYPES = (
     "multipart/form-data",
     "text/tab-separated-values",
-    "application/gzip",
-    "application/vnd.ms-excel",  # What Windows calls a .csv.
+    "application/vnd.oasis.opendocument.spreadsheet",
+    *(f"application/{packing}" for packing in ("gzip", "zip", "zstd", "x-zip-compressed")),
+    *(f"application/x-{packing}" for packing in ("gzip", "bzip2", "xz", "tar")),
+    "application/vnd.ms-excel",  # Also what Windows calls a .csv.
 )
 _ALIASES = {
     "application/csv": CSV,

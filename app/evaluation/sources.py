@@ -1,0 +1,46 @@
+"""The new rows that a model is measured on: records, a stored dataset or a file."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from anyio import to_thread
+from fastapi import Request
+
+from app.datasets.routes import find_dataset
+from app.datasets.schemas import FileOptions
+from app.datasets.sources import RowSource, Upload, set_rows_aside
+from app.service import Service
+from app.state.datasets import Dataset
+from app.web import formats
+from app.web.bodies import read_json, save_upload
+from app.web.examples import HOUSES, HOUSES_CSV
+from app.web.openapi import files, json_body
+
+NewRows: TypeAlias = Dataset | Upload | Path  # The path of records that were set aside.
+
+NEW_ROWS_BODY: dict[str, Any] = json_body(RowSource, rows={"rows": HOUSES})
+NEW_ROWS_BODY["requestBody"]["content"] |= files(formats.FILE_TYPES)
+NEW_ROWS_BODY["requestBody"]["content"][formats.CSV]["example"] = HOUSES_CSV
+
+
+@asynccontextmanager
+async def new_rows(
+    service: Service, request: Request, options: FileOptions
+) -> AsyncIterator[NewRows]:
+    """What a request sends or names, for as long as its scratch folder lasts."""
+    config, content_type = service.config, request.headers.get("content-type", "")
+    async with service.scratch() as folder:
+        path = folder / "body"
+        if formats.is_file(content_type.encode("latin-1")):
+            await save_upload(request, path, config)
+            yield Upload(path, content_type, options.reading, config.read_limits)
+            return
+        options.refuse_without_a_file()
+        body = await read_json(request, config)
+        asked = await service.for_body(body, set_rows_aside, RowSource, body, path, config)
+        if asked.dataset is None:
+            yield path
+        else:
+            yield await to_thread.run_sync(find_dataset, service, asked.dataset)

@@ -37,11 +37,13 @@ class Store:
         self._columns = columns
         self._strays: Counter[int] = Counter()
         self._first_strays: dict[int, list[str]] = defaultdict(list)
-        self._schema = pa.schema([(c.name, _ARROW_TYPES[c.type]) for c in columns.values()])
+        self._in_utc = {at: column.in_utc for at, column in columns.items() if column.has_offsets}
+        stored = [*columns.values(), *self._in_utc.values()]
+        self._schema = pa.schema([(c.stored_name, _ARROW_TYPES[c.type]) for c in stored])
         self._writer = pq.ParquetWriter(
             path,
             self._schema,
-            compression={c.name: "none" if c.type == "number" else "lz4" for c in columns.values()},
+            compression={c.stored_name: "none" if c.type == "number" else "lz4" for c in stored},
             use_dictionary=[c.name for c in columns.values() if c.type in ("category", "list")],
             write_statistics=False,
         )
@@ -49,7 +51,10 @@ class Store:
     def add(self, part: pa.Table, numbers: Sequence[pa.ChunkedArray | None]) -> None:
         """`numbers` holds the columns that were already read as plain numbers."""
         arrays = [self._typed(at, part.column(at), numbers[at]) for at in self._columns]
-        self._writer.write_table(pa.Table.from_arrays(arrays, schema=self._schema))
+        in_utc = [
+            read_series(c, pl.Series(part[at]))[0].to_arrow() for at, c in self._in_utc.items()
+        ]
+        self._writer.write_table(pa.Table.from_arrays(arrays + in_utc, schema=self._schema))
         for at, typed in zip(self._columns, arrays, strict=True):
             self._count_missing(at, part.column(at), typed)
         self.rows += part.num_rows
@@ -60,7 +65,8 @@ class Store:
     def holds(self, columns: Mapping[int, Column]) -> bool:
         """Whether these columns would have been stored just the same."""
         return columns.keys() == self._columns.keys() and all(
-            _rules(column) == _rules(self._columns[at]) for at, column in columns.items()
+            column.storage_rules == self._columns[at].storage_rules
+            for at, column in columns.items()
         )
 
     def with_missing(self, at: int, column: Column) -> Column:
@@ -118,12 +124,3 @@ class Store:
             "Correct them, or list them under `missing`."
         )
         return Notice(code="unreadable_cells", column=column.name, message=message)
-
-
-def _rules(column: Column) -> tuple[object, ...]:
-    """What decides how a column's cells are stored."""
-    if column.type in TEXT_TYPES:
-        return column.type == "list", column.gap_words
-    if column.type == "number":
-        return column.type, column.decimal, column.unit, column.magnitudes
-    return column.type, column.date_order, column.numeric_dates

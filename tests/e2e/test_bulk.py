@@ -207,10 +207,8 @@ TYPED = {
 
 def test_kept_columns_come_back_exactly_as_sent(api, homes):
     sent, file = pa.table({name: cells for name, (cells, _) in TYPED.items()}), io.BytesIO()
-    pq.write_table(
-        pa.table({**FRAME.head(1).to_dict(as_series=False), **dict(zip(TYPED, sent, strict=True))}),
-        file,
-    )
+    inputs = FRAME.head(1).to_dict(as_series=False)
+    pq.write_table(pa.table(inputs | dict(zip(TYPED, sent, strict=True))), file)
 
     def answer(accept):
         kind, keep = formats.PARQUET, list(TYPED)

@@ -25,6 +25,7 @@ from core.tables.options import Format, ReadAs, ReadLimits, ReadOptions
 
 _PANDAS_INDEX = "__index_level_0__"
 _SLICE_BYTES = 32 << 20
+_UTC = (None, "UTC", "Etc/UTC", "+00:00")
 _TEXT = (pa.string(), pa.large_string(), pa.string_view())
 _OF_ANY_LENGTH = (*_TEXT, pa.binary(), pa.large_binary(), pa.binary_view())
 
@@ -122,6 +123,8 @@ def _plain_type(dtype: pa.DataType) -> pa.DataType | None:
     if types.is_list(dtype) or types.is_large_list(dtype) or types.is_fixed_size_list(dtype):
         item = _plain_type(dtype.value_type)
         return pa.large_list(item) if item and not types.is_nested(item) else None
+    if types.is_timestamp(dtype) and dtype.tz not in _UTC:
+        return pa.string()  # With its offset, so that the clock's own hour is not lost.
     if types.is_timestamp(dtype) or types.is_date(dtype):
         return pa.timestamp("us")
     if types.is_duration(dtype):
@@ -144,6 +147,9 @@ def _retyped(cells: pa.Array, dtype: pa.DataType) -> pa.Array:
 def _cast(cells: pa.Array, dtype: pa.DataType) -> pa.Array:
     if pa.types.is_dictionary(cells.type):
         return _cast(cells.dictionary, dtype).take(cells.indices)
+    if pa.types.is_timestamp(cells.type) and dtype == pa.string():
+        moments = _cast(cells, pa.timestamp("us")).cast(pa.timestamp("us", cells.type.tz))
+        return pc.strftime(moments, "%Y-%m-%dT%H:%M:%S%Ez")
     if cells.type == pa.uuid():
         return pa.array([cell and str(cell) for cell in cells.to_pylist()], dtype)
     if pa.types.is_decimal(cells.type):  # Through text, which rounds correctly.

@@ -5,6 +5,8 @@ import random
 import zipfile
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
+from uuid import UUID
+from zoneinfo import ZoneInfo
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -165,6 +167,25 @@ def test_parquet_types(read):
         {"money": 1.234, "at": "2024-03-04T05:00:00", "on": "2024-03-04", "level": "a", "nan": None}
     ]
     assert "blob" in table.warnings["skipped_column"]
+
+
+def test_a_zoned_time_keeps_its_clock_and_its_instant(read):
+    mornings = [datetime(2024, month, 1, 8, tzinfo=ZoneInfo("Europe/Berlin")) for month in (1, 7)]
+    table = read(written(pa.table({"at": mornings})))
+    assert table.values("at") == ["2024-01-01T08:00:00", "2024-07-01T08:00:00"]
+    assert table.table.in_utc(["at"]).read(0)["at"].dt.hour().to_list() == [7, 6]
+
+
+def test_sparks_times_reach_the_year_9999(read):
+    ends = pa.table({"until": [datetime(9999, 12, 31), datetime(1500, 1, 1), datetime(2024, 3, 4)]})
+    file = written(ends, use_deprecated_int96_timestamps=True, store_schema=False)
+    assert read(file).values("until") == ["9999-12-31", "1500-01-01", "2024-03-04"]
+
+
+def test_a_uuid_is_read_as_text(read):
+    key = UUID(int=2**127 + 10)
+    file = written(pa.table({"key": pa.array([key.bytes, None], pa.uuid())}))
+    assert read(file).values("key") == [str(key), None]
 
 
 def zipped(size):

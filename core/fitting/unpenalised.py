@@ -25,7 +25,7 @@ def unpenalised(problem: Problem, plan: Plan) -> Optimum:
     problem = replace(problem, in_use=factor.scaling.factor != 0)
     notices = _redundancy_notices(plan, np.flatnonzero(~problem.in_use))
     if not problem.family.is_quadratic:
-        return _maximum_likelihood(problem, plan, notices)
+        return _maximum_likelihood(replace(problem, factor=factor), plan, notices)
     beta, costs, optimality = least_squares(problem.chunks, moments, factor, problem.shape.rows)
     convergence = Convergence(
         method="qr" if factor.by_qr else "cholesky",

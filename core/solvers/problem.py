@@ -12,8 +12,10 @@ from core.design.moments import FoldMoments, Moments
 from core.errors import TrainingError
 from core.execution.passes import Chunks
 from core.families.family import Family
+from core.solvers.decorrelation import Decorrelated, decorrelated
 from core.solvers.newton import Newton
 from core.solvers.objective import DataFit, FromMoments, FromRows, Penalty, Scaling, Size
+from core.solvers.qr import Factor
 from core.solvers.shape import Shape
 
 _FAR_FROM_ZERO = 100.0
@@ -47,6 +49,8 @@ class Problem:
     """What each coefficient is multiplied by before λ applies to it."""
     in_use: Bools
     """False for a term that is held at zero."""
+    factor: Factor | None = None
+    """With no penalty to keep nearly equal terms apart, Newton needs the design's factor."""
 
     @property
     def moments(self) -> Moments:
@@ -66,7 +70,8 @@ class Problem:
         centred = (np.arange(len(mean)) < self.shape.dense_terms) | (mean**2 > variance / 10)
         centre = mean * (centred & self.intercept)
         size = np.sqrt(variance + (mean - centre) ** 2) * self.in_use
-        return Scaling(centre, np.divide(1, size, out=size * 0, where=size > 0), self.intercept)
+        plain = Scaling(centre, np.divide(1, size, out=size * 0, where=size > 0), self.intercept)
+        return decorrelated(plain, self.factor, self.in_use) if self.factor else plain
 
     @cached_property
     def units(self) -> Floats:
@@ -80,6 +85,8 @@ class Problem:
 
     def on_rows(self, scaling: Scaling) -> FromRows:
         chunks, dense = self.chunks, slice(self.shape.dense_terms)
+        if isinstance(scaling, Decorrelated):
+            chunks, scaling = chunks.map(scaling.rewritten).keep(), scaling.plain
         if (abs(scaling.centre * scaling.factor)[dense] > _FAR_FROM_ZERO).any():
             # Centring the coefficients instead of the data would lose too many digits here.
             shift, rest = scaling.centre[dense], scaling.centre.copy()

@@ -31,7 +31,7 @@ def descend(exact: Optimum, settings: Settings, runner: Runner) -> Optimum:
     optimal = descent.cost(best)
     goal = Goal(optimal, descent.fit.value(problem.start), problem.size.gradient)
     with np.errstate(over="ignore", invalid="ignore"):
-        solution = descent.run(rate, goal, lambda done: runner.progress("descending", done))
+        solution, regime = descent.run(rate, goal, lambda done: runner.progress("descending", done))
     theta, costs, optimality, converged = solution
     if problem.family.outputs > 1 and not settings.penalised:
         theta = theta - theta[:, :1]
@@ -59,5 +59,5 @@ def descend(exact: Optimum, settings: Settings, runner: Runner) -> Optimum:
         convergence=convergence,
         remainders=None,
         notices=notices,
-        regime=descent.resolved(rate),
+        regime=regime,
     )

@@ -7,7 +7,8 @@ stops on its true distance from it and not on a guess.
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +28,7 @@ _SPARE_EPOCHS = 1_000
 _CLOSER = {"batch": 1e-14, "stochastic": 1e-5, "mini_batch": 1e-5}
 _BLOWN_UP = 100.0  # Times the first cost, beyond which a rise is more than noise.
 _FORECAST_EVERY = 2_000
+_RATES_TRIED = 3
 
 
 class Regime(NamedTuple):
@@ -47,6 +49,10 @@ class Goal(NamedTuple):
     cost: float
     null_cost: float
     unit: float
+
+
+class _DivergedError(Exception):
+    """Its argument is the epoch."""
 
 
 class _Schedule:
@@ -103,7 +109,7 @@ class Descent:
             whole += (row / mean_weight - whole) / size
         return 1 / (float(self.fit.family.lipschitz * whole + 2 * self.penalty.l2.max()) or 1.0)
 
-    def resolved(self, rate: float) -> Regime:
+    def _resolved(self, rate: float) -> Regime:
         regime = self.regime
         return regime._replace(
             learning_rate=rate,
@@ -112,7 +118,24 @@ class Descent:
             tolerance=regime.tolerance or DEFAULT_TOLERANCE,
         )
 
-    def run(self, rate: float, goal: Goal, progress: Callable[[float], None]) -> Solution:
+    def run(
+        self, rate: float, goal: Goal, progress: Callable[[float], None]
+    ) -> tuple[Solution, Regime]:
+        """Also the settings that it ran with. Of a schedule's rates, only the last converges."""
+        schedule = self._schedule(rate, goal)
+        try:
+            return self._run(schedule, goal, progress), self._resolved(schedule.rate)
+        except _DivergedError as error:
+            raise TrainingError(
+                "diverged",
+                f"The cost rose in epoch {error}: a 'learning_rate' of {rate:g} is too high. "
+                f"{self._rate_advice(goal, progress)}{self._scale_advice}",
+            ) from None
+
+    def _schedule(self, rate: float, goal: Goal) -> _Schedule:
+        return _Schedule(rate, lambda theta: self.cost(theta) - goal.cost)
+
+    def _run(self, schedule: _Schedule, goal: Goal, progress: Callable[[float], None]) -> Solution:
         regime = self.regime
         theta = np.zeros((len(self.penalty.units), self.fit.family.outputs))
         first = self.fit.value(theta)
@@ -125,14 +148,14 @@ class Descent:
 
         costs: list[float] = []
         epochs = (
-            self._batch(theta, rate)
+            self._batch(theta, schedule.rate)
             if self.regime.mode == "batch"
-            else self._noisy(theta, rate, goal)
+            else self._noisy(theta, schedule, goal)
         )
         for theta, cost in epochs:  # noqa: B007
             ceiling = (costs or [first])[-1] if self.regime.mode == "batch" else _BLOWN_UP * first
             if not cost <= ceiling * (1 + 1e-9) + 100 * rounding:
-                raise self._diverged(rate, len(costs) + 1)
+                raise _DivergedError(len(costs) + 1)
             costs.append(cost)
             gap = cost - goal.cost
             if gap <= (allowed if len(costs) >= _SPARE_EPOCHS else closer):
@@ -157,12 +180,13 @@ class Descent:
             value, gradient = self.fit.measure(theta)
             yield theta, value + penalty.cost(theta)
 
-    def _noisy(self, theta: Floats, rate: float, goal: Goal) -> Iterator[tuple[Floats, float]]:
+    def _noisy(
+        self, theta: Floats, schedule: _Schedule, goal: Goal
+    ) -> Iterator[tuple[Floats, float]]:
         """Rows come in a new order each epoch, chunk after chunk: this cannot be shared out."""
         scaling, mean_weight = self.fit.scaling, self.fit.weight / self.rows
         chunks = self.fit.chunks.map(lambda chunk: scaled_rows(chunk, scaling, mean_weight)).keep()
         random = np.random.default_rng(self.regime.seed)
-        schedule = _Schedule(rate, lambda theta: self.cost(theta) - goal.cost)
         by_output = np.ascontiguousarray(theta.T)
         while True:
             for chunk in chunks.in_order(random.permutation(len(chunks)).tolist()):
@@ -206,12 +230,36 @@ class Descent:
         reachable = math.log(earlier / later) / half * 10 * MAX_EPOCHS[self.regime.mode]
         return reachable < math.log(later / allowed)
 
-    def _diverged(self, rate: float, epoch: int) -> TrainingError:
-        return TrainingError(
-            "diverged",
-            f"The cost rose in epoch {epoch}: a 'learning_rate' of {rate:g} is too high. "
-            f"{self.safe_rate():.2g} would work, or leave it out.{self._scale_advice}",
+    def _rate_advice(self, goal: Goal, progress: Callable[[float], None]) -> str:
+        if rate := self._proven_rate(goal, progress):
+            return f"{rate:.2g} would work, or leave it out."
+        return (
+            f"{self.safe_rate():.2g} would work only with 'max_epochs', for an unfinished fit. "
+            'Leave it out, or reach the optimum with "solver": "auto".'
         )
+
+    def _proven_rate(self, goal: Goal, progress: Callable[[float], None]) -> float | None:
+        """A fixed rate that has converged. The safe one may be too noisy to, or too slow.
+
+        It starts from where the schedule ends. Trials aim twice as close as was asked, which
+        leaves a margin for the validation models.
+        """
+        tolerance = (self.regime.tolerance or DEFAULT_TOLERANCE) / 2
+        trial = self.regime._replace(learning_rate=None, max_epochs=None, tolerance=tolerance)
+
+        def converges(schedule: _Schedule, regime: Regime) -> bool:
+            with suppress(TrainingError, _DivergedError):
+                return replace(self, regime=regime)._run(schedule, goal, progress).converged
+            return False
+
+        schedule = self._schedule(self.safe_rate(), goal)
+        if not converges(schedule, trial):
+            return None
+        for halvings in range(_RATES_TRIED):
+            rate = float(f"{schedule.rate / 2**halvings:.2g}")
+            if converges(self._schedule(rate, goal), trial._replace(learning_rate=rate)):
+                return rate
+        return None
 
     def _not_converged(self, epochs: int, share: float) -> TrainingError:
         has_rate = self.regime.learning_rate is not None

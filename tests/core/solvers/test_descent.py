@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -43,6 +44,32 @@ def test_too_high_a_rate_fails_with_one_that_does_not(solver):
         EXACT, "linear", solver=solver, standardize=False, learning_rate=rate, max_epochs=20
     )
     assert model.summary.convergence.cost[-1] < np.mean(EXACT["y"] ** 2) / 20
+
+
+@pytest.mark.parametrize("solver", MODES)
+def test_the_advised_rate_converges(solver):
+    houses = read(Path(__file__).parents[3] / "examples" / "houses.csv")
+    settings = {"solver": solver, "validation": {"folds": 2}}
+    with pytest.raises(TrainingError) as failure:
+        fit(houses, "linear", "price", learning_rate=5, **settings)
+    rate = float(re.search(r"(\S+) would work, or leave it out", failure.value.detail)[1])
+    descended = fit(houses, "linear", "price", learning_rate=rate, **settings).summary
+    exact = fit(houses, "linear", "price", **NO_VALIDATION).summary
+    assert descended.convergence.converged and descended.settings.learning_rate == rate
+    assert descended.convergence.cost[-1] == approx(exact.convergence.cost[-1], rel=5e-4)
+
+
+def test_where_no_rate_converges_none_is_said_to():
+    with pytest.raises(TrainingError, match=r"only with 'max_epochs'.*Set 'standardize'"):
+        fit(EXACT, "linear", solver="batch", standardize=False, learning_rate=0.1)
+
+
+def test_the_rate_that_a_schedule_reports_converges_when_it_is_sent_back():
+    x, noise = np.random.default_rng(0).normal(size=(2, 200))
+    columns, settings = {"x": x, "y": x + noise}, {"solver": "stochastic", **NO_VALIDATION}
+    rate = fit(columns, "linear", **settings).summary.settings.learning_rate
+    again = fit(columns, "linear", learning_rate=rate, max_epochs=50, tolerance=5e-4, **settings)
+    assert again.summary.convergence.converged
 
 
 def test_an_unfinished_fit_fails_unless_the_caller_set_the_epochs():

@@ -110,12 +110,16 @@ def target_alerts(name: str, target: Variable, others: Mapping[str, Variable]) -
                 "target is, add it to `exclude`.",
             )
     if isinstance(target, Categories) and target.counts[-1] < _IMBALANCE * target.counts[0]:
+        remedy = (
+            'To find more of those rows, train with `"threshold": {"beta": 1}`, or a lower cut.'
+            if len(target.labels) == 2
+            else "To find more of those rows, put a threshold of your own on their probability."
+        )
         yield _alert(
             "imbalance",
             name,
             f"is '{target.labels[-1]}' in only {target.counts[-1] / target.counts.sum():.1%} of "
-            "rows, so accuracy will mislead. Judge by recall and precision, and try "
-            '`"class_weight": "balanced"` or, with two classes, `"threshold": {"beta": 1}`.',
+            f"rows, so accuracy will mislead. Judge by recall and precision. {remedy}",
         )
 
 

@@ -54,10 +54,18 @@ class Correlation(FrozenModel):
 
 class Group(FrozenModel):
     value: str | None
-    """A level or a range of the column, or null for its missing values."""
+    """A level, an item or a range of the column, or null for its missing values."""
     rows: int
     mean: float
     """The target's mean, or the share of the class `share_of`."""
+
+
+class Others(FrozenModel):
+    """The levels or items that are too rare to be listed, taken together."""
+
+    groups: int
+    rows: int
+    mean: float
 
 
 class Relation(FrozenModel):
@@ -66,6 +74,8 @@ class Relation(FrozenModel):
     """The share of the target's variation that this column alone explains on unseen rows."""
     correlation: float | None
     groups: list[Group]
+    """A row of a list is in the group of each of its items."""
+    others: Others | None
 
 
 class TargetProfile(FrozenModel):

@@ -1,17 +1,17 @@
 """The figures of one column."""
 
-from collections import Counter
 from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
 
 from core.base import Floats, figure
+from core.profile.members import members_of
 from core.profile.scan import DistinctCount, NumberSpread
 from core.profile.shapes import Bin, ColumnProfile, Level, Point
 from core.profile.variables import Categories, Quantities, Variable
 from core.tables.columns import Column, ColumnType
-from core.tables.values import level_key, list_items, to_json
+from core.tables.values import to_json
 
 _QUANTILES = (1, 5, 25, 50, 75, 95, 99)
 _BINS = 20
@@ -87,12 +87,5 @@ def _histogram(values: Floats) -> list[tuple[float, float, int]]:
 
 
 def _top(column: Column, levels: Categories) -> list[Level]:
-    top = list(zip(levels.labels, levels.counts.tolist(), strict=True))
-    if column.type == "list":
-        spellings: dict[str, str] = {}
-        items: Counter[str] = Counter()
-        for label, rows in top:
-            for key, item in {level_key(i): i for i in list_items(label, column.separator)}.items():
-                items[spellings.setdefault(key, item)] += rows
-        top = items.most_common(_TOP)
-    return [Level(value=label[:_LONGEST_LABEL], rows=rows) for label, rows in top[:_TOP]]
+    top = members_of(column, levels)[:_TOP]
+    return [Level(value=member.name[:_LONGEST_LABEL], rows=member.rows) for member in top]

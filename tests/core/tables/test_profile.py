@@ -88,6 +88,66 @@ def test_relations_are_ranked_with_group_means(profiled, rng):
     )
 
 
+def groups_of(result, column):
+    relation = next(one for one in result.target.relations if one.column == column)
+    return {g.value: (g.rows, pytest.approx(g.mean)) for g in relation.groups}, relation.others
+
+
+def by_pandas(frame, column):
+    found = frame.groupby(column)["y"].agg(["size", "mean"])
+    return {str(value): (rows, mean) for value, rows, mean in found.itertuples()}
+
+
+def test_a_list_is_grouped_by_item_and_a_category_by_level(profiled, rng):
+    dishes = ["North Indian", "Chinese", "Cafe", "Pizza", "Thai", "Bakery"]
+    served = [[*rng.choice(dishes, rng.integers(1, 4), replace=False)] for _ in range(400)]
+    frame = pd.DataFrame(
+        {
+            "served": served,
+            "place": rng.choice(["Leeds, UK", "Lyon, FR"], 400),
+            "y": rng.random(400),
+        }
+    )
+    result = profiled(frame.assign(served=frame["served"].str.join(", ")), "y")
+    assert groups_of(result, "served") == (by_pandas(frame.explode("served"), "served"), None)
+    assert groups_of(result, "place") == (by_pandas(frame, "place"), None)
+
+
+def test_codes_are_grouped_by_level_and_amounts_by_range(profiled, rng):
+    codes = rng.choice([1, 14, 30, 37, 94, 148, 162, 166, 184, 189, 191, 208, 216], 600)
+    frame = pd.DataFrame({"country_code": codes, "age": rng.integers(18, 80, 600), "y": codes % 7})
+    result = profiled(frame, "y")
+    assert groups_of(result, "country_code") == (by_pandas(frame, "country_code"), None)
+    ages, others = groups_of(result, "age")
+    assert (len(ages), others) == (10, None) and all(" to " in label for label in ages)
+
+
+def test_the_levels_that_are_not_listed_are_counted(profiled, rng):
+    shops = np.repeat([f"shop {n}" for n in range(70)], [9] * 50 + [3] * 20)
+    frame = pd.DataFrame({"shop": [*shops, None], "y": rng.random(511)})
+    groups, others = groups_of(profiled(frame, "y"), "shop")
+    assert groups == by_pandas(frame[:450], "shop") | {None: (1, frame["y"][510])}
+    assert (others.groups, others.rows) == (20, 60)
+    assert others.mean == pytest.approx(frame["y"][450:510].mean())
+
+
+def test_zomato_by_rating(read, shared_data):
+    path = shared_data / "zomato.csv"
+    result = profile(read(path.read_bytes()).table, "Aggregate rating")
+    frame = pd.read_csv(path, encoding="latin-1").rename(columns={"Aggregate rating": "y"})
+    served = frame[frame["Cuisines"].str.contains("North Indian", na=False)]
+    assert groups_of(result, "Cuisines")[0]["North Indian"] == (3960, served["y"].mean())
+    assert groups_of(result, "Country Code") == (by_pandas(frame, "Country Code"), None)
+
+
+@pytest.mark.parametrize(("classes", "has_setting"), [("ab", True), ("abc", False)])
+def test_a_rare_class_is_advised_a_threshold(profiled, classes, has_setting):
+    y = np.repeat([*classes], [10] + [190] * (len(classes) - 1))
+    (alert,) = (a for a in profiled({"y": y}, "y").alerts if a.code == "imbalance")
+    assert "threshold" in alert.message and "class_weight" not in alert.message
+    assert ('`"threshold"' in alert.message) == has_setting  # Training refuses it for three.
+
+
 @pytest.mark.parametrize("classes", [False, True])
 def test_explained_is_the_leave_one_out_score(rng, classes):
     group = np.append(rng.integers(0, 5, 59), 9)

@@ -16,17 +16,6 @@ def diagnostics_json(storage: Storage, file: ModelFile) -> str:
     return file.load(storage).audit.diagnostics.model_dump_json()
 
 
-def drift_json(storage: Storage, file: ModelFile, dataset: Dataset) -> str:
-    from app.evaluation.frames import frames_for
-    from core.audit.drift import drift
-    from core.scoring.scorer import Scorer
-
-    model = file.load(storage)
-    return drift(
-        model, frames_for(Scorer(model.predictor).inputs, storage, dataset)
-    ).model_dump_json()
-
-
 def report_html(storage: Storage, version: Version, dataset: Dataset | None) -> str:
     from app.audit.report import Report
 

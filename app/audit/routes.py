@@ -1,26 +1,24 @@
 from contextlib import suppress
+from typing import Annotated
 
 from anyio import to_thread
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import HTMLResponse
 
 from app.audit import answers
 from app.datasets.routes import find_dataset
+from app.datasets.schemas import FileOptions
 from app.errors import NotFoundError
+from app.evaluation.figures import drift_json
+from app.evaluation.schemas import MeasuredDrift
+from app.evaluation.sources import NEW_ROWS_BODY, new_rows
 from app.models.routes import NamedVersion
 from app.service import CurrentService
-from app.web.bodies import json_response, parse_shape, read_json
-from app.web.openapi import json_body, problems
+from app.web.bodies import json_response
+from app.web.openapi import problems
 from core.artifact.diagnostics import Diagnostics
-from core.audit.shapes import Drift
-from core.settings import Options
 
 router = APIRouter(tags=["trust"])
-
-
-class DriftRequest(Options):
-    dataset: str
-    """The id of a dataset of newer rows. It needs the model's inputs, but not its target."""
 
 
 @router.get("/models/{ref}/diagnostics", response_model=Diagnostics, responses=problems(404))
@@ -48,17 +46,18 @@ async def get_model_report(service: CurrentService, version: NamedVersion) -> Re
 
 @router.post(
     "/models/{ref}/drift",
-    response_model=Drift,
+    response_model=MeasuredDrift,
     responses=problems(404, 413),
-    openapi_extra=json_body(DriftRequest),
+    openapi_extra=NEW_ROWS_BODY,
 )
 async def measure_drift(
-    service: CurrentService, request: Request, version: NamedVersion
+    service: CurrentService,
+    request: Request,
+    version: NamedVersion,
+    options: Annotated[FileOptions, Query()],
 ) -> Response:
-    """How far each input of a dataset has moved from the rows that the model was trained on."""
-    body = await read_json(request, service.config)
-    asked = await service.for_body(body, parse_shape, DriftRequest, body, service.config)
-    dataset = await to_thread.run_sync(find_dataset, service, asked.dataset)
-    return json_response(
-        await service.in_child(answers.drift_json, service.storage, version.file, dataset)
-    )
+    """How far each input has moved from the training rows, in records, a dataset or a file."""
+    async with new_rows(service, request, options) as rows:
+        return json_response(
+            await service.in_child(drift_json, service.storage, version.file, rows)
+        )

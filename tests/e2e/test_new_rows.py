@@ -15,7 +15,7 @@ NEW = "x;town;y\n1,234;Köln;2,125\n1.234;Bonn;2.468\n"
 ROWS = [{"x": 1.234, "town": "Köln", "y": 2.125}, {"x": 1234, "town": "Bonn", "y": 2468}]
 
 
-@pytest.fixture(scope="module", params=["evaluate"])
+@pytest.fixture(scope="module", params=["evaluate", "drift"])
 def route(api, request):
     dataset = api.upload(TRAINING.encode())["id"]
     api.train(f"new-rows-{request.param}", type="linear", target="y", dataset=dataset)

@@ -1,5 +1,7 @@
 """The recipe: from a table and settings to a model."""
 
+from typing import cast
+
 from threadpoolctl import ThreadpoolController
 
 from core.artifact.model import Model
@@ -21,16 +23,22 @@ from core.fitting.splits import FEWEST_ROWS
 from core.scoring.predictor import Predictor
 from core.settings import BestFBeta, Resolved, Settings, Validation
 from core.tables.table import Table
+from core.tables.values import level_key
 
 # Passes give each core a chunk of its own, so BLAS must not spread each chunk over all of them.
 one_thread_each = ThreadpoolController().wrap(limits=1, user_api="blas")
 
 
 @one_thread_each  # type: ignore[untyped-decorator]
-def train(table: Table, asked: Settings, runner: Runner) -> Model:
+def train(table: Table, asked: Settings, runner: Runner, live_positive: str | None = None) -> Model:
+    """`live_positive` stays the positive class, if it is one of two and none is asked for."""
     runner.progress("reading", 0)
     request = plain_request(table, asked) if asked.type == "auto" else asked
     data = TrainingData.of(table, request.with_defaults(), runner.machines)
+    keys = [*map(level_key, data.target.names)]
+    if live_positive and asked.positive is None and keys[:-1] == [level_key(live_positive)]:
+        named = asked.model_copy(update={"positive": data.target.classes[0]})
+        return cast(Model, train(table, named, runner))
     rows = int(data.usable.sum())
     scheme = scheme_for(asked.validation, rows)
     split = split_for(data, scheme)

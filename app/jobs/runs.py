@@ -16,7 +16,7 @@ from app.jobs.training import train_and_save
 from app.logs import fields, log
 from app.processes import children
 from app.settings import Config
-from app.state import datasets
+from app.state import datasets, models
 from app.state.jobs import JobError, JobRecord, Progress
 from app.state.model_files import SavedModel
 from app.storage import Storage
@@ -57,7 +57,8 @@ class JobRunner:
 
     def _attempt(self, claim: Claim, job: JobRecord) -> None:
         try:
-            self._publish(claim, self._train_through_outages(claim, job))
+            while not self._train_and_publish(claim, job):
+                log.info("training again for the live positive class", extra=fields(job=job.id))
         except (CrashError, _ClaimLostError):
             raise
         except LinealError as error:
@@ -67,28 +68,48 @@ class JobRunner:
             detail = "Lineal met a fault of its own. The worker's log has it under this job's id."
             self._fail(claim, "internal_error", detail)
 
-    def _publish(self, claim: Claim, saved: SavedModel) -> None:
-        if not self._commit(partial(claim.publish, saved=saved)):
-            self.storage.discard(saved.file.key)
-            raise _ClaimLostError
-        log.info("job succeeded", extra=fields(job=claim.job_id))
+    def _train_and_publish(self, claim: Claim, job: JobRecord) -> bool:
+        """False if a version with another positive class went live meanwhile."""
+        live = self._commit(partial(models.live_version, name=job.model))
+        saved = self._train_through_outages(claim, job, live)
 
-    def _train_through_outages(self, claim: Claim, job: JobRecord) -> SavedModel:
+        def publish(session: Session) -> bool:
+            now_live = models.live_version(session, job.model)
+            if now_live and now_live != live and _would_flip(job, saved, now_live):
+                return False  # Its file is left to the sweep.
+            if not claim.publish(session, saved):
+                raise _ClaimLostError
+            return True
+
+        try:
+            published = self._commit(publish)
+        except _ClaimLostError:
+            self.storage.discard(saved.file.key)
+            raise
+        if published:
+            log.info("job succeeded", extra=fields(job=job.id))
+        return published
+
+    def _train_through_outages(
+        self, claim: Claim, job: JobRecord, live: SavedModel | None
+    ) -> SavedModel:
         watch, started = self._watcher(claim), time.monotonic()
         while True:
             try:
-                return self._train(job, watch)
+                return self._train(job, live, watch)
             except UnavailableError as error:
                 if time.monotonic() - started > self.config.job_seconds:
                     raise
                 time.sleep(_OUTAGE_PAUSE_SECONDS)
                 watch(Progress(stage=f"waiting: {error.code}", fraction=0))
 
-    def _train(self, job: JobRecord, watch: Callable[[Progress | None], None]) -> SavedModel:
+    def _train(
+        self, job: JobRecord, live: SavedModel | None, watch: Callable[[Progress | None], None]
+    ) -> SavedModel:
         with self.database.session() as session:
             dataset = datasets.get(session, job.dataset)
         settings, config = Settings.model_validate(job.settings), self.config
-        work = partial(train_and_save, self.storage, dataset, settings, config)
+        work = partial(train_and_save, self.storage, dataset, settings, live, config)
         budget = children.Budget(config.job_seconds, config.job_memory_bytes, "LINEAL_JOB")
         return children.run(work, budget, self.storage, watch)
 
@@ -120,3 +141,8 @@ class JobRunner:
                 session.commit()
                 return result
             time.sleep(_OUTAGE_PAUSE_SECONDS)
+
+
+def _would_flip(job: JobRecord, saved: SavedModel, live: SavedModel) -> bool:
+    ours, theirs = saved.headline.positive, live.headline.positive
+    return "positive" not in job.settings and None not in (ours, theirs) and ours != theirs

@@ -3,18 +3,19 @@
 import time
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from app.datasets.files import table_of
-from app.errors import CrashError, UnavailableError
+from app.errors import CrashError, DamagedError, UnavailableError
 from app.processes import children
 from app.settings import Config
 from app.state.datasets import Dataset
 from app.state.jobs import Progress
-from app.state.model_files import SavedModel, save
+from app.state.model_files import SavedModel, headline_of, save
 from app.storage import Storage
 from core.execution.passes import Machines, Runner, ThisMachine
 from core.settings import Settings
+from core.tables.values import level_key
 
 _TELL_SECONDS = 0.1
 _CONNECT_SECONDS = 10
@@ -26,7 +27,7 @@ def modules(config: Config) -> list[str]:
 
 
 def train_and_save(
-    storage: Storage, dataset: Dataset, settings: Settings, config: Config
+    storage: Storage, dataset: Dataset, settings: Settings, live: SavedModel | None, config: Config
 ) -> SavedModel:
     from core.training import train
 
@@ -38,10 +39,21 @@ def train_and_save(
             told = time.monotonic()
             children.tell(Progress(stage=stage, fraction=fraction))
 
+    positive = live_positive(storage, live, settings.target) if live else None
     with _machines(config.dask_address) as machines:
         runner = Runner(progress, config.job_memory_bytes, machines)
-        model = train(table_of(storage, dataset), settings, runner)
+        model = train(table_of(storage, dataset), settings, runner, positive)
     return save(storage, model, dataset_sha256=dataset.sha256)
+
+
+def live_positive(storage: Storage, live: SavedModel, target: str) -> str | None:
+    """None if it predicts something else, or if it is damaged, which training again must mend."""
+    headline = live.headline
+    if headline.task != "classification" or level_key(headline.target) != level_key(target):
+        return None
+    with suppress(DamagedError):
+        return headline.positive or headline_of(live.file.load(storage)).positive
+    return None
 
 
 @contextmanager

@@ -111,10 +111,10 @@ def newly_live(before: dict[str, Entry], after: dict[str, Entry]) -> list[str]:
 
 
 def _version(record: VersionRecord) -> Version:
-    file = ModelFile(record.file, record.sha256)
-    # Unchecked, so that a type which only a newer replica knows cannot stop every refresh.
-    headline = Headline.model_construct(**record.headline)
-    return Version(record.model, record.number, file, record.dataset, headline, record.created)
+    saved = record.saved
+    return Version(
+        record.model, record.number, saved.file, record.dataset, saved.headline, record.created
+    )
 
 
 def _entry(versions: dict[int, Version], aliases: dict[str, int]) -> Entry:

@@ -40,11 +40,13 @@ class Headline(BaseModel, frozen=True):
     target: str
     dataset_sha256: str | None = None
     """None for an imported model."""
+    positive: str | None = None
+    """Of two classes. A version from an earlier release has it only in its file."""
 
 
 @dataclass(frozen=True)
 class SavedModel:
-    """A stored model that is not yet a version."""
+    """A stored model, whether or not it is a version yet."""
 
     file: ModelFile
     headline: Headline
@@ -64,4 +66,5 @@ def headline_of(model: Model, dataset_sha256: str | None = None) -> Headline:
         task="classification" if target.classes else "regression",
         target=target.column.name,
         dataset_sha256=dataset_sha256,
+        positive=target.names[1] if len(target.names) == 2 else None,
     )

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from app.database import Record, now
 from app.errors import ConflictError, NotFoundError
-from app.state.model_files import SavedModel
+from app.state.model_files import Headline, ModelFile, SavedModel
 from core.errors import InputError
 
 LIVE = "live"
@@ -39,6 +39,12 @@ class VersionRecord(Record):
     dataset: Mapped[str | None]
     headline: Mapped[dict[str, Any]]
     created: Mapped[datetime]
+
+    @property
+    def saved(self) -> SavedModel:
+        # Unchecked, so that a type which only a newer replica knows cannot stop every refresh.
+        headline = Headline.model_construct(**self.headline)
+        return SavedModel(ModelFile(self.file, self.sha256), headline)
 
 
 class AliasRecord(Record):
@@ -74,6 +80,12 @@ def add_version(
     if live:
         session.merge(AliasRecord(model=name, name=LIVE, version=model.last_version))
     return model.last_version, live
+
+
+def live_version(session: Session, name: str) -> SavedModel | None:
+    is_live = (AliasRecord.model == name) & (AliasRecord.name == LIVE)
+    record = session.scalar(select(VersionRecord).join(AliasRecord).where(is_live))
+    return record.saved if record else None
 
 
 def set_alias(session: Session, name: str, alias: str, number: int) -> None:

@@ -1,7 +1,9 @@
+import json
+
 import pytest
 from pytest import approx
 
-from tests.e2e.harness import HOUSES, ok, problem
+from tests.e2e.harness import HOUSES, PATIENCE, ok, problem
 from tests.e2e.tables import noisy_line, records
 
 
@@ -107,3 +109,27 @@ def test_evaluation_takes_a_threshold(api, name):
 def test_evaluation_refuses_what_it_cannot_score(api, name, body, status):
     api.train_houses(name)
     problem(api.post(f"/models/{name}/evaluate", json=body), status)
+
+
+def loans(good):
+    labels = ["bad"] * 30 + ["good"] * good
+    return [{"x": row % 7 + row // 30, "y": label} for row, label in enumerate(labels)]
+
+
+def test_a_new_version_keeps_the_live_positive_class(api, name):
+    def positive(good, **more):
+        version = api.train(name, type="naive_bayes", target="y", rows=loans(good), **more)[
+            "version"
+        ]
+        return api.predict(f"{name}@{version}", {"x": 1})["positive"]
+
+    assert [positive(31), positive(29, threshold=0.3)] == ["bad", "bad"]
+    assert [positive(31, positive="good"), positive(29)] == ["good", "bad"]
+    assert [positive(31, positive="good", promote=True), positive(31)] == ["good", "good"]
+
+
+def test_first_versions_that_train_at_once_agree_on_the_positive_class(api, name):
+    datasets = [api.upload(json.dumps(loans(good)).encode())["id"] for good in (29, 31)]
+    jobs = [api.submit(name, type="logistic", target="y", dataset=one) for one in datasets]
+    versions = [api.job(job, wait=PATIENCE)["version"] for job in jobs]
+    assert len({api.predict(f"{name}@{number}", {"x": 1})["positive"] for number in versions}) == 1

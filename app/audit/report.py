@@ -19,6 +19,7 @@ from core.audit.standing import FITS, Standing, standing_of
 from core.evaluation.assessment import assess
 from core.evaluation.figures import Assessment
 from core.families.catalog import RATE_TYPES
+from core.terms.tokens import Tokens
 
 _PAGES = Environment(
     loader=PackageLoader("app.audit"),
@@ -128,11 +129,21 @@ class Report:
         return ranked[: intercepts + _MOST_COEFFICIENTS]
 
     @cached_property
-    def likelihoods(self) -> list[list[Likelihood]]:
-        """By term and class: the numbers, then the levels and words that differ most by class."""
+    def likelihoods(self) -> dict[str, list[list[Likelihood]]]:
+        """By meaning, term and class: the numbers, then the rest that differ most by class."""
         found, classes = self.summary.likelihoods, len(self.summary.classes)
         by_term = [found[start : start + classes] for start in range(0, len(found), classes)]
-        return sorted(by_term, key=_contrast, reverse=True)[:_MOST_COEFFICIENTS]
+        terms = self.model.predictor.plan.terms
+        tokens = {one for term in terms if isinstance(term, Tokens) for one in term.regressors}
+        types = {given.name: given.type for given in self.summary.inputs}
+        by_meaning: dict[str, list[list[Likelihood]]] = {}
+        for by_class in sorted(by_term, key=_contrast, reverse=True)[:_MOST_COEFFICIENTS]:
+            first = by_class[0]
+            kind = "number" if first.probability is None else "level"
+            if first.column and (first.term, first.column) in tokens:
+                kind = "word" if types[first.column] == "text" else "item"
+            by_meaning.setdefault(wording.LIKELIHOODS[kind], []).append(by_class)
+        return by_meaning
 
     @property
     def equations(self) -> list[Equation]:
@@ -152,7 +163,12 @@ class Report:
         left_out = {column.name: "not among the features" for column in columns}
         left_out |= {n.column or "": reasons[n.code] for n in summary.warnings if n.code in reasons}
         left_out |= dict.fromkeys(settings.exclude, "excluded")
-        left_out |= {settings.weights: "the weights"} if settings.weights else {}
+        roles = {
+            "weights": settings.weights,
+            "counts": settings.counts,
+            "clusters": settings.cluster,
+        }
+        left_out |= {name: f"the {role}" for role, name in roles.items() if name}
         used = {summary.target, *(given.name for given in summary.inputs)}
         return {name: reason for name, reason in left_out.items() if name not in used}
 

@@ -42,6 +42,12 @@ METHODS = {
     "stochastic": "stochastic gradient descent",
     "mini_batch": "mini-batch gradient descent",
 }
+LIKELIHOODS = {
+    "number": "Each number's mean ± standard deviation in each class.",
+    "level": "Each level's probability in each class.",
+    "word": "Each word's share of all the words in a class's texts.",
+    "item": "Each item's share of all the items in a class's lists.",
+}
 
 
 def label(value: Label) -> str:

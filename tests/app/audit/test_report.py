@@ -71,6 +71,23 @@ def test_the_verdict_comes_first(make, headline):
     assert text.index(headline) < text.index("The checks")
 
 
+def test_a_share_of_words_is_not_called_a_probability():
+    columns = {
+        "note": ["win win a prize", "win it"] * 5 + ["see you", "see it"] * 5,
+        "tags": ["a, b", "a"] * 5 + ["c, b", "c"] * 5,
+        "shop": ["north"] * 12 + ["south"] * 8,
+        "y": ["spam"] * 10 + ["ham"] * 10,
+    }
+    types = {"note": {"as": "text"}, "tags": {"as": "list"}}
+    text = Page(fit(columns, "naive_bayes", columns=types)).text
+    tables = dict(re.findall(r"Each (\w+)'s (.*?)(?=Each \w+'s|How it was fitted)", text))
+    # Smoothed, "win" is 15 + 1 of spam's 30 + 6 words, though it is in every one of its texts.
+    assert re.match(r"share of all the words.*note has win 0.0385 0.444", tables["word"])
+    assert re.match(r"share of all the items.*tags has a 0.0556 0.611", tables["item"])
+    assert re.match(r"probability.*shop=north 0.25 0.917", tables["level"])
+    assert " has " not in tables["level"]
+
+
 def test_a_search_shows_its_leaderboard():
     assert re.search("What auto tried.*winner", Page(fit(table(clean(0, 60)), "auto")).text)
 

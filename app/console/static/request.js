@@ -2,6 +2,7 @@
 
 import { RATE_TYPES } from "./words.js";
 
+const APART = ["weights", "counts", "cluster"]; // No feature, unless `features` names it.
 const FOR_EVERY_TYPE = [
   "dataset",
   "target",
@@ -9,6 +10,8 @@ const FOR_EVERY_TYPE = [
   "exclude",
   "columns",
   "weights",
+  "counts",
+  "cluster",
   "validation",
   "seed",
   "promote",
@@ -42,7 +45,8 @@ export function withTarget(request, target) {
 
 export function uses(request, { name, type }) {
   if (isTaken(request, name) || request.exclude?.includes(name)) return false;
-  return request.features ? request.features.includes(name) : type !== "id";
+  if (request.features) return request.features.includes(name);
+  return type !== "id" && APART.every((role) => request[role] !== name);
 }
 
 export function withColumn(request, name, used) {

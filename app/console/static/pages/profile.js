@@ -8,9 +8,10 @@ import { bars } from "../parts/charts.js";
 import { columnCard, targetChooser } from "../parts/columns.js";
 import { later, notices, slot } from "../parts/feedback.js";
 import { field } from "../parts/forms.js";
-import { card, heading, inSteps, table, titled } from "../parts/layout.js";
+import { card, folded, heading, inSteps, table, titled } from "../parts/layout.js";
 
 const MOST_BARS = 11;
+const MOST_GROUPS = 25;
 const PREVIEW = { rows: 5, columns: 100 };
 
 export async function profilePage({ id, query }) {
@@ -58,23 +59,33 @@ function relations({ name, share_of: level, relations: all }) {
     value: Math.max(explained, 0),
     text: percent(Math.max(explained, 0)),
   }));
-  const [{ column, groups }] = all;
-  const format = level == null ? number : percent;
-  const commonest = new Set(groups.toSorted((a, b) => b.rows - a.rows).slice(0, MOST_BARS));
-  const means = groups
-    .filter((group) => commonest.has(group))
-    .map(({ value, mean }) => ({
-      label: value ?? "(missing)",
-      value: mean,
-      text: format(mean),
-    }));
+  const [strongest] = all;
   const measure = level == null ? `Average ${name}` : `Share of rows where ${name} is ${level}`;
-  const part = groups.length > MOST_BARS ? `, in the ${MOST_BARS} largest groups` : "";
   return el(
     "div.halves",
     card(`What goes with ${name}`, "How much of it each column explains alone", bars(strengths, 1)),
-    card(`${name} by ${column}`, measure + part, bars(means, level == null ? 0 : 1)),
+    card(`${name} by ${strongest.column}`, measure, groupMeans(strongest, level != null)),
   );
+}
+
+/** Every group that the profile lists, the smaller ones folded, and the rest as one. */
+function groupMeans({ groups, others }, areShares) {
+  const format = areShares ? percent : number;
+  const full = areShares ? 1 : Math.max(...groups.map(({ mean }) => mean));
+  const bar = ({ value, mean }) => ({ label: value ?? "(missing)", value: mean, text: format(mean) });
+  const largest = new Set(groups.toSorted((a, b) => b.rows - a.rows).slice(0, MOST_GROUPS));
+  const smaller = groups.filter((group) => !largest.has(group));
+  return [
+    bars(groups.filter((group) => largest.has(group)).map(bar), full),
+    smaller.length > 0 &&
+      folded(counted(smaller.length, "smaller group"), bars(smaller.map(bar), full)),
+    others &&
+      el(
+        "small.muted",
+        `And ${counted(others.groups, "rarer group")}, with ${counted(others.rows, "row")}: `,
+        `${format(others.mean)} together.`,
+      ),
+  ];
 }
 
 function correlations(pairs) {

@@ -42,7 +42,7 @@ class Case:
 
 
 def type_of(cells):
-    """As docs/data.md has it. An empty column is a number, and one repeated sentence a category."""
+    """As docs/data.md has it. An empty column is a number, and sentences that recur a category."""
     values = set(cells) - {None}
     if values and all(isinstance(value, bool) for value in values):
         return "boolean"
@@ -50,7 +50,8 @@ def type_of(cells):
         return "number"
     if values <= set(DATES):
         return "date"
-    return "text" if values <= set(SENTENCES) and len(values) > 1 else "category"
+    differ = len(values) > max(1, sum(cell is not None for cell in cells) / 2)
+    return "text" if differ and all(v.startswith(tuple(SENTENCES)) for v in values) else "category"
 
 
 # The rules. Each yields the error code of every fault that it finds.
@@ -207,7 +208,10 @@ def odd_column(random, rows):
         SENTENCES,
     ]
     pool, missing_share = one_of(random, pools), random.choice([0, 0, 0.2, 0.9])
-    return [None if random.random() < missing_share else one_of(random, pool) for _ in range(rows)]
+    cells = [None if random.random() < missing_share else one_of(random, pool) for _ in range(rows)]
+    if pool is SENTENCES:  # Free text seldom repeats.
+        return [f"{cell} {row}" if cell in pool[:2] else cell for row, cell in enumerate(cells)]
+    return cells
 
 
 def odd_settings(random, type, types):

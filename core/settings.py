@@ -90,11 +90,19 @@ class ColumnSettings(Options):
     date_order: DateOrder | None = None
     reference: Label | None = None
     """The level that an unpenalised fit leaves out. Default: the commonest."""
+    match_case: StrictBool | None = None
+    """Whether mW and MW are two levels. Default: where the target shows that they differ."""
+    clip: StrictBool | None = None
+    """With `transform`: score a new number that is too low for it, and warn, rather than refuse."""
+    utc: StrictBool | None = None
+    """Move times that have an offset to UTC. Default: read each clock as it is written."""
 
     @model_validator(mode="after")
     def _one_curve(self) -> Self:
         if self.knots and (self.degree or 1) > 1:
             raise ValueError("Give 'degree' or 'knots', not both.")
+        if self.clip and not self.transform:
+            raise ValueError("'clip' applies only with a 'transform'.")
         return self
 
 

@@ -27,6 +27,8 @@ def _with_families(model: Plain) -> None:
             is_single = term["part"]["paired_with"] is None
             term["only_recurring"] = is_single and term["otherwise"] == "nothing"
             term["otherwise"] = "nothing" if is_bayes else term["otherwise"]
+            is_category = is_single and term["part"]["view"] == "level"
+            term["exhaustive"] = is_category and not term["only_recurring"]
     for outcome in filter(None, map(results.get, ("train", "validation", "baseline"))):
         outcome["kind"] = "classification" if classes else "regression"
 

@@ -15,6 +15,8 @@ from core.settings import ColumnSettings, Settings
 from core.tables.columns import Column
 from core.tables.values import to_json
 
+# The caller did not ask for a logarithm, so it must refuse no new row.
+_LOG1P: dict[str, Any] = {"transform": "log1p", "clip": True}
 _SKEWED = 0.75
 _FEWEST_FOR_LOG = 10  # Distinct values.
 _KNOTS = (1, 3, 8, 20)
@@ -56,7 +58,7 @@ def logarithms(sample: SearchSample) -> Iterator[list[Change]]:
     """Of all skewed columns at once, and then of the target too."""
     asked = sample.request
     logged = {
-        column.name: asked.of(column.name).model_copy(update={"transform": "log1p"})
+        column.name: asked.of(column.name).model_copy(update=_LOG1P)
         for column in sample.plain.features
         if _is_open(sample, column) and _wants_log(sample, column)
     }
@@ -93,7 +95,7 @@ def shapes(sample: SearchSample, column: Column) -> Iterator[Change]:
 
     lines: dict[str, dict[str, Any]] = {"as a number": {}}
     if _wants_log(sample, column):
-        lines["as log1p"] = {"transform": "log1p"}
+        lines["as log1p"] = _LOG1P
     may_be_reread = column.type == "number" and name != sample.request.validation.time
     if may_be_reread and (found := sentinel(numbers)):
         code = to_json(found[0])
@@ -162,7 +164,7 @@ def _is_open(sample: SearchSample, column: Column) -> bool:
 
 
 def _wants_log(sample: SearchSample, column: Column) -> bool:
-    """Always log1p for a feature: log would refuse a new row's 0."""
+    """Always log1p for a feature, since log cannot tell a new row's 0 from its least number."""
     if column.type not in ("number", "duration") or sample.lowest[column.name] < 0:
         return False
     numbers = sample.numbers(column)

@@ -11,6 +11,7 @@ from core.exports.expressions import NO_ANSWER, Call, Cell, Expression, Key, Swi
 _PADDED = [f"{number:02}" for number in range(100)]
 _LOOSE = [f"0?{number}" if number < 10 else str(number) for number in range(100)]
 _CLOCK = r"(?:[01]?\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d{1,6})?)?"
+_OFFSET = r"[-+][01]\d(?::?[0-5]\d)?"
 _DOTTED_CLOCK = r"(?:[01]?\d|2[0-3])\.[0-5]\d\.[0-5]\d"
 _DAYS_BEFORE_1970 = 719_468.0  # From 1 March of the year 0.
 
@@ -30,7 +31,8 @@ def microseconds(cell: Cell) -> Expression:
     else:
         layouts = _date_layouts(cell)
         day = _either([_filled(layout) for layout in layouts])
-        layout = f"{day}(?:[ Tt]{_CLOCK}[Zz]?)?"
+        zone = f"[Zz]|{_OFFSET}" if cell.column.local_clock else "[Zz]"
+        layout = f"{day}(?:[ Tt]{_CLOCK}(?:{zone})?)?"
         count = _days(cell, layouts) * 86_400e6 + _clock(cell, f"{day}[ Tt]")
     return count + Switch(Fits(cell, layout), {1.0: 0.0}, NO_ANSWER)
 
@@ -70,7 +72,7 @@ def _clock(cell: Cell, before: str) -> Expression:
     minutes = _number(cell, before + r"\d\d?[:.]@.*", _PADDED)
     count = (hours * 60.0 + minutes) * 60.0 + _number(cell, before + r"\d\d?[:.]..[:.]@.*", _PADDED)
     for place in range(6):
-        decimal = before + r"\d\d?:..:..\." + "." * place + "@.*"
+        decimal = before + r"\d\d?:..:..\." + r"\d" * place + "@.*"
         count = count * 10.0 + _number(cell, decimal, [*"0123456789"])
     return count
 

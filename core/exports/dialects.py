@@ -43,8 +43,12 @@ class Dialect(ABC):
         """Equal for two names that the database cannot tell apart."""
 
     @abstractmethod
+    def trimmed(self, cell: str) -> str:
+        """Any cell as text that compares byte by byte. NULL is empty."""
+
     def lowered(self, cell: str) -> str:
-        """Any cell as trimmed text, with only its ASCII letters lowered. NULL is empty."""
+        """Like `trimmed`, with only its ASCII letters lowered."""
+        return f"lower({self.trimmed(cell)})"
 
     @abstractmethod
     def matches(self, text: str, globs: Sequence[str]) -> str: ...
@@ -58,7 +62,7 @@ class Dialect(ABC):
         """Like `lowered`, with a typed date or time in ISO 8601."""
 
     @abstractmethod
-    def microseconds(self, text: str) -> str:
+    def microseconds(self, text: str, local_clock: bool) -> str:
         """Since 1970, of a lowered ISO 8601 date. NULL for any other text."""
 
 
@@ -69,11 +73,11 @@ class SQLite(Dialect):
     def identity(self, name: str) -> bytes:
         return name.encode().lower()
 
-    def lowered(self, cell: str) -> str:
+    def trimmed(self, cell: str) -> str:
         whole = f"CAST({cell} AS INTEGER)"  # The level 2 is not written 2.0.
         value = f"iif(typeof({cell}) = 'real' AND {cell} = {whole}, {whole}, {cell})"
         spaces = ", ".join(str(ord(space)) for space in SPACES)
-        return f"lower(trim(coalesce({value}, ''), char({spaces})))"
+        return f"trim(coalesce({value}, ''), char({spaces}))"
 
     def matches(self, text: str, globs: Sequence[str]) -> str:
         return "(" + " OR ".join(f"{text} GLOB {self.text(glob)}" for glob in globs) + ")"
@@ -88,10 +92,13 @@ class SQLite(Dialect):
     def calendar_text(self, cell: str) -> str:
         return self.lowered(cell)
 
-    def microseconds(self, text: str) -> str:
+    def microseconds(self, text: str, local_clock: bool) -> str:
         is_date = self.matches(text, [_DATE, f"{_DATE}[ t][0-9][0-9]:[0-9][0-9]*"])
         # SQLite's own clock stops at milliseconds.
         whole = f"upper(substr({text}, 1, 19) || ltrim(substr({text}, 20), '.0123456789'))"
+        if local_clock:  # The clock ends at its minutes, or at its seconds.
+            clock = f"substr({text}, 1, iif(substr({text}, 17, 1) = ':', 19, 16))"
+            whole = f"iif(strftime('%s', {whole}) IS NULL, NULL, upper({clock}))"
         fraction = f"iif(substr({text}, 20, 1) = '.', round(substr({text}, 20, 7) * 1e6), 0)"
         return f"CASE WHEN {is_date} THEN strftime('%s', {whole}) * 1e6 + {fraction} END"
 
@@ -110,9 +117,9 @@ class PostgreSQL(Dialect):
     def identity(self, name: str) -> bytes:
         return name.encode()[:63].decode(errors="ignore").encode()
 
-    def lowered(self, cell: str) -> str:
+    def trimmed(self, cell: str) -> str:
         spaces = "".join(f"\\u{ord(space):04x}" for space in SPACES)
-        return f"""lower(btrim(coalesce(CAST({cell} AS text), ''), E'{spaces}') COLLATE "C")"""
+        return f"""btrim(coalesce(CAST({cell} AS text), ''), E'{spaces}') COLLATE "C\""""
 
     def matches(self, text: str, globs: Sequence[str]) -> str:
         return f"{text} ~ {self.text(f'^{as_regex(globs)}$')}"
@@ -128,12 +135,13 @@ class PostgreSQL(Dialect):
     def calendar_text(self, cell: str) -> str:
         return self.lowered(f"to_json({cell}) #>> '{{}}'")  # Whatever the session's DateStyle.
 
-    def microseconds(self, text: str) -> str:
+    def microseconds(self, text: str, local_clock: bool) -> str:
         clock = "[ t][0-9]{2}:[0-9]{2}(:[0-9]{2}([.][0-9]{1,6})?)?"
-        layouts = {"timestamp": f"({clock})?", "timestamptz": f"{clock}(z|[-+][0-9:]{{2,5}})"}
+        zoned = "timestamp" if local_clock else "timestamptz"  # A timestamp drops an offset.
+        layouts = [("timestamp", f"({clock})?"), (zoned, f"{clock}(z|[-+][0-9:]{{2,5}})")]
         cases = (
             f"WHEN {text} ~ '^{_DATE}{rest}$' THEN extract(epoch FROM CAST({text} AS {kind}))"
-            for kind, rest in layouts.items()
+            for kind, rest in layouts
         )
         return f"CAST(CASE {' '.join(cases)} END * 1000000 AS float8)"
 

@@ -5,7 +5,7 @@ An expression gives each row a number, or one number for each output.
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, TypeAlias
 
@@ -17,7 +17,7 @@ from core.tables.columns import TEXT_TYPES, Column, ColumnType
 Constant: TypeAlias = float | Floats
 Operand: TypeAlias = "Expression | Constant"
 Key: TypeAlias = str | float | None
-"""A folded text, a number, or None for a missing value among numbers."""
+"""A text, folded unless its cell is exact; a number; or None for a missing number."""
 
 NO_ANSWER = math.nan
 """For a row that cannot be scored exactly. It spreads through all that is computed from it."""
@@ -103,6 +103,12 @@ class Cell(Expression):
     column: Column
     levels: Collection[str]
     """The keys of those that training saw."""
+    is_exact: bool = False
+    """Whether a text is only trimmed, and so keeps its case."""
+
+    @cached_property
+    def exact(self) -> "Cell":
+        return replace(self, is_exact=True)
 
     @property
     def type(self) -> ColumnType:

@@ -171,7 +171,7 @@ class _Graph:
     def _place_of_text(self, cell: Cell, keys: list[str]) -> str:
         """Where it stands among the keys, or -1. One match finds each binary digit of that."""
         try:
-            spelled = [*map(patterns.pattern_of, keys)]
+            spelled = [*map(patterns.exact_pattern if cell.is_exact else patterns.pattern_of, keys)]
         except OverflowError:
             raise not_exportable(cell.column.name, "has a level too long for ONNX") from None
         place = self.constant(-1)

@@ -19,6 +19,10 @@ def with_outer_spaces(pattern: str) -> str:
     return f"{spaces}*(?:{pattern}){spaces}*"
 
 
+def exact_pattern(text: str) -> str:
+    return _bounded("".join(map(_one_of, text)))
+
+
 def pattern_of(folded: str) -> str:
     """Raises OverflowError if it would be too long."""
     crossed = {cut for start, end in _pieces(folded) for cut in range(start + 1, end)}

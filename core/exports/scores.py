@@ -1,5 +1,6 @@
 """A predictor's scores as one expression of its inputs, preprocessing included."""
 
+import math
 import operator
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -30,7 +31,7 @@ from core.tables.cells.words import ANSWERS, MISSING_WORDS
 from core.tables.columns import Value
 from core.tables.values import as_text, leading_quantity, level_key, value_reader
 from core.terms.effects import Axis, Bag, Curve, Effect, Lookup, Polynomial, Surface
-from core.terms.parts import MISSING, PAIR, Part
+from core.terms.parts import MISSING, PAIR, Cased, Part
 from core.terms.target import Target
 from core.terms.typed import EPOCH
 
@@ -124,6 +125,8 @@ def _number_on(axis: Axis, cell: Cell) -> Expression:
     if axis.part.view == "quantity":
         return _quantity(axis, cell)
     x = cell if cell.type == "number" else cell / (_DAY if cell.type == "date" else _HOUR)
+    if axis.floor > -math.inf:
+        x = -Call("Min", [-x, -axis.floor])
     return Switch(cell, dict.fromkeys(_missing_keys(cell), axis.fill), axis.link.apply(x, SYMBOLS))
 
 
@@ -138,7 +141,7 @@ def _quantity(axis: Axis, cell: Cell) -> Expression:
     def quantity(label: str) -> float:
         return axis.fill if (found := leading_quantity(label)) is None else found
 
-    known = (*cell.levels, *_WORDS_FOR_ZERO)
+    known = (*map(level_key, cell.levels), *_WORDS_FOR_ZERO)
     return _by_label(cell, known, quantity, count + Match(cell, ones, axis.fill))
 
 
@@ -151,15 +154,21 @@ def _by_level(lookup: Lookup, cells: dict[str, Cell]) -> Expression:
 
     if part.paired_with is not None:
         pairs = {tuple(key.split(PAIR)): weights[slot] for key, slot in slots.by_key.items()}
-        return _by_pair(cell, cells[part.paired_with], pairs, unseen)
+        margins = [_by_level(margin, cells) for margin in lookup.margins]
+        otherwise = Call("Sum", margins) if margins else unseen
+        return _by_pair(cell, cells[part.paired_with], pairs, otherwise, slots.cased)
     if part.view == "level":
-        return _by_label(cell, slots.by_key, weight, unseen)
+        return _by_label(cell, slots.by_key, weight, unseen, *slots.cased)
     known = cell * 0.0 + weight("present") if part.view == "gap" else _calendar(part, cell, weight)
     return Switch(cell, dict.fromkeys(_missing_keys(cell), weight(MISSING)), known)
 
 
 def _by_label(
-    cell: Cell, labels: Collection[str], result: Callable[[str], Constant], unseen: Operand
+    cell: Cell,
+    labels: Collection[str],
+    result: Callable[[str], Constant],
+    unseen: Operand,
+    cased: Collection[str] = (),
 ) -> Expression:
     """`result` of the cell's level, if that is a missing value or one of `labels`."""
     column = cell.column
@@ -171,7 +180,11 @@ def _by_label(
         unseen = NO_ANSWER
     elif cell.is_text:
         missing_words = dict.fromkeys(map(level_key, (MISSING, *column.gap_words)), MISSING)
-        spelled = {label: label for label in labels} | missing_words
+        spelled = {
+            label: label for label in labels if level_key(label) not in cased
+        } | missing_words
+        if exact := [label for label in labels if level_key(label) in cased]:
+            unseen = Switch(cell.exact, {label: result(label) for label in exact}, unseen)
     else:
         cases = {_number(cell, label): result(label) for label in labels}
         # Times zero, so that a cell which cannot be read still has no answer.
@@ -184,7 +197,7 @@ def _by_label(
 
 
 def _by_pair(
-    left: Cell, right: Cell, pairs: dict[tuple[str, ...], Constant], unseen: Constant
+    left: Cell, right: Cell, pairs: dict[tuple[str, ...], Constant], unseen: Operand, cased: Cased
 ) -> Expression:
     """Numbers the levels of each side, and looks up the two numbers as one."""
     if any(len(pair) != 2 for pair in pairs):
@@ -193,7 +206,10 @@ def _by_pair(
     def numbered(cell: Cell, side: int) -> tuple[Expression, dict[str, float]]:
         labels = sorted({pair[side] for pair in pairs})
         places = {label: float(place) for place, label in enumerate(labels, start=1)}
-        return _by_label(cell, labels, lambda label: places.get(label, 0.0), 0.0), places
+        number = _by_label(
+            cell, labels, lambda label: places.get(label, 0.0), 0.0, *cased[side:][:1]
+        )
+        return number, places
 
     (first, rows), (second, columns) = numbered(left, 0), numbered(right, 1)
     width = len(columns) + 1.0

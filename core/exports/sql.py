@@ -154,7 +154,7 @@ class _Writer:
     def write(self, operand: Any, output: int) -> str:
         match operand:
             case Cell():
-                return self.aliases[operand]
+                return self.aliases.setdefault(operand, f"x{len(self.aliases) + 1}")
             case Step():
                 return self.step(operand, output)
             case Call("ReduceMax" | "ReduceSum" as function, [summed]):

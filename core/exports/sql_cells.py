@@ -24,6 +24,8 @@ def read_cell(cell: Cell, keys: Collection[str], dialect: Dialect) -> str:
     if any("\0" in text for text in (*keys, *cell.column.gap_words)):
         raise not_exportable(name, "has a level with a NUL character, which SQL text cannot hold")
     raw = f"input.{dialect.name(name)}"
+    if cell.is_exact:
+        return dialect.trimmed(raw)
     if cell.is_text:
         return _folded(dialect.lowered(raw), replacements(keys), dialect)
     is_missing = f"{dialect.lowered(raw)} IN ({', '.join(map(dialect.text, missing_words(cell)))})"
@@ -69,7 +71,7 @@ def _moment(cell: Cell, raw: str, dialect: Dialect) -> str:
         iso = "t"
     written = f"(SELECT {dialect.calendar_text(raw)} AS t {dialect.fence}) AS written"
     rewritten = f"(SELECT {iso} AS t FROM {written} {dialect.fence}) AS iso"
-    return f"(SELECT {dialect.microseconds('t')} FROM {rewritten})"
+    return f"(SELECT {dialect.microseconds('t', cell.column.local_clock)} FROM {rewritten})"
 
 
 def _reorderings(order: DateOrder, dialect: Dialect) -> Iterator[str]:

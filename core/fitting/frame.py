@@ -13,6 +13,7 @@ from core.fitting.data import Batch, TrainingData
 from core.terms import census
 from core.terms.learning import learn_plan
 from core.terms.plan import Plan
+from core.terms.spellings import Rivals
 
 _SAMPLE_FOR_KNOTS = 200_000
 
@@ -40,7 +41,11 @@ class ModelFrame:
         if data.settings.weights is not None:
             lightest = float(batches.reduce(lambda batch: batch.weight.min(initial=np.inf), min))
             are_counts = not batches.reduce(lambda batch: np.count_nonzero(batch.weight % 1))
-        plan, notices = learn_plan(data.features, data.exposure, counts, data.settings, lightest)
+        rivals = Rivals.of(data.features, counts, data.settings, len(data.target.classes))
+        sums = batches.reduce(lambda b: rivals.sums(b.cells, b.y, None)) if rivals.open else None
+        plan, notices = learn_plan(
+            data.features, data.exposure, counts, data.settings, lightest, rivals.cased(sums)
+        )
         class_weights = None
         if data.settings.class_weight:
             totals = class_totals(batches, len(data.target.classes))

@@ -2,21 +2,25 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from itertools import count
+from operator import itemgetter
 from types import NoneType
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple, TypeAlias, TypedDict
 
 import numpy as np
 import polars as pl
 
 from core.base import Bools, Ints, Memo
+from core.tables.cells.numbers import has_percent_sign
 from core.tables.columns import Value
 from core.tables.values import as_text, read_series, value_reader
-from core.terms.effects import Lookup
-from core.terms.parts import MISSING, Cells, Part, key_of
+from core.terms.effects import Axis, Lookup
+from core.terms.parts import CALENDAR_LEVELS, MISSING, PAIR, Cells, Part
 from core.terms.plan import Input
 from core.terms.typed import Coded, Typed, as_number, factorise, missing_in, values_in
+
+Raw: TypeAlias = list[Any] | pl.Series
 
 _FAR = 0.5  # A number is out of range this many training ranges beyond either end.
 
@@ -29,25 +33,33 @@ class RowWarning(TypedDict):
 
 class Field:
     def __init__(
-        self, given: Input, floor: float, levels: Lookup | None, is_exposure: bool
+        self, given: Input, axes: Sequence[Axis], lookups: Sequence[Lookup], is_exposure: bool
     ) -> None:
-        """`floor` is what its numbers must be above, for their logarithm."""
+        """`lookups` are those of its effects that know all the levels of a part."""
         self.column, self.name, self.had_missing = (
             given.column,
             given.column.name,
             given.had_missing,
         )
-        self.floor, self.levels, self.is_exposure = floor, levels, is_exposure
+        self.is_exposure = is_exposure
+        logged = (axis.link.floor for axis in axes if axis.floor == -math.inf)
+        self.floor = max(logged, default=-math.inf)
+        """What its numbers must be above, for their logarithm."""
+        self.levels = next((one for one in lookups if one.part.view == "level"), None)
+        self._lookups = [self.levels] if self.levels else [*filter(_lacks_some, lookups)]
         self.number = Part(column=self.name, view="number") if given.extent else None
         # An exposure of any size multiplies the rate, so none is out of range.
         low, high = given.extent if given.extent and not is_exposure else (-math.inf, math.inf)
         self.low, self.high = low - _FAR * (high - low), high + _FAR * (high - low)
-        self.known_levels: Collection[str] = levels.slots.by_key if levels else ()
+        self.low = max([self.low, *(axis.floor for axis in axes)])
+        self._extent, self._is_percent = (low, high), given.column.percent and bool(given.extent)
+        self.known_levels: Collection[str] = self.levels.slots.by_key if self.levels else ()
         self._read = value_reader(column := given.column)
         self._is_bare = column.type == "number" and not (column.gap_words or column.stored_as)
-        self.usual = (
-            (max(self.low, floor, -1e300), min(self.high, 1e300)) if self._is_bare else (0.0, 0.0)
-        )
+        least = max(math.nextafter(self.low, -math.inf), self.floor, -1e300)
+        if self._is_percent:
+            least = max(least, self.high / 100, 0.0)
+        self.usual = (least, min(self.high, 1e300)) if self._is_bare else (0.0, 0.0)
         """A number between these is what `read` would make of it, and earns no warning."""
         self.texts = Memo(self.read)
         """`read`, for texts, which recur. Not for others: Python takes true, 1 and 1.0 for one."""
@@ -66,10 +78,23 @@ class Field:
                     "it is the exposure" if self.is_exposure else "the model takes its logarithm"
                 )
                 raise ValueError(f"{reason}, so it must be above {self.floor:g}")
-            return value, None if self.low <= number <= self.high else "out_of_range"
-        if self.levels and key_of(as_text(value)) not in self.known_levels:
-            return value, "unseen_level"
-        return value, None
+            if self._is_percent and self._may_be_fraction(number) and _has_no_sign(raw):
+                return value, "ambiguous_percent"
+            if not self.low <= number <= self.high:
+                return value, "out_of_range"
+        return value, "unseen_level" if self._lookups and self._unseen_in(value) else None
+
+    def _may_be_fraction(self, x: Any) -> Any:
+        """Whether a hundred times it would fit, as where a program wrote 20% as 0.2."""
+        low, high = self._extent
+        is_odd = (abs(x) < 1) | (x < low) | (x > high)
+        return is_odd & (x != 0) & (self.low / 100 <= x) & (x <= self.high / 100)
+
+    def _unseen_in(self, value: Value) -> Part | None:
+        for lookup in self._lookups:
+            if lookup.slots.lacks(lookup.part.of_value(value)):
+                return lookup.part
+        return None
 
     def read_cells(self, cells: list[Any]) -> Typed:
         """Of records. Raises ValueError, TypeError or OverflowError if any is wrong or an array."""
@@ -90,36 +115,84 @@ class Field:
         typed, unreadable = read_series(self.column, spellings)
         return Coded(typed.to_list(), places), unreadable.to_numpy()[places]
 
-    def oddities(self, typed: Typed, cells: Cells) -> Iterator[tuple[str, Bools]]:
+    def oddities(self, raw: Raw, typed: Typed, cells: Cells) -> Iterator[tuple[str, Bools]]:
         """`read` for a column: the rows that earn each warning, or that are "invalid"."""
+        warned: Bools | np.bool_ = np.False_
         if not self.had_missing:
             yield "invalid" if self.is_exposure else "missing_value", missing_in(typed)
         if self.number:
             numbers = cells.parts[self.number]
             if self.floor > -math.inf:
                 yield "invalid", numbers <= self.floor
-            yield "out_of_range", (numbers < self.low) | (numbers > self.high)
-        elif self.levels:
-            (codes, labels), known = cells.parts[self.levels.part], self.known_levels
-            is_new = [label != MISSING and key_of(label) not in known for label in labels]
+            far = (numbers < self.low) | (numbers > self.high)
+            if self._is_percent:
+                warned = _without_signs(raw, self._may_be_fraction(numbers))
+                yield "ambiguous_percent", warned
+            yield "out_of_range", far & ~warned
+            warned = warned | far
+        unseen: Bools | np.bool_ = np.False_
+        for lookup in self._lookups:
+            codes, labels = cells.parts[lookup.part]
+            is_new = [label != MISSING and lookup.slots.lacks(label) for label in labels]
             if any(is_new):
-                yield "unseen_level", np.array(is_new)[codes]
+                unseen = unseen | np.array(is_new)[codes]
+        if unseen.any():
+            yield "unseen_level", np.asarray(unseen & ~warned)
 
     def warning(self, code: str, value: Value) -> RowWarning:
         if code == "missing_value":
             message = f"'{self.name}' is empty, which it never was in training."
-        elif code == "unseen_level":
-            message = f"'{self.name}' was never '{as_text(value)[:80]}' in training."
+        elif code == "unseen_level" and (part := self._unseen_in(value)):
+            message = f"'{part.name}' was never '{part.of_value(value)[:80]}' in training."
+        elif code == "ambiguous_percent" and isinstance(value, float):
+            small, large = f"{value:.12g}%", f"{100 * value:.12g}%"
+            message = (
+                f"'{self.name}' is {value:.12g}, which was taken as {small} but may mean {large}. "
+                f'Send "{small}" or "{large}".'
+            )
         else:
             message = f"'{self.name}' is {as_text(value)}, far outside its range in training."
         return {"code": code, "column": self.name, "message": message}
+
+
+class Pairing:
+    """Two categories that interact. Each level may be known, and the two together new."""
+
+    def __init__(self, pairs: Lookup, sides: Sequence[Lookup]) -> None:
+        self.part, self._pairs, self._sides = pairs.part, pairs, sides
+        self.name = self.part.column
+        self.values = itemgetter(*self.part.columns)
+        self.is_new = Memo(lambda values: self._is_new(self.part.of_value(values)))
+        """By what `values` takes from a row."""
+
+    @property
+    def lacks_some(self) -> bool:
+        possible = math.prod(len(side.slots.by_key) for side in self._sides)
+        return len(self._pairs.slots.by_key) < possible
+
+    def oddities(self, cells: Cells) -> Iterator["Oddity"]:
+        codes, labels = cells.parts[self.part]
+        if any(is_new := [*map(self._is_new, labels)]):
+            rows = np.flatnonzero(np.array(is_new)[codes])
+            yield Oddity("unseen_level", self, rows, Coded(labels, codes))
+
+    def warning(self, code: str, pair: Value) -> RowWarning:
+        first, second = (f"'{half[:80]}'" if half else "empty" for half in str(pair).split(PAIR, 1))
+        left, right = self.part.columns
+        message = f"'{left}' was never {first} while '{right}' was {second} in training."
+        return {"code": code, "column": left, "message": message}
+
+    def _is_new(self, pair: str) -> bool:
+        """A level that is new by itself has a warning of its own."""
+        halves = zip(self._sides, pair.split(PAIR, 1), strict=True)
+        return self._pairs.slots.lacks(pair) and not any(s.slots.lacks(half) for s, half in halves)
 
 
 class Oddity(NamedTuple):
     """The rows that earn one warning in one column."""
 
     code: str
-    field: Field
+    field: Field | Pairing
     rows: Ints
     typed: Typed
 
@@ -128,6 +201,22 @@ class Oddity(NamedTuple):
         rows = self.rows[slice(*self.rows.searchsorted([start, stop]).tolist())]
         for row, value in zip(rows.tolist(), values_in(self.typed, rows), strict=True):
             yield row, self.field.warning(self.code, value)
+
+
+def _lacks_some(lookup: Lookup) -> bool:
+    return len(lookup.slots.by_key.keys() - {MISSING}) < CALENDAR_LEVELS.get(lookup.part.view, 0)
+
+
+def _has_no_sign(raw: object) -> bool:
+    return not (isinstance(raw, str) and has_percent_sign(raw))
+
+
+def _without_signs(raw: Raw, among: Bools) -> Bools:
+    if isinstance(raw, list) or not raw.dtype.is_numeric():
+        rows = np.flatnonzero(among)
+        cells = map(raw.__getitem__, rows.tolist()) if isinstance(raw, list) else raw.gather(rows)
+        among[rows] = [*map(_has_no_sign, cells)]
+    return among
 
 
 def _factorised(cells: list[Any]) -> tuple[list[Any], Ints]:

@@ -1,8 +1,7 @@
 """Reads the records and frames that are sent to a model, and says what is wrong or odd in them."""
 
-import math
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
@@ -10,11 +9,11 @@ import numpy as np
 import polars as pl
 
 from core.errors import Fault, InputError, did_you_mean
-from core.scoring.fields import Field, Oddity, RowWarning
+from core.scoring.fields import Field, Oddity, Pairing, Raw, RowWarning
 from core.scoring.formula import Formula
 from core.tables.columns import Value
 from core.tables.values import level_key
-from core.terms.effects import Curve, Lookup, Polynomial, simple_effects
+from core.terms.effects import Axis, Curve, Lookup, Polynomial, simple_effects
 from core.terms.parts import Cells
 from core.terms.plan import Plan
 from core.terms.typed import Typed
@@ -34,19 +33,22 @@ class Reading(NamedTuple):
 
 class Inputs:
     def __init__(self, plan: Plan, formula: Formula) -> None:
-        floors, levels = defaultdict[str, float](lambda: -math.inf), dict[str, Lookup]()
+        axes, lookups = defaultdict[str, list[Axis]](list), defaultdict[str, list[Lookup]](list)
+        pairs: list[Lookup] = []
         for effect in simple_effects(formula.effects):
             name = effect.parts[0].column
             if isinstance(effect, Curve | Polynomial):
-                floors[name] = max(floors[name], effect.axis.link.floor)
-            elif isinstance(effect, Lookup) and effect.is_own:
-                levels.setdefault(name, effect)
+                axes[name].append(effect.axis)
+            elif isinstance(effect, Lookup) and effect.is_exhaustive:
+                (lookups[name] if effect.part.paired_with is None else pairs).append(effect)
         exposure = plan.exposure and plan.exposure.column
         self.fields = {
-            name: Field(given, floors[name], levels.get(name), is_exposure=name == exposure)
+            name: Field(given, axes[name], lookups[name], is_exposure=name == exposure)
             for given in plan.inputs
             for name in [given.column.name]
         }
+        pairings = (Pairing(one, [lookups[name][0] for name in one.part.columns]) for one in pairs)
+        self._pairings = [pairing for pairing in pairings if pairing.lacks_some]
         self._usual = [(name, field, *field.usual) for name, field in self.fields.items()]
         self._parts = {*plan.parts, *(f.number for f in self.fields.values() if f.number)}
 
@@ -72,6 +74,13 @@ class Inputs:
                 faults.append(Fault(row, name, field.warning(code, values[name])["message"]))
             elif code:
                 warnings.append(field.warning(code, values[name]))
+        for pairing in self._pairings:
+            if len(values) == len(self.fields) and pairing.is_new[both := pairing.values(values)]:
+                warning = pairing.warning("unseen_level", pairing.part.of_value(both))
+                if strict:
+                    faults.append(Fault(row, warning["column"], warning["message"]))
+                else:
+                    warnings.append(warning)
         return values, warnings, faults
 
     def read_records(self, records: Sequence[Any], strict: bool) -> Reading | None:
@@ -79,21 +88,20 @@ class Inputs:
         if {*map(type, records)} != {dict}:
             return None
         try:
-            typed = {
-                name: field.read_cells([*map(itemgetter(name), records)])
-                for name, field in self.fields.items()
-            }
+            raw = {name: [*map(itemgetter(name), records)] for name in self.fields}
+            typed = {name: field.read_cells(raw[name]) for name, field in self.fields.items()}
         except (KeyError, ValueError, TypeError, OverflowError):
             return None
-        reading = self._reading(typed, len(records))
+        reading = self._reading(raw, typed, len(records))
         return None if any(strict or one.code == "invalid" for one in reading.oddities) else reading
 
     def read_frame(self, frame: pl.DataFrame, first_row: int, strict: bool) -> Reading:
-        raw, typed, wrong = frame.to_dict(), {}, np.zeros(len(frame), dtype=bool)
+        columns, typed, wrong = frame.to_dict(), {}, np.zeros(len(frame), dtype=bool)
+        raw = {name: self.series_for(name, columns) for name in self.fields}
         for name, field in self.fields.items():
-            typed[name], unreadable = field.read_series(self.series_for(name, raw))
+            typed[name], unreadable = field.read_series(raw[name])
             wrong |= unreadable
-        reading = self._reading(typed, len(frame))
+        reading = self._reading(raw, typed, len(frame))
         for oddity in reading.oddities:
             wrong[oddity.rows] |= strict or oddity.code == "invalid"
         faults = []
@@ -103,14 +111,15 @@ class Inputs:
             raise refusal(faults)
         return reading
 
-    def _reading(self, typed: dict[str, Typed], rows: int) -> Reading:
+    def _reading(self, raw: Mapping[str, Raw], typed: dict[str, Typed], rows: int) -> Reading:
         cells = Cells.of(typed, self._parts, rows)
         oddities = [
             Oddity(code, field, np.flatnonzero(marked), typed[name])
             for name, field in self.fields.items()
-            for code, marked in field.oddities(typed[name], cells)
+            for code, marked in field.oddities(raw[name], typed[name], cells)
             if marked.any()
         ]
+        oddities += [oddity for pairing in self._pairings for oddity in pairing.oddities(cells)]
         return Reading(cells, oddities)
 
     def series_for(self, name: str, columns: dict[str, pl.Series]) -> pl.Series:

@@ -1,5 +1,6 @@
 """All that is needed to predict, as plain data."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import starmap
 from typing import Annotated, Literal, Self
@@ -9,6 +10,8 @@ from pydantic import Field, model_validator
 
 from core.base import Array, Floats, FrozenModel, Ints
 from core.scoring.formula import Formula
+from core.tables.columns import Column
+from core.tables.values import level_key
 from core.terms.effects import Effect, Polynomial
 from core.terms.plan import Plan
 from core.terms.target import Target
@@ -78,6 +81,18 @@ class Predictor(FrozenModel):
 
     def formula(self) -> Formula:
         return self.parameters.formula(self.plan)
+
+    def for_dataset(self, columns: Iterable[Column]) -> Self:
+        """For rows that are typed already: a 0.2 that was written 0.2% leaves no doubt."""
+        signed = {level_key(column.name) for column in columns if column.percent}
+        inputs = tuple(
+            given.model_copy(update={"column": given.column.model_copy(update={"percent": False})})
+            if level_key(given.column.name) in signed
+            else given
+            for given in self.plan.inputs
+        )
+        plan = Plan(inputs=inputs, terms=self.plan.terms, exposure=self.plan.exposure)
+        return self.model_copy(update={"plan": plan})
 
     def chosen_classes(self, probabilities: Floats) -> Ints:
         if probabilities.shape[1] == 2:

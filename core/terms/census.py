@@ -10,7 +10,7 @@ import numpy as np
 from core.base import Bools, Floats
 from core.families.links import transformed
 from core.settings import ColumnSettings
-from core.terms.parts import Bags, Cells, Keys, Part, key_of
+from core.terms.parts import Bags, Cased, Cells, Keys, Part, key_of
 
 Census: TypeAlias = dict[Part, Any]
 
@@ -82,12 +82,12 @@ def merge(total: Census, more: Census) -> Census:
     return total
 
 
-def by_level(spellings: Counter[str]) -> dict[str, float]:
+def by_level(spellings: Counter[str], cased: Cased) -> dict[str, float]:
     """The weight of each level, under its commonest spelling."""
     names: dict[str, str] = {}
     levels: dict[str, float] = {}
     for spelling in sorted(spellings, key=lambda spelling: (-spellings[spelling], spelling)):
-        name = names.setdefault(key_of(spelling), spelling)
+        name = names.setdefault(key_of(spelling, cased), spelling)
         levels[name] = levels.get(name, 0.0) + spellings[spelling]
     return levels
 

@@ -4,9 +4,10 @@ Each effect is evaluated for one row, in plain Python, and for a column of rows,
 row, a score is a float or an array with an entry for each output; for a column, (rows, outputs).
 """
 
+import math
 import operator
 from bisect import bisect
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -15,7 +16,7 @@ import numpy as np
 from core.base import Floats, Memo
 from core.families.links import FLOATS, TRANSFORMS, Transform, transformed
 from core.tables.columns import Value
-from core.terms.parts import Cells, Part, Slots, Values
+from core.terms.parts import PAIR, Cells, Part, Slots, Values
 
 Score: TypeAlias = Any
 
@@ -25,10 +26,13 @@ def as_scores(table: Floats) -> list[Score]:
 
 
 class Axis:
-    """A number as a term sees it: perhaps logged, and `fill` where it is missing."""
+    """A number as a term sees it: at least `floor`, perhaps logged, and `fill` if missing."""
 
-    def __init__(self, part: Part, transform: Transform | None, fill: float) -> None:
+    def __init__(
+        self, part: Part, transform: Transform | None, fill: float, floor: float | None = None
+    ) -> None:
         self.part, self.transform, self.fill = part, transform, fill
+        self.floor = -math.inf if floor is None else floor
         self.link, self.name = TRANSFORMS[transform], part.column
         self._of_value = Memo(self._of)
 
@@ -39,16 +43,19 @@ class Axis:
 
     def of_value(self, value: Value) -> Any:
         """A float that has no transform stands for itself, and needs no call."""
-        return self.link.apply(value, FLOATS) if type(value) is float else self._of_value[value]
+        if type(value) is not float:
+            return self._of_value[value]
+        return self.link.apply(value if value > self.floor else self.floor, FLOATS)
 
     def column(self, cells: Cells) -> Floats:
-        x = transformed(cells.parts[self.part], self.transform)
+        x = cells.parts[self.part]
+        x = transformed(np.maximum(x, self.floor) if self.floor > -math.inf else x, self.transform)
         missing = np.isnan(x)
         return np.where(missing, self.fill, x) if missing.any() else x
 
     def _of(self, value: Value) -> float:
         number = self.part.of_value(value)
-        return self.fill if number is None else float(self.link.apply(number, FLOATS))
+        return self.fill if number is None else float(self.of_value(float(number)))
 
 
 class Curve:
@@ -119,19 +126,39 @@ class Polynomial:
 class Lookup:
     """A row of `table` for each level's slot. The last is for any level that has no slot."""
 
-    def __init__(self, part: Part, slots: Slots, table: Floats, is_own: bool) -> None:
+    def __init__(
+        self,
+        part: Part,
+        slots: Slots,
+        table: Floats,
+        is_exhaustive: bool = False,
+        margins: Sequence["Lookup"] = (),
+    ) -> None:
         self.part, self.slots, self.table = part, slots, table
-        self.is_own = is_own
-        """Whether these are all of a category's levels, so that any other is news."""
+        self.is_exhaustive = is_exhaustive
+        """Whether these are all the levels that training saw, so that any other is news."""
+        self.margins = margins
+        """For a pair of levels that has no slot: what each of the two adds."""
         self.parts, self._key = (part,), operator.itemgetter(*part.columns)
-        of_label = Memo(lambda label: as_scores(table[[slots.of(label)]])[0])
+        of_label = Memo(lambda label: as_scores(self._of_labels([label]))[0])
         self._of_value = Memo(lambda value: of_label[part.of_value(value)])
 
     def row(self, values: Values) -> Score:
         return self._of_value[self._key(values)]
 
     def column(self, cells: Cells) -> Floats:
-        return self.table.take(self.slots.of_column(cells.parts[self.part]), axis=0)
+        keys = cells.parts[self.part]
+        if self.margins:
+            return np.asarray(self._of_labels(keys.labels)[keys.codes])
+        return self.table.take(self.slots.of_column(keys), axis=0)
+
+    def _of_labels(self, labels: Sequence[str]) -> Floats:
+        slots = [*map(self.slots.of, labels)]
+        scores: Floats = self.table[slots]
+        for side, margin in enumerate(self.margins):
+            new = [place for place, slot in enumerate(slots) if slot == self.slots.unseen]
+            scores[new] += margin._of_labels([labels[place].split(PAIR, 1)[side] for place in new])
+        return scores
 
 
 class Bag:

@@ -26,10 +26,15 @@ class Levels(Term):
     """Each label's share of the training rows."""
     references: tuple[str, ...] = ()
     """Known levels that have no regressor."""
+    reference_shares: tuple[float, ...] = ()
     pooled: tuple[str, ...] = ()
     """Rare levels, which share the last regressor."""
-    otherwise: Literal["average", "nothing"] = "average"
-    """The effect of any other level."""
+    cased: tuple[tuple[str, ...], ...] = ()
+    """For each column of the part, the keys whose levels match only as they are spelt."""
+    otherwise: Literal["average", "additive", "nothing"] = "average"
+    """The effect of any other level. "additive", for a pair, is what its two levels add apart."""
+    exhaustive: bool = False
+    """Whether any other level is warned of."""
     only_recurring: bool = False
     """Whether these are just the exact values that recur, of a date or a list."""
 
@@ -37,6 +42,11 @@ class Levels(Term):
     def _one_share_each(self) -> Self:
         if len(self.shares) != len(self.labels) or (self.pooled and not self.labels):
             raise ValueError("there must be one share for each label, and a label for those pooled")
+        if len(self.cased) not in (0, len(self.part.columns)):
+            raise ValueError("'cased' must have an entry for each column")
+        is_weighed = len(self.reference_shares) == len(self.references) and not self.pooled
+        if self.otherwise == "additive" and not (is_weighed and self.part.paired_with is not None):
+            raise ValueError("only pairs that each have a share can be additive")
         return self
 
     @property
@@ -60,12 +70,13 @@ class Levels(Term):
 
     @cached_property
     def slots(self) -> Slots:
+        cased = tuple(map(frozenset, self.cased))
         by_key = (
-            {key_of(label): slot for slot, label in enumerate(self._named)}
-            | dict.fromkeys(map(key_of, self.pooled), self.width - 1)
-            | dict.fromkeys(map(key_of, self.references), self.width)
+            {key_of(label, cased): slot for slot, label in enumerate(self._named)}
+            | {key_of(label, cased): self.width - 1 for label in self.pooled}
+            | {key_of(label, cased): self.width for label in self.references}
         )
-        return Slots(by_key, unseen=self.width + 1)
+        return Slots(by_key, self.width + 1, cased)
 
     def encode(self, cells: Cells) -> Entries:
         return Entries(self.slots.of_column(cells.parts[self.part]))
@@ -73,8 +84,28 @@ class Levels(Term):
     def effect(self, coefficients: Floats) -> Lookup:
         nothing = np.zeros(coefficients.shape[1])
         unseen = np.dot(self.shares, coefficients) if self.otherwise == "average" else nothing
-        is_own = self.part.view == "level" and self.is_main_effect
-        return Lookup(self.part, self.slots, np.vstack([coefficients, nothing, unseen]), is_own)
+        table = np.vstack([coefficients, nothing, unseen])
+        margins = self._margins(table) if self.otherwise == "additive" else []
+        return Lookup(self.part, self.slots, table, self.exhaustive, margins)
+
+    def _margins(self, table: Floats) -> list[Lookup]:
+        """Two effects whose sum best fits the known pairs, whichever the references are."""
+        pairs, cased = (*self.labels, *self.references), self.slots.cased
+        halves = zip(*(key_of(pair, cased).split(PAIR, 1) for pair in pairs), strict=True)
+        sides = [np.unique(np.array(side, object), return_inverse=True) for side in halves]
+        shares = np.array([*self.shares, *self.reference_shares])
+        scores = table[[*map(self.slots.of, pairs)]]
+        effects = _additive_fit(sides[0][1], sides[1][1], shares, scores)
+        return [
+            Lookup(
+                Part(column=name, view="level"),
+                Slots({key: slot for slot, key in enumerate(keys)}, len(keys), cased[at : at + 1]),
+                np.vstack([effect, shares @ effect[codes] / shares.sum()]),
+            )
+            for at, (name, (keys, codes), effect) in enumerate(
+                zip(self.part.columns, sides, effects, strict=True)
+            )
+        ]
 
     @property
     def is_main_effect(self) -> bool:
@@ -143,3 +174,23 @@ class Slopes(Term):
         shift = -Fraction(self.number.origin)
         pairs = zip(self.regressors, self.levels.regressors, strict=True)
         return [{slope: Fraction(1), level: shift} for slope, level in pairs]
+
+
+def _additive_fit(
+    left: Ints, right: Ints, weights: Floats, scores: Floats
+) -> tuple[Floats, Floats]:
+    """The u and v for which u[left] + v[right] is nearest to the scores, by least squares."""
+    if left.max() < right.max():
+        return _additive_fit(right, left, weights, scores)[::-1]
+    crossed = np.zeros((left.max() + 1, right.max() + 1))
+    np.add.at(crossed, (left, right), weights)
+    by_left, by_right = (np.zeros((levels, scores.shape[1])) for levels in crossed.shape)
+    np.add.at(by_left, left, weights[:, None] * scores)
+    np.add.at(by_right, right, weights[:, None] * scores)
+    # u is a mean once v is known, which leaves equations for the side with fewer levels.
+    totals = crossed.sum(axis=1, keepdims=True)
+    within = crossed / totals
+    reduced = np.diag(crossed.sum(axis=0)) - crossed.T @ within
+    v = np.zeros_like(by_right)  # Its first row stays 0, since u can take up any constant.
+    v[1:] = np.linalg.lstsq(reduced[1:, 1:], (by_right - within.T @ by_left)[1:], rcond=1e-11)[0]
+    return by_left / totals - within @ v, v

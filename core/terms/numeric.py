@@ -21,6 +21,8 @@ class Numeric(Term):
     kind: Literal["numeric"] = "numeric"
     part: Part
     transform: Transform | None = None
+    floor: float | None = None
+    """A lower number is taken as this one, so that it has a logarithm."""
     fill: float
     origin: float = 0.0
     degree: int = Field(1, ge=1, le=20)
@@ -32,6 +34,8 @@ class Numeric(Term):
     def _one_curve(self) -> Self:
         if self.knots and (self.degree > 1 or list(self.knots) != sorted(self.knots)):
             raise ValueError("knots must rise, and cannot go with powers")
+        if self.floor is not None and not (self.transform and self.floor > self.axis.link.floor):
+            raise ValueError("a floor must be a number that has a logarithm, and go with one")
         return self
 
     @property
@@ -40,7 +44,7 @@ class Numeric(Term):
 
     @property
     def axis(self) -> Axis:
-        return Axis(self.part, self.transform, self.fill)
+        return Axis(self.part, self.transform, self.fill, self.floor)
 
     @property
     def width(self) -> int:

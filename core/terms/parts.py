@@ -21,6 +21,8 @@ Values: TypeAlias = Mapping[str, Value]
 View: TypeAlias = Literal[
     "number", "quantity", "count", "level", "gap", "month", "weekday", "hour", "words", "items"
 ]
+Cased: TypeAlias = tuple[frozenset[str], ...]
+"""For each column of a part, the keys whose levels match only as they are spelt; or empty."""
 
 MISSING = ""
 PAIR = "\x1f"  # Joins the keys of two columns.
@@ -42,6 +44,7 @@ _VIEWS: dict[View, Callable[[Any, str | None], Any]] = {
     "words": lambda text, _: WORD.findall(text.lower()),
     "items": lambda text, separator: sorted({*map(level_key, list_items(text, separator))}),
 }
+CALENDAR_LEVELS: dict[View, int] = {"month": 12, "weekday": 7, "hour": 24}
 NUMBER_VIEWS = ("number", "quantity", "count")
 TOKEN_VIEWS = ("words", "items")
 
@@ -66,8 +69,11 @@ class Bags(NamedTuple):
         return found[found >= 0], self.rows[found >= 0]
 
 
-def key_of(label: str) -> str:
+def key_of(label: str, cased: Cased = ()) -> str:
     """How labels match. Each half of a pair is its own key, since either may be missing."""
+    if cased:
+        halves = zip(label.split(PAIR, len(cased) - 1), cased, strict=False)
+        return PAIR.join(half if (key := key_of(half)) in keys else key for half, keys in halves)
     return PAIR.join(map(level_key, label.split(PAIR))) if PAIR in label else level_key(label)
 
 
@@ -76,9 +82,13 @@ class Slots(NamedTuple):
 
     by_key: dict[str, int]
     unseen: int
+    cased: Cased = ()
 
     def of(self, label: str) -> int:
-        return self.by_key.get(key_of(label), self.unseen)
+        return self.by_key.get(key_of(label, self.cased), self.unseen)
+
+    def lacks(self, label: str) -> bool:
+        return key_of(label, self.cased) not in self.by_key
 
     def of_column(self, keys: Keys) -> Ints:
         slots: Ints = np.array([*map(self.of, keys.labels)], dtype=np.int32).take(keys.codes)

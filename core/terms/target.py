@@ -1,6 +1,7 @@
 """The column to predict: its family, and its classes in order or its transform."""
 
 from collections import Counter
+from collections.abc import Collection
 from functools import cached_property
 from typing import Self
 
@@ -15,7 +16,8 @@ from core.settings import Label, Settings
 from core.tables.columns import Column
 from core.tables.values import as_text, level_key, to_json, value_reader
 from core.terms.census import by_level
-from core.terms.parts import MISSING, Keys, Part
+from core.terms.parts import MISSING, Keys, Part, Slots, key_of
+from core.terms.spellings import cased_classes, rival_spellings
 from core.terms.typed import numbers_in
 
 MOST_CLASSES = 500
@@ -40,7 +42,7 @@ class Target(FrozenModel):
         keys = _keys(column, series)
         spellings = Counter(dict(zip(keys.labels, np.bincount(keys.codes).tolist(), strict=False)))
         del spellings[MISSING]
-        rows = by_level(spellings)
+        rows = by_level(spellings, (cased_classes(spellings, settings.of(column.name).match_case),))
         _check_classes(column, rows, settings)
         labels = {name: _label(column, name) for name in rows}
         names = sorted(rows, key=lambda name: _sort_key(labels[name]))
@@ -84,9 +86,16 @@ class Target(FrozenModel):
         """Numbers in their own units, or each row's place among the classes; NaN if it has none."""
         if not self.classes:
             return numbers_in(series)
-        places = {level_key(name): float(place) for place, name in enumerate(self.names)}
-        keys = _keys(self.column, series)
-        return np.array([places.get(level_key(label), np.nan) for label in keys.labels])[keys.codes]
+        places = _slots(self.names).of_column(_keys(self.column, series))
+        return np.where(places < len(self.classes), places, np.nan)
+
+
+def _slots(names: Collection[str]) -> Slots:
+    """Classes that differ only in case match as they are spelt."""
+    cased = (frozenset(rival_spellings(names)),)
+    return Slots(
+        {key_of(name, cased): place for place, name in enumerate(names)}, len(names), cased
+    )
 
 
 def _keys(column: Column, series: pl.Series) -> Keys:
@@ -104,8 +113,8 @@ def _label(column: Column, name: str) -> Label:
     return name if label is None else label
 
 
-def _sort_key(label: Label) -> float | str:
-    return level_key(label) if isinstance(label, str) else label
+def _sort_key(label: Label) -> float | tuple[str, str]:
+    return (level_key(label), label) if isinstance(label, str) else label
 
 
 def _check_classes(column: Column, rows: dict[str, float], settings: Settings) -> None:
@@ -129,8 +138,8 @@ def _positive(column: Column, rows: dict[str, float], asked: Label | None) -> st
         usual = (by_key[word] for word in _POSITIVE_WORDS if word in by_key)
         return next(usual, min(reversed(rows), key=rows.__getitem__))
     try:
-        return by_key[level_key(as_text(value_reader(column)(asked)))]
-    except (KeyError, ValueError):
+        return [*rows][_slots(rows).of(as_text(value_reader(column)(asked)))]
+    except (IndexError, ValueError):
         first, second = rows
         detail = f"'positive' is '{asked}', but the classes are '{first}' and '{second}'."
         raise InputError("invalid_setting", detail, column.name) from None

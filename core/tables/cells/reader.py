@@ -45,10 +45,10 @@ def value_reader(column: Column) -> Reader:
     return _with_missing_words(column, read) if column.gap_words else read
 
 
-def readable(column: Column, text: str) -> Value:
-    """The value of a text, or None if it is a missing value or not of the column's type."""
+def readable(column: Column, raw: object) -> Value:
+    """The value of a cell, or None if it is a missing value or not of the column's type."""
     try:
-        return value_reader(column)(text)
+        return value_reader(column)(raw)
     except ValueError:
         return None
 

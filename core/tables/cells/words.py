@@ -10,12 +10,17 @@ from core.tables.cells.numbers import parse_number
 # What `str.strip` removes, for the column methods to remove the same.
 SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
 
-# Missing values among numbers, dates and the like. Among words they are words: NA is Namibia.
-MISSING_WORDS = frozenset(
+# What programs write for a missing value.
+MISSING_MARKS = frozenset(
     {"", "-", "--", "---", "–", "—", ".", "..", "...", "?", "\\n", "(blank)", "(null)"}
-    | {"na", "n/a", "n.a.", "n.a", "<na>", "nan", "-nan", "nat", "nil", "none", "null"}
-    | {"missing", "unknown", "undefined", "not available", "not applicable"}
+    | {"na", "n/a", "n.a.", "n.a", "<na>", "nan", "-nan", "null"}
     | {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+)
+# Missing values among numbers, dates and the like. Among words they are words: NA is Namibia.
+MISSING_WORDS = (
+    MISSING_MARKS
+    | {"nat", "nil", "none", "missing", "unknown", "undefined"}
+    | {"not available", "not applicable"}
 )
 BOOLEANS = {"true": True, "t": True, "false": False, "f": False}
 ANSWERS = BOOLEANS | {"yes": True, "y": True, "1": True, "no": False, "n": False, "0": False}

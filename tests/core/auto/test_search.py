@@ -63,7 +63,7 @@ def test_logs_are_scored_in_own_units_and_take_a_new_zero(random):
     size = random.lognormal(6, 1, ROWS)
     price = np.sqrt(size) * random.lognormal(0, 0.05, ROWS)
     model = auto({"size": size, "y": price})
-    logs = {"size": {"transform": "log1p"}, "y": {"transform": "log"}}
+    logs = {"size": {"transform": "log1p", "clip": True}, "y": {"transform": "log"}}
     assert as_request(model.summary.request)["columns"] == logs
     (winner,) = (entry for entry in model.summary.leaderboard if entry.winner)
     assert winner.score == pytest.approx(np.std(price - np.sqrt(size)), rel=0.1)

@@ -184,9 +184,8 @@ def test_other_spellings_of_dates_and_times(engine):
         "4 Mar 2024",
     ]
     rows = records({"day": days, "clock": ["18.00.00", "7:30", "07:30:01.5", "?", "1:00", "1 pm"]})
-    exact = 4 if engine == "onnx" else 5
-    assert_same_answers(engine, model, rows[:exact])
-    assert {one["value"] for one in exported_answers(engine, model, rows[exact:])} == {None}
+    assert_same_answers(engine, model, rows[:5])
+    assert {one["value"] for one in exported_answers(engine, model, rows[5:])} == {None}
 
 
 def test_a_date_crossed_with_a_category(engine):

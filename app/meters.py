@@ -15,7 +15,7 @@ from prometheus_client.registry import Collector
 
 _BUCKETS = (0.0001, 0.00025, 0.001, 0.0025, 0.01, 0.025, 0.1, 0.25, 1.0, 2.5, 10.0, 60.0)
 _METHODS = frozenset(method.value for method in HTTPMethod)
-_WARNING_CODES = ("unseen_level", "missing_value", "out_of_range")
+_WARNING_CODES = ("unseen_level", "missing_value", "out_of_range", "ambiguous_percent")
 
 
 class _Timings:

@@ -24,6 +24,7 @@ from core.scoring.predictor import Predictor
 from core.settings import BestFBeta, Resolved, Settings, Validation
 from core.tables.table import Table
 from core.tables.values import level_key
+from core.terms.requests import check_references
 
 # Passes give each core a chunk of its own, so BLAS must not spread each chunk over all of them.
 one_thread_each = ThreadpoolController().wrap(limits=1, user_api="blas")
@@ -33,6 +34,7 @@ one_thread_each = ThreadpoolController().wrap(limits=1, user_api="blas")
 def train(table: Table, asked: Settings, runner: Runner, live_positive: str | None = None) -> Model:
     """`live_positive` stays the positive class, if it is one of two and none is asked for."""
     runner.progress("reading", 0)
+    table = table.in_utc({name for name, column in asked.columns.items() if column.utc})
     request = plain_request(table, asked) if asked.type == "auto" else asked
     data = TrainingData.of(table, request.with_defaults(), runner.machines)
     keys = [*map(level_key, data.target.names)]
@@ -56,6 +58,7 @@ def train(table: Table, asked: Settings, runner: Runner, live_positive: str | No
 
     served, found = learn(data.usable, runner.between(0.1, fitted_at), share=1)
     settings = served.frame.data.settings
+    check_references(served.frame.plan, settings)
     predictor, findings = served.describe()
     results, fold_notices = validate(
         served.frame.data,

@@ -7,6 +7,8 @@ from core.settings import Label
 from core.tables.columns import ColumnType, Value
 from core.tables.values import to_json
 from core.terms.effects import Axis
+from core.terms.levels import Levels
+from core.terms.parts import CALENDAR_LEVELS
 from core.terms.plan import Input, Plan
 from core.terms.typed import EPOCH
 
@@ -28,22 +30,34 @@ def seen_in_training(plan: Plan) -> dict[str, Seen]:
         axes[plan.exposure.column] = plan.exposure.axis
     # Whole lists come after their items, and make better examples.
     examples = {term.columns[0]: found for term in plan.terms if (found := term.examples)}
+    calendars = [
+        term
+        for term in plan.terms
+        if isinstance(term, Levels) and term.exhaustive and term.part.view in CALENDAR_LEVELS
+    ]
     return {
-        name: _seen(given, axes.get(name), examples.get(name, []))
+        name: _seen(
+            given,
+            axes.get(name),
+            examples.get(name, []),
+            [term for term in calendars if term.part.column == name],
+        )
         for given in plan.inputs
         for name in [given.column.name]
     }
 
 
-def _seen(given: Input, axis: Axis | None, levels: list[str]) -> Seen:
+def _seen(given: Input, axis: Axis | None, levels: list[str], calendar: list[Levels]) -> Seen:
     if given.extent:
         low, high = given.extent
         typical = axis.typical if axis else low
         is_whole = high - low > 20 or low % 1 == high % 1 == 0
         rounded = round(typical) if is_whole else float(f"{typical:.3g}")
         numbers = (low, high, float(min(max(rounded, low), high)))
-        lowest, highest, example = (to_json(_value(n, given.column.type)) for n in numbers)
-        return Seen(levels=[], low=lowest, high=highest, example=example)
+        lowest, highest, example = (_value(n, given.column.type) for n in numbers)
+        if any(term.slots.lacks(term.part.of_value(example)) for term in calendar):
+            example = highest  # The mean falls in a month, on a day or at an hour that is new.
+        return Seen(levels=[], low=to_json(lowest), high=to_json(highest), example=to_json(example))
     return Seen(levels=levels[:_MOST_LEVELS], low=None, high=None, example=next(iter(levels), None))
 
 

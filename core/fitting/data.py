@@ -1,7 +1,7 @@
 """A table as training sees it: the usable rows, parsed once into parts, a target and weights."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple, Self
 
@@ -16,6 +16,7 @@ from core.families.links import TRANSFORMS
 from core.fitting.request import Roles, check_request
 from core.fitting.splits import Splitter
 from core.settings import ColumnSettings, Settings
+from core.tables.classes import as_classes
 from core.tables.columns import Column
 from core.tables.table import Table
 from core.tables.values import read_series
@@ -64,6 +65,8 @@ class TrainingData:
     @classmethod
     def of(cls, table: Table, settings: Settings, machines: Machines) -> Self:
         roles = check_request(settings, table.columns, table.rows)
+        if settings.classifies and settings.of(settings.target).missing != []:
+            roles = replace(roles, target=as_classes(roles.target, table))
         parts_of_table = Chunks[int](range(len(table.parts)), machines=machines)
         sort_by = _sort_columns(roles, table.rows)
         surveys = list(parts_of_table.map(partial(_survey, table, roles, settings, sort_by)))

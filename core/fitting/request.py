@@ -8,6 +8,7 @@ from core.errors import InputError, did_you_mean
 from core.settings import REGRESSORS, Settings
 from core.tables.columns import Column
 from core.tables.values import retyped
+from core.terms.requests import check_reading
 
 _MEASURED = ("number", "date", "time", "duration")
 _REGRESSION_TARGETS = ("number", "duration", "boolean")
@@ -84,6 +85,7 @@ def _check_names(settings: Settings, schema: dict[str, Column]) -> None:
 
 def _check_column_settings(settings: Settings, column: Column) -> None:
     name, asked = column.name, settings.of(column.name)
+    check_reading(settings, column)
     for setting in ("transform", "degree", "knots", "max_levels"):
         if getattr(asked, setting) is None:
             continue

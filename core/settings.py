@@ -31,6 +31,7 @@ _LEAST_SQUARES = ("linear", "ridge", "lasso", "elastic_net")
 REGRESSORS = (*_LEAST_SQUARES, *RATE_TYPES)
 CLASSIFIERS = ("logistic", "naive_bayes")
 FOR_CLASSES = ("positive", "threshold", "class_weight")
+DESCENT_SETTINGS = ("learning_rate", "max_epochs", "batch_size", "tolerance")
 _PENALISED = ("ridge", "lasso", "elastic_net", "logistic", *RATE_TYPES)
 _LINEAR = (*REGRESSORS, "logistic")
 _DESCENTS = ("batch", "stochastic", "mini_batch")
@@ -126,6 +127,10 @@ class Validation(Options):
             raise ValueError("Give 'time' or 'group', not both.")
         return self
 
+    @property
+    def split_by(self) -> str | None:
+        return self.time if self.time is not None else self.group
+
 
 class BestFBeta(Options):
     """The cut with the best out-of-sample F-beta."""
@@ -182,7 +187,7 @@ class Settings(Options):
     """A column that says which rows belong together, such as one person's. Tests allow for it."""
     class_weight: Literal["balanced"] | None = None
     validation: Validation = Field(default_factory=Validation)
-    """Default: 5 folds up to 5,000 rows, a holdout of 0.2 above."""
+    """Default: 5 folds, or a holdout of 0.2 if that has rows and events enough."""
     task: Task | None = None
     """For "auto". Default: from the target."""
     seed: Annotated[StrictInt, Field(ge=0, lt=2**32)] = 0
@@ -255,13 +260,15 @@ class Settings(Options):
             "solver": "auto",
             "smoothing": 1.0,
         }
-        return self.model_copy(
-            update={
-                name: default
-                for name, default in defaults.items()
-                if getattr(self, name) is None and self.type in _TYPES_THAT_TAKE[name]
-            }
-        )
+        filled = {
+            name: default
+            for name, default in defaults.items()
+            if getattr(self, name) is None and self.type in _TYPES_THAT_TAKE[name]
+        }
+        # A cluster that is a feature has an effect of its own, so new rows come from known ones.
+        if self.validation.split_by is None and self.cluster not in (self.features or ()):
+            filled["validation"] = self.validation.model_copy(update={"group": self.cluster})
+        return self.model_copy(update=filled)
 
 
 class Resolved(Settings):

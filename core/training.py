@@ -1,24 +1,22 @@
 """The recipe: from a table and settings to a model."""
 
-from typing import cast
+from typing import NamedTuple
 
 from threadpoolctl import ThreadpoolController
 
 from core.artifact.model import Model
 from core.artifact.record import Record, Rows
-from core.artifact.results import ClassificationStats, Results
 from core.audit.auditing import audit
 from core.auto.sample import SearchSample
 from core.auto.search import Found, search
-from core.auto.start import plain_request
+from core.auto.start import plain_request, without_bands
 from core.base import Bools, Notice
-from core.evaluation.metrics import best_threshold
-from core.evaluation.validation import Fit, scheme_for, split_for, validate
-from core.execution.passes import Runner
-from core.fitting.bayes import fit_bayes
+from core.evaluation.scheme import scheme_for, split_for
+from core.evaluation.validation import validate
+from core.evaluation.wandering import date_that_errors_follow
+from core.execution.passes import Machines, Runner
 from core.fitting.data import TrainingData
-from core.fitting.frame import ModelFrame
-from core.fitting.linear import fit_linear
+from core.fitting.fits import Fit, fit
 from core.fitting.splits import FEWEST_ROWS
 from core.scoring.predictor import Predictor
 from core.settings import BestFBeta, Resolved, Settings, Validation
@@ -35,14 +33,8 @@ def train(table: Table, asked: Settings, runner: Runner, live_positive: str | No
     """`live_positive` stays the positive class, if it is one of two and none is asked for."""
     runner.progress("reading", 0)
     table = table.in_utc({name for name, column in asked.columns.items() if column.utc})
-    request = plain_request(table, asked) if asked.type == "auto" else asked
-    data = TrainingData.of(table, request.with_defaults(), runner.machines)
-    keys = [*map(level_key, data.target.names)]
-    if live_positive and asked.positive is None and keys[:-1] == [level_key(live_positive)]:
-        named = asked.model_copy(update={"positive": data.target.classes[0]})
-        return cast(Model, train(table, named, runner))
-    rows = int(data.usable.sum())
-    scheme = scheme_for(asked.validation, rows)
+    request, data, notices, doubt = _prepared(table, asked, live_positive, runner.machines)
+    scheme = scheme_for(data)
     split = split_for(data, scheme)
     fitted_at = 0.1 + 0.8 / (1 + len(split.folds))
     fold_share = min(1, 1.5 / max(len(split.folds), 1))
@@ -51,32 +43,31 @@ def train(table: Table, asked: Settings, runner: Runner, live_positive: str | No
         """A search chooses by the rows that it sees, so every validation model must run its own."""
         if asked.type != "auto":
             return fit(data, among, step), None
-        sample = SearchSample.of(table, request, data, among)
-        found = search(sample, share, step.between(0, 0.8))
+        found = search(SearchSample.of(request, data, among), share, step.between(0, 0.8))
         reread = TrainingData.of(table, found.winner.with_defaults(), step.machines)
         return fit(reread, among, step.between(0.8, 1)), found
 
     served, found = learn(data.usable, runner.between(0.1, fitted_at), share=1)
-    settings = served.frame.data.settings
-    check_references(served.frame.plan, settings)
+    check_references(served.frame.plan, served.settings)
     predictor, findings = served.describe()
-    results, fold_notices = validate(
+    results, threshold, fold_notices = validate(
         served.frame.data,
         predictor,
         split,
         fit_validation_model=lambda among, step: learn(among, step, share=fold_share)[0],
         runner=runner.between(fitted_at, 0.9, stage="validating"),
     )
-    predictor = predictor.model_copy(update={"threshold": _threshold(settings, results)})
+    predictor = predictor.model_copy(update={"threshold": threshold})
+    results = results.model_copy(update={"doubt": doubt or results.doubt})
 
-    notices = served.frame.data.notices + served.frame.notices + served.notices + fold_notices
+    notices += served.frame.data.notices + served.frame.notices + served.notices + fold_notices
     resolved = _resolved(served.settings, scheme, predictor)
     record = Record(
         type=resolved.type,
         settings=resolved,
-        rows=Rows(used=rows, left_out=table.rows - rows),
+        rows=Rows(used=data.rows_used, left_out=table.rows - data.rows_used),
         findings=findings,
-        warnings=notices + ([] if split.folds else _why_unvalidated(settings, rows)),
+        warnings=notices + ([] if split.folds else _why_unvalidated(data)),
         leaderboard=found.leaderboard if found else None,
         request=_winning_request(found, predictor) if found else None,
     )
@@ -86,19 +77,34 @@ def train(table: Table, asked: Settings, runner: Runner, live_positive: str | No
     )
 
 
-def fit(data: TrainingData, among: Bools, runner: Runner) -> Fit:
-    """Learns everything, the plan and λ included, from these rows alone."""
-    runner.progress("fitting", 0)
-    frame = ModelFrame.of(data, among)
-    return fit_bayes(frame) if data.settings.type == "naive_bayes" else fit_linear(frame, runner)
+class _Prepared(NamedTuple):
+    request: Settings
+    """The caller's, with what it left open decided. For "auto", where the search starts."""
+    data: TrainingData
+    notices: list[Notice]
+    doubt: str | None
 
 
-def _threshold(settings: Settings, results: Results) -> float:
-    if not isinstance(settings.threshold, BestFBeta):
-        return 0.5 if settings.threshold is None else settings.threshold
-    stats = results.validation or results.train
-    assert isinstance(stats, ClassificationStats)
-    return best_threshold(stats.tallies[0], settings.threshold.beta)
+def _prepared(
+    table: Table, asked: Settings, live_positive: str | None, machines: Machines
+) -> _Prepared:
+    request, notices = asked, list[Notice]()
+    if asked.type == "auto":
+        request, notices = without_bands(table, plain_request(table, asked))
+    data = TrainingData.of(table, request.with_defaults(), machines)
+    decided: dict[str, object] = {}
+    keys = [*map(level_key, data.target.names)]
+    if live_positive and asked.positive is None and keys[:-1] == [level_key(live_positive)]:
+        decided["positive"] = data.target.classes[0]
+    may_flatter = data.splitter.shuffles and scheme_for(data).holdout != 0
+    wandering = date_that_errors_follow(data) if may_flatter else None
+    if wandering and asked.validation == Validation():
+        decided["validation"] = Validation(time=wandering.column)
+        notices, wandering = [*notices, wandering.notice], None
+    if decided:
+        request = request.model_copy(update=decided)
+        data = TrainingData.of(table, request.with_defaults(), machines)
+    return _Prepared(request, data, notices, wandering.doubt if wandering else None)
 
 
 def _resolved(settings: Settings, scheme: Validation, predictor: Predictor) -> Resolved:
@@ -118,7 +124,8 @@ def _winning_request(found: Found, predictor: Predictor) -> Settings:
     return found.winner.model_copy(update={"threshold": predictor.threshold})
 
 
-def _why_unvalidated(settings: Settings, rows: int) -> list[Notice]:
+def _why_unvalidated(data: TrainingData) -> list[Notice]:
+    settings, rows = data.settings, int(data.splitter.originals(data.usable).sum())
     chooses_threshold = isinstance(settings.threshold, BestFBeta)
     if settings.validation.holdout == 0 and not chooses_threshold:
         return []

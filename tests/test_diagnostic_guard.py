@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from core.audit import auditing
+from core.audit import checklist
 from tests.core.helpers import fit, outputs
 from tests.diagnostic_guard import GUARD
 from tests.e2e.harness import Deployment, ok
@@ -16,9 +16,9 @@ from tests.e2e.harness import Deployment, ok
 LINE = {"x": [1, 2, 3, 4], "y": [3, 5, 7, 9]}
 
 PLANT = """
-from core.audit import auditing
+from core.audit import checklist
 
-auditing.scale = lambda context: 1 / 0
+checklist.scale = lambda context: 1 / 0
 """
 
 SUITE = f"""
@@ -51,12 +51,12 @@ def test_at_the_end_of_the_session(trained_after): pass
 
 
 def test_in_this_process(monkeypatch):
-    monkeypatch.setattr(auditing, "scale", lambda context: 1 / 0)
+    monkeypatch.setattr(checklist, "scale", lambda context: 1 / 0)
     model = fit(LINE, "linear")
 
     assert outputs(model, [{"x": 10}]) == pytest.approx([21])
     (check,) = (check for check in model.audit.diagnostics.checks if check.name == "scale")
-    assert (check.verdict, check.finding) == ("not_applicable", auditing.NOT_COMPUTED)
+    assert (check.verdict, check.finding) == ("not_applicable", checklist.NOT_COMPUTED)
     (failure,) = GUARD.take_failures()
     assert "ZeroDivisionError" in failure
 
@@ -73,7 +73,7 @@ def test_in_a_real_process(tmp_path, trainer):
         assert api.value("houses", {"size": 600}) == pytest.approx(105.1747, abs=1e-4)
         checks = ok(api.get("/models/houses/diagnostics"))["checks"]
     (check,) = (check for check in checks if check["name"] == "scale")
-    assert (check["verdict"], check["finding"]) == ("not_applicable", auditing.NOT_COMPUTED)
+    assert (check["verdict"], check["finding"]) == ("not_applicable", checklist.NOT_COMPUTED)
     (failure,) = GUARD.take_failures()
     assert failure.startswith(str(tmp_path / trainer)) and "ZeroDivisionError" in failure
 

@@ -30,12 +30,15 @@ class Check(FrozenModel):
     advice: str
     settings: dict[str, Any]
     """The advice as settings: put them in the training request, in place of those it has."""
+    gain: float | None = None
+    """The share by which the advice lowered the held-out error when tried. Below 0 is a cost."""
 
 
 class Diagnostics(FrozenModel):
     model_config = ConfigDict(use_attribute_docstrings=True)
 
     checks: list[Check]
+    """Those with `settings` come first, in the order in which to follow them."""
     vif: dict[str, float | None]
     """By column. For a category, the generalised VIF to the power 1/terms."""
     vif_notes: dict[str, str]

@@ -15,7 +15,7 @@ class Coefficient(FrozenModel):
     column: str | None
     class_: Omitted[Label] = Field(None, alias="class")
     estimate: float | None
-    """Null for a term that was dropped."""
+    """Null for a term that was dropped, or that the rows cannot identify."""
     std_error: float | None = None
     robust_std_error: float | None = None
     statistic: float | None = None

@@ -14,6 +14,8 @@ _EXACT_SCORES = 500_000  # Distinct scores that a tally keeps while rows are bei
 _STORED_SCORES = 100_000  # And that an outcome's tallies keep in a model file.
 _SMALLEST_PROBABILITY = float(np.finfo(float).eps)
 
+Interval: TypeAlias = tuple[float, float]
+
 
 class Deviances(FrozenModel):
     """Weighted sums over the rows of a Poisson, gamma or Tweedie model."""
@@ -140,6 +142,10 @@ class ScoreCounts(FrozenModel):
             negatives=self.positives[::-1],
         )
 
+    def confusion(self, threshold: float) -> Floats:
+        cut = np.searchsorted(self.scores, threshold)
+        return np.array([[w[:cut].sum(), w[cut:].sum()] for w in (self.negatives, self.positives)])
+
     def thinned(self, most: int) -> "ScoreCounts":
         """Merges neighbours, but never across a threshold that has three decimals."""
         if len(self.scores) <= most:
@@ -152,6 +158,13 @@ class ScoreCounts(FrozenModel):
             positives=np.add.reduceat(self.positives, starts),
             negatives=np.add.reduceat(self.negatives, starts),
         )
+
+
+class CrossFitted(FrozenModel):
+    """A threshold that these rows chose, and its confusion matrix where other rows chose it."""
+
+    threshold: float
+    confusion: Array
 
 
 class ClassificationStats(FrozenModel):
@@ -167,6 +180,7 @@ class ClassificationStats(FrozenModel):
     """For each class, or of two classes for the positive one alone."""
     rankings: list[tuple[float | None, float | None]] | None = None
     """Each class's AUC and average precision, where they do not follow from the tallies."""
+    cross_fitted: CrossFitted | None = None
 
     @classmethod
     def of(cls, y: Floats, probabilities: Floats, weight: Floats) -> Self:
@@ -203,11 +217,9 @@ class ClassificationStats(FrozenModel):
     def confusion(self, threshold: float) -> Floats:
         if len(self.tallies) > 1:
             return self.likeliest
-        tally = self.tallies[0]
-        cut = np.searchsorted(tally.scores, threshold)
-        return np.array(
-            [[w[:cut].sum(), w[cut:].sum()] for w in (tally.negatives, tally.positives)]
-        )
+        if self.cross_fitted and threshold == self.cross_fitted.threshold:
+            return self.cross_fitted.confusion
+        return self.tallies[0].confusion(threshold)
 
 
 Outcome: TypeAlias = Annotated[RegressionStats | ClassificationStats, Field(discriminator="kind")]
@@ -262,3 +274,7 @@ class Results(FrozenModel):
     """The mean or the priors, on the validation rows where there are any."""
     spread: Spread | None
     worst_rows: list[WorstRow]
+    intervals: dict[str, Interval] = Field(default_factory=dict)
+    """Of 95% confidence, by held-out metric. Accuracy is that of the likeliest class."""
+    doubt: str | None = None
+    """Why the held-out figures cannot be believed."""

@@ -12,7 +12,8 @@ from core.audit.statistics import standardised
 from core.base import Floats, Ints
 from core.families.catalog import AnyFamily
 from core.families.links import Transform
-from core.fitting.bayes import BayesFit
+from core.fitting.data import TrainingData
+from core.fitting.fits import Fit
 from core.fitting.linear import LinearFit
 from core.scoring.predictor import Predictor
 from core.settings import Settings
@@ -22,13 +23,17 @@ _MOST_OUTPUTS = 5
 
 @dataclass(frozen=True)
 class Context:
-    fit: LinearFit | BayesFit
+    fit: Fit
     predictor: Predictor
     results: Results
 
     @property
+    def data(self) -> TrainingData:
+        return self.fit.frame.data
+
+    @property
     def settings(self) -> Settings:
-        return self.fit.frame.data.settings
+        return self.data.settings
 
     @property
     def target(self) -> str:

@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
 
 from core.artifact.diagnostics import Verdict
@@ -41,12 +41,15 @@ def worst(*verdicts: Graded) -> Graded:
 class Advice:
     text: str = "Nothing to change."
     settings: dict[str, Any] = field(default_factory=dict)
+    otherwise: str = ""
+    """What is left to do if the settings turn out not to help."""
 
     def given(self, condition: str) -> "Advice":
-        return Advice(f"{condition}, {self.text[0].lower()}{self.text[1:]}", self.settings)
+        return replace(self, text=f"{condition}, {self.text[0].lower()}{self.text[1:]}")
 
     def __add__(self, other: "Advice") -> "Advice":
-        return Advice(f"{self.text} {other.text}", self.settings | other.settings)
+        text, settings = f"{self.text} {other.text}", self.settings | other.settings
+        return Advice(text, settings, self.otherwise or other.otherwise)
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,7 @@ class Finding:
     columns: Sequence[str] = ()
     advice: Advice = field(default_factory=Advice)
     rows: Sequence[int] = ()
+    gain: float = math.nan
 
 
 def listed(names: Sequence[object]) -> str:

@@ -45,8 +45,7 @@ class NonlinearitySearch:
     output: int
 
     def __post_init__(self) -> None:
-        sample, by_class = self.context.sample, self.context.fit.frame.class_weights
-        weight = sample.shares * (1 if by_class is None else by_class[sample.y.astype(np.intp)])
+        sample = self.context.sample
         mean, family = sample.predicted[self.output], self.context.family
         if self.context.settings.classifies:
             information = variance = np.maximum(family.variance(mean), _SMALLEST_VARIANCE)
@@ -54,7 +53,7 @@ class NonlinearitySearch:
             variance = np.maximum(family.variance(mean), 1e-300)
             information = family.curvature(family.link.apply(mean, ARRAYS))
         self.names = list(self.context.columns.numeric)
-        self.shares = weight / weight.sum()
+        self.shares = sample.shares
         errors = sample.residuals[[self.output]] * np.sqrt(self.shares / variance)
         self.residuals = WorkingResiduals(errors, np.sqrt(self.shares * information))
         self.tests = 2 * len(self.names) * len(self.context.outputs)

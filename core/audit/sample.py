@@ -45,11 +45,12 @@ class Columns:
 class AuditSample:
     """Every array has the rows on its last axis. An output is the target, or one class."""
 
+    rows: Ints
     y: Floats
     """The target as it was fitted, or the class's place."""
     weight: Floats
     predicted: Floats
-    """By output: the fitted value, or the probability."""
+    """By output: the fitted value, or the probability with any class weights taken back out."""
     residuals: Floats
     effects: Floats
     """By column and output: what the column adds to the score."""
@@ -74,10 +75,10 @@ class AuditSample:
             random = np.random.default_rng(frame.data.settings.seed)
             chosen = np.zeros_like(chosen)
             chosen[random.choice(np.flatnonzero(frame.among), size, replace=False)] = True
-        formula = predictor.formula()
+        formula, by_class = predictor.formula(), frame.class_weights
         pieces = list(
             frame.data.among(chosen).map(
-                lambda batch: _piece(batch, predictor, formula, columns, outputs)
+                lambda batch: _piece(batch, predictor, formula, by_class, columns, outputs)
             )
         )
         names = [field.name for field in fields(cls)]
@@ -98,12 +99,18 @@ class AuditSample:
 
 @np.errstate(all="ignore")
 def _piece(
-    batch: Batch, predictor: Predictor, formula: Formula, columns: Columns, outputs: list[int]
+    batch: Batch,
+    predictor: Predictor,
+    formula: Formula,
+    by_class: Floats | None,
+    columns: Columns,
+    outputs: list[int],
 ) -> AuditSample:
     cells, plan, target, given = batch.cells, predictor.plan, predictor.target, predictor.parameters
     scores, y = formula.column(cells), transformed(batch.y, target.transform)
     if target.classes:
-        predicted = target.predict(scores).T[outputs]
+        chances = target.predict(scores) / (1 if by_class is None else by_class)
+        predicted = (chances / chances.sum(axis=1, keepdims=True)).T[outputs]
         residuals = (y == np.array(outputs)[:, None]) - predicted
     else:
         assert isinstance(given, Linear)
@@ -123,7 +130,9 @@ def _piece(
     dense = Design.of(plan.with_terms(term for term in plan.terms if term.is_dense), cells).dense.T
     slots = stacked([levels.encode(cells).slots for levels in columns.categories.values()], np.intp)
     numbers = as_read(columns.numbers), as_read(exposure)
-    return AuditSample(y, batch.weight, predicted, residuals, effects, dense, *numbers, slots)
+    return AuditSample(
+        batch.rows, y, batch.weight, predicted, residuals, effects, dense, *numbers, slots
+    )
 
 
 def _on_outputs(effect: Effect, cells: Cells, outputs: list[int]) -> Floats:

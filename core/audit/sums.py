@@ -151,8 +151,8 @@ class Summing:
         weighted = variables * weight
         projections, lengths = self._on_basis(design.select(self.basis.terms), weighted)
 
-        # Weights are frequencies, so the question is what one copy of a row does.
-        one_copy = np.minimum(batch.weight, 1) * weight / batch.weight
+        # Of a row that has a count, the question is what one observation does.
+        one_copy = weight if batch.counts is None else weight / batch.counts
         leverage = lengths * information * one_copy
         pull = variables[ERROR_SQUARED] * one_copy * leverage / (1 - leverage) ** 2
         pull[leverage > 1 - 1e-8] = 0  # Alone in its level, it moves no other row's prediction.

@@ -9,13 +9,13 @@ import polars as pl
 from core.base import Bools, Floats
 from core.execution.passes import Chunks
 from core.fitting.data import Batch, TrainingData
+from core.fitting.excerpts import rows_of
 from core.fitting.frame import ModelFrame
 from core.fitting.request import check_request
-from core.fitting.splits import Split, Splitter
+from core.fitting.splits import Split
 from core.profile.variables import Quantities
 from core.settings import Settings
 from core.tables.columns import Column
-from core.tables.table import Table
 from core.tables.values import read_series
 from core.terms.learning import wanted_parts
 from core.terms.parts import Cells, Part
@@ -27,7 +27,6 @@ _MOST_CELLS = 1_000_000  # Rows × columns × classes.
 
 @dataclass(frozen=True)
 class SearchSample:
-    table: Table
     request: Settings
     """The caller's own, as a plain model."""
     plain: TrainingData
@@ -42,17 +41,14 @@ class SearchSample:
     _parsed: dict[tuple[Part, tuple[Column, ...]], Any] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, table: Table, request: Settings, plain: TrainingData, among: Bools) -> Self:
-        chosen = _thinned(plain, among)
+    def of(cls, request: Settings, plain: TrainingData, among: Bools) -> Self:
+        table, chosen = plain.table, _thinned(plain, among)
         names = [plain.target.column.name, *(column.name for column in plain.features)]
-        frames = zip(table.frames(names), table.parts, strict=True)
-        stored = pl.concat(
-            frame.filter(chosen[rows.start : rows.stop]) for frame, rows in frames
-        ).to_dict()
+        stored = rows_of(table, np.flatnonzero(chosen), names).to_dict()
         pairs = plain.among(chosen).map(lambda batch: (batch.y, batch.weight))
         y, weight = map(np.concatenate, zip(*pairs, strict=True))
         split = plain.splitter.for_tuning(chosen)
-        return cls(table, request, plain, chosen, split, stored, y, weight, _lowest(plain))
+        return cls(request, plain, chosen, split, stored, y, weight, _lowest(plain))
 
     @property
     def rows(self) -> int:
@@ -63,7 +59,8 @@ class SearchSample:
 
     def frame(self, settings: Settings) -> ModelFrame:
         settings = settings.with_defaults()
-        features = check_request(settings, self.table.columns, self.table.rows).features
+        table = self.plain.table
+        features = check_request(settings, table.columns, table.rows).features
         columns, parts = {c.name: c for c in features}, wanted_parts(features, settings)
         cells = {p: self._cells(p, tuple(columns[name] for name in p.columns)) for p in parts}
         batch = Batch(Cells(self.rows, cells), self.y, self.weight, np.flatnonzero(self.chosen))
@@ -90,10 +87,7 @@ def _thinned(plain: TrainingData, among: Bools) -> Bools:
     most = min(max(_MOST_CELLS // cells_per_row, _FEWEST_ROWS), _MOST_ROWS)
     if among.sum() <= most:
         return among
-    splitter = plain.splitter
-    split = Splitter(splitter.order, splitter.seed, splitter.classes).holdout(
-        among, most / among.sum()
-    )
+    split = plain.splitter.shuffling().holdout(among, most / among.sum())
     return split.held_out_rows(split.folds[0])
 
 

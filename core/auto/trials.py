@@ -14,9 +14,9 @@ from core.auto.budget import Budget, Metered, work_to_encode, work_to_pass, work
 from core.auto.sample import SearchSample
 from core.base import Floats
 from core.execution.passes import Chunks, Runner
-from core.fitting.bayes import fit_bayes
+from core.fitting.fits import fit
 from core.fitting.frame import ModelFrame
-from core.fitting.linear import fit_linear, problem_of, smearing
+from core.fitting.linear import problem_of, smearing
 from core.fitting.tuning import CrossValidation
 from core.scoring.formula import Formula
 from core.settings import Settings
@@ -110,8 +110,8 @@ def _by_refitting(sample: SearchSample, frame: ModelFrame) -> Floats:
     (batch,), classes = data.batches, len(data.target.classes)
     predicted = np.zeros((sample.rows, classes) if classes else sample.rows)
     for fold in split.folds:
-        part, held_out = ModelFrame.of(data, split.training_rows(fold)), split.held_out_rows(fold)
-        validation_model = (fit_bayes(part) if classes else fit_linear(part, Runner())).predictor
+        held_out = split.held_out_rows(fold)
+        validation_model = fit(data, split.training_rows(fold), Runner()).predictor
         scores = validation_model.formula().column(batch.among(held_out).cells)
         predicted[held_out[batch.rows]] = validation_model.target.predict(scores)
     return predicted

@@ -12,9 +12,9 @@ from core.artifact.model import Model
 from core.artifact.results import ClassificationStats, Outcome, RegressionStats, outcome_of
 from core.errors import Fault, InputError
 from core.evaluation.curves import curves_of, threshold_table
-from core.evaluation.figures import Assessment, FitVerdict, Metrics
+from core.evaluation.figures import Assessment, FitVerdict, Headline, Metrics
 from core.evaluation.metrics import metrics_of, regression_metrics
-from core.evaluation.verdict import Remedies, judge, judge_rates
+from core.evaluation.verdict import Remedies, doubted, judge, judge_rates
 from core.scoring.inputs import MOST_FAULTS, refusal
 from core.scoring.scorer import Scorer
 from core.tables.columns import Column
@@ -35,6 +35,7 @@ def assess(model: Model, beta: float = 1, threshold: float | None = None) -> Ass
         train=train,
         validation=validation,
         baseline=metrics_of(results.baseline, target, beta, cut),
+        headline=headline(model),
         fit=fit_verdict(model),
         spread=results.spread,
         worst_rows=results.worst_rows,
@@ -48,7 +49,7 @@ def assess(model: Model, beta: float = 1, threshold: float | None = None) -> Ass
 def evaluate(
     model: Model, frames: Iterable[pl.DataFrame], beta: float = 1, threshold: float | None = None
 ) -> Metrics:
-    """Rows without a target are left out. The model's weights apply where the rows have them."""
+    """Rows without a target are left out. Weights and counts apply where the rows have them."""
     cut, target = _threshold(model, threshold), model.predictor.target
     outcomes = _outcomes(model, frames)
     first = next(outcomes, None)
@@ -67,10 +68,8 @@ def evaluate_records(
     if faults:
         raise refusal(faults)
     records = [values for values, *_ in readings]
-    labelled = [model.predictor.target.column]
-    if (weights := _weights_column(model)) and any(weights.name in row for row in rows):
-        labelled.append(weights)
-    for column in labelled:
+    weighting = (c for c in _weighting_columns(model) if any(c.name in row for row in rows))
+    for column in [model.predictor.target.column, *weighting]:
         read = value_reader(column)
         for number, (row, values) in enumerate(zip(rows, records, strict=True)):
             try:
@@ -83,22 +82,39 @@ def evaluate_records(
 
 def fit_verdict(model: Model) -> FitVerdict:
     """It judges the model, and so does not move with the threshold."""
-    results = model.results
+    doubt = model.results.doubt
+    for check in model.audit.diagnostics.checks:
+        if check.name == "leakage" and check.verdict == "fail":
+            doubt = f"'{check.columns[0]}' gives the target away. See `leakage`."
+    return doubted(_by_the_scores(model), doubt)
+
+
+def headline(model: Model) -> Headline | None:
+    results, target = model.results, model.predictor.target
+    if results.validation is None:
+        return None
+    metric = "r2" if target.family.is_quadratic else "d2"
+    if target.classes:
+        metric = "roc_auc" if len(target.classes) == 2 else "accuracy"
+    value = getattr(metrics_of(results.validation, target, beta=1, threshold=0.5), metric)
+    if value is None:
+        return None
+    return Headline(metric=metric, value=value, interval=results.intervals.get(metric))
+
+
+def _by_the_scores(model: Model) -> FitVerdict:
+    results, remedies = model.results, Remedies.of(model.record)
     match results.train, results.validation, results.baseline:
         case (
             RegressionStats() as train,
             RegressionStats() as held_out,
             RegressionStats() as guess,
         ) if train.deviances:
-            return judge_rates(train, held_out, guess, Remedies.of(model.record))
+            return judge_rates(train, held_out, guess, remedies, results.intervals)
     at_even_odds = partial(metrics_of, target=model.predictor.target, beta=1, threshold=0.5)
     validation = at_even_odds(results.validation) if results.validation else None
-    return judge(
-        at_even_odds(results.train),
-        validation,
-        at_even_odds(results.baseline),
-        Remedies.of(model.record),
-    )
+    seen, guessed = at_even_odds(results.train), at_even_odds(results.baseline)
+    return judge(seen, validation, guessed, remedies, results.intervals)
 
 
 def _threshold(model: Model, asked: float | None) -> float:
@@ -108,17 +124,13 @@ def _threshold(model: Model, asked: float | None) -> float:
     return model.predictor.threshold if asked is None else asked
 
 
-def _weights_column(model: Model) -> Column | None:
-    name = model.record.settings.weights
-    return None if name is None else Column(name=name, type="number")
+def _weighting_columns(model: Model) -> list[Column]:
+    names = model.record.settings.weights, model.record.settings.counts
+    return [Column(name=name, type="number") for name in names if name is not None]
 
 
 def _outcomes(model: Model, frames: Iterable[pl.DataFrame]) -> Iterator[Outcome]:
-    scorer, target, weights = (
-        Scorer(model.predictor),
-        model.predictor.target,
-        _weights_column(model),
-    )
+    scorer, target = Scorer(model.predictor), model.predictor.target
     name, first_row = target.column.name, 0
     for frame in frames:
         columns = frame.to_dict()
@@ -132,9 +144,10 @@ def _outcomes(model: Model, frames: Iterable[pl.DataFrame]) -> Iterator[Outcome]
             first_row,
             f"is not {target.family.domain}",
         )
-        if weights and weights.name in columns:
-            weight = read_series(weights, columns[weights.name].alias(""))[0].to_numpy()
-            _refuse(~(weight >= 0) & ~np.isnan(y), columns[weights.name], first_row, "is no weight")
+        for column in (c for c in _weighting_columns(model) if c.name in columns):
+            own = read_series(column, columns[column.name].alias(""))[0].to_numpy()
+            _refuse(~(own >= 0) & ~np.isnan(y), columns[column.name], first_row, "is no weight")
+            weight = weight * own
         scored, known = scorer.score_frame(frame, first_row=first_row), ~np.isnan(y) & (weight > 0)
         if known.any():
             offset = model.predictor.plan.offset(scored.reading.cells)

@@ -69,6 +69,15 @@ class FitVerdict(FrozenModel):
     reason: str
 
 
+class Headline(FrozenModel):
+    """The one held-out figure that stands for a model."""
+
+    metric: Literal["r2", "d2", "roc_auc", "accuracy"]
+    value: float
+    interval: tuple[float, float] | None
+    """95% confidence that it holds the score on new rows like these."""
+
+
 class Curves(FrozenModel):
     """One class against the rest, on held-out rows where there are any."""
 
@@ -90,6 +99,7 @@ class Assessment(FrozenModel):
     train: Metrics
     validation: Metrics | None
     baseline: Metrics
+    headline: Headline | None
     fit: FitVerdict
     spread: Spread | None
     worst_rows: list[WorstRow]

@@ -50,12 +50,12 @@ def classification_metrics(
     total, actual, predicted, hits = matrix.sum(), matrix.sum(1), matrix.sum(0), matrix.diagonal()
     counts = np.array([hits, predicted - hits, actual - hits, total - actual - predicted + hits])
     per_class = scores_from_counts(counts, beta)
-    rankings = _rankings(stats)
+    by_class = rankings(stats)
     occurs, is_binary = (actual + predicted) > 0, len(matrix) == 2
     # As is usual, a class that is never predicted counts as 0 in an average of precisions.
     macro = np.nan_to_num(per_class[:, occurs]).mean(axis=1)
     recalls = per_class[1, actual > 0]
-    ranking = rankings[1] if is_binary else rankings[actual > 0].mean(axis=0)
+    ranking = by_class[1] if is_binary else by_class[actual > 0].mean(axis=0)
     spreads = (total**2 - predicted @ predicted) * (total**2 - actual @ actual)
     return ClassificationMetrics(
         rows=stats.rows,
@@ -78,8 +78,8 @@ def classification_metrics(
             name: ClassScores(
                 **named(per_class[:, k]),
                 support=actual[k],
-                roc_auc=figure(rankings[k, 0]),
-                average_precision=figure(rankings[k, 1]),
+                roc_auc=figure(by_class[k, 0]),
+                average_precision=figure(by_class[k, 1]),
             )
             for k, name in enumerate(target.names)
         },
@@ -108,7 +108,7 @@ def named(scores: Floats) -> dict[str, float | None]:
     return dict(zip(Scores.model_fields, map(figure, scores), strict=True))
 
 
-def _rankings(stats: ClassificationStats) -> Floats:
+def rankings(stats: ClassificationStats) -> Floats:
     """(classes, 2): the area under the ROC curve, and the average precision."""
     if stats.rankings is not None and len(stats.rankings) == len(stats.likeliest):
         return np.array(stats.rankings, dtype=float)
@@ -122,9 +122,9 @@ def ranked_apart(
     pooled: ClassificationStats, folds: list[ClassificationStats]
 ) -> ClassificationStats:
     """Averages the folds' own rankings, for models whose probabilities are not comparable."""
-    rankings = np.array([*map(_rankings, folds)])
-    weights = np.array([fold.rows for fold in folds])[:, None, None] * ~np.isnan(rankings)
-    means = np.nansum(rankings * weights, axis=0) / weights.sum(axis=0)
+    by_fold = np.array([*map(rankings, folds)])
+    weights = np.array([fold.rows for fold in folds])[:, None, None] * ~np.isnan(by_fold)
+    means = np.nansum(by_fold * weights, axis=0) / weights.sum(axis=0)
     return pooled.model_copy(update={"rankings": [(figure(a), figure(b)) for a, b in means]})
 
 

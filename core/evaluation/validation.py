@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from core.artifact.results import (
+    ClassificationStats,
     Outcome,
     RegressionStats,
     Results,
@@ -17,21 +18,21 @@ from core.artifact.results import (
 )
 from core.base import Bools, Floats, Notice, figure
 from core.errors import TrainingError
-from core.evaluation.metrics import ranked_apart, regression_metrics
+from core.evaluation.confidence import Evidence, intervals_of
+from core.evaluation.held_out import Predictions, cross_fitted
+from core.evaluation.metrics import best_threshold, ranked_apart, regression_metrics
+from core.evaluation.wandering import doubt_of
 from core.execution.passes import Runner
 from core.families.tweedie import PowerVariance
-from core.fitting.bayes import BayesFit
 from core.fitting.data import Batch, TrainingData
+from core.fitting.fits import Fit
 from core.fitting.frame import class_totals
-from core.fitting.linear import LinearFit
-from core.fitting.splits import FEWEST_ROWS, FOLDS, Split
+from core.fitting.splits import Split
 from core.scoring.predictor import Predictor
-from core.settings import Validation
+from core.settings import BestFBeta
 from core.terms.plan import Plan
 
-Fit: TypeAlias = LinearFit | BayesFit
-
-_MOST_ROWS_FOR_FOLDS = 5_000
+_MOST_KEPT_ROWS = 100_000
 _WORST_ROWS = 10
 
 
@@ -42,28 +43,18 @@ class Performance:
     outcome: Any
     baseline: Any
     worst: list[WorstRow]
+    kept: list[Predictions]
 
     def __add__(self, other: "Performance") -> "Performance":
         worst = sorted(self.worst + other.worst, key=lambda row: -row.loss)[:_WORST_ROWS]
-        return Performance(self.outcome + other.outcome, self.baseline + other.baseline, worst)
+        outcomes = self.outcome + other.outcome, self.baseline + other.baseline
+        return Performance(*outcomes, worst, self.kept + other.kept)
 
 
-def scheme_for(asked: Validation, rows: int) -> Validation:
-    """The validation settings with the defaults filled in."""
-    if rows < FEWEST_ROWS:
-        return asked.model_copy(update={"folds": None, "holdout": 0.0})
-    if asked.folds or asked.holdout is not None:
-        return asked
-    default = {"folds": FOLDS} if rows <= _MOST_ROWS_FOR_FOLDS else {"holdout": 0.2}
-    return asked.model_copy(update=default)
-
-
-def split_for(data: TrainingData, scheme: Validation) -> Split:
-    if scheme.folds:
-        return data.splitter.folds(data.usable, scheme.folds)
-    if scheme.holdout:
-        return data.splitter.holdout(data.usable, scheme.holdout)
-    return Split(np.empty(0, np.int8), [])
+class Validated(NamedTuple):
+    results: Results
+    threshold: float
+    notices: list[Notice]
 
 
 def validate(
@@ -72,49 +63,70 @@ def validate(
     split: Split,
     fit_validation_model: Callable[[Bools, Runner], Fit],
     runner: Runner,
-) -> tuple[Results, list[Notice]]:
+) -> Validated:
     guess, folds, notices = _guess(data, served.plan, data.usable), [], []
-    # Times and groups differ in their means and base rates, which random folds do not.
-    folds_differ = data.splitter.times is not None or data.splitter.groups is not None
+    splitter, asked = data.splitter, data.settings.threshold
+    # Times, groups and copies differ in their means and base rates, which random folds do not.
+    folds_differ = not splitter.shuffles or splitter.copies is not None
+    stride = 1 + int(np.count_nonzero(split.fold_of_row >= 0)) // _MOST_KEPT_ROWS
+    stride = 1 if isinstance(asked, BestFBeta) else stride
     for number, fold in enumerate(split.folds):
         step = runner.between(number / len(split.folds), (number + 1) / len(split.folds))
         step.progress("validating", 0)
         try:
-            validation_model = fit_validation_model(split.training_rows(fold), step)
+            model = fit_validation_model(split.training_rows(fold), step)
         except TrainingError as error:
             message = f"Validation leaves out fold {number + 1}, whose fit failed. {error.detail}"
             notices.append(
                 Notice(code="validation_incomplete", column=error.column, message=message)
             )
         else:
-            its_data = validation_model.frame.data  # A search may have read columns differently.
             its_guess = (
                 _guess(data, served.plan, split.training_rows(fold)) if folds_differ else guess
             )
-            folds.append(
-                score(its_data, validation_model.predictor, split.held_out_rows(fold), its_guess)
-            )
-            del (
-                validation_model,
-                its_data,
-            )  # Their chunks must not stay in memory beside the next one's.
+            # By its own data, since a search may have read columns differently.
+            rows = split.held_out_rows(fold)
+            folds.append(score(model.frame.data, model.predictor, rows, its_guess, stride))
+            del model  # Its chunks must not stay in memory beside the next one's.
     train = score(data, served, data.usable, guess)
-    held_out = sum(folds[1:], folds[0]) if folds else None
-    if held_out and folds_differ and data.target.classes:
-        outcome = ranked_apart(held_out.outcome, [fold.outcome for fold in folds])
-        baseline = ranked_apart(held_out.baseline, [fold.baseline for fold in folds])
-        held_out = Performance(outcome, baseline, held_out.worst)
+    if not folds:
+        results = Results(
+            train=train.outcome.for_storage(),
+            validation=None,
+            baseline=train.baseline,
+            spread=None,
+            worst_rows=[],
+        )
+        return Validated(results, _threshold(asked, results.train), notices)
+
+    held_out = sum(folds[1:], folds[0])
+    outcome, baseline = held_out.outcome.for_storage(), held_out.baseline
+    predictions, threshold = Predictions.joined(held_out.kept), _threshold(asked, outcome)
+    if folds_differ and data.target.classes:
+        outcome = ranked_apart(outcome, [fold.outcome for fold in folds])
+        baseline = ranked_apart(baseline, [fold.baseline for fold in folds])
+    if isinstance(asked, BestFBeta):
+        matrix = cross_fitted(predictions, splitter, threshold, asked.beta)
+        outcome = outcome.model_copy(update={"cross_fitted": matrix})
+    units = predictions.units(splitter)
     results = Results(
         train=train.outcome.for_storage(),
-        validation=held_out.outcome.for_storage() if held_out else None,
-        baseline=(held_out or train).baseline,
+        validation=outcome,
+        baseline=baseline,
         spread=_spread([fold.outcome for fold in folds]) if len(folds) > 1 else None,
-        worst_rows=held_out.worst if held_out else [],
+        worst_rows=_in_the_callers_table(held_out.worst, data),
+        intervals=intervals_of(
+            outcome, Evidence(predictions, units, 1 if folds_differ else 1 / stride)
+        ),
+        doubt=doubt_of(predictions, splitter, split) if data.sources is None else None,
     )
-    return results, notices
+    return Validated(results, threshold, notices)
 
 
-def score(data: TrainingData, predictor: Predictor, among: Bools, guess: Floats) -> Performance:
+def score(
+    data: TrainingData, predictor: Predictor, among: Bools, guess: Floats, stride: int = 0
+) -> Performance:
+    """With a `stride`, it keeps the prediction of one row in so many."""
     formula, plan, target = predictor.formula(), predictor.plan, predictor.target
 
     def of_batch(batch: Batch) -> Performance:
@@ -123,16 +135,36 @@ def score(data: TrainingData, predictor: Predictor, among: Bools, guess: Floats)
                 target.predict(formula.column(batch.cells)),
                 plan.offset(batch.cells),
             )
-        guessed = (
-            np.broadcast_to(guess, predicted.shape) if offset is None else guess * np.exp(offset)
-        )
+
+        def outcome(said: Floats) -> Outcome:
+            found = outcome_of(batch.y, said, batch.weight, target.family, offset)
+            return found.model_copy(update={"rows": batch.observations})
+
+        guessed = guess * np.exp(offset) if offset is not None else guess
         return Performance(
-            outcome_of(batch.y, predicted, batch.weight, target.family, offset),
-            outcome_of(batch.y, guessed, batch.weight, target.family, offset),
+            outcome(predicted),
+            outcome(np.broadcast_to(guessed, predicted.shape)),
             _worst_rows(batch, predicted, predictor),
+            [Predictions.of(batch, predicted, offset).take(np.arange(0, len(batch.y), stride))]
+            if stride
+            else [],
         )
 
     return data.among(among).reduce(of_batch)
+
+
+def _threshold(asked: float | BestFBeta | None, outcome: Outcome) -> float:
+    if not isinstance(asked, BestFBeta):
+        return 0.5 if asked is None else asked
+    assert isinstance(outcome, ClassificationStats)
+    return best_threshold(outcome.tallies[0], asked.beta)
+
+
+def _in_the_callers_table(worst: list[WorstRow], data: TrainingData) -> list[WorstRow]:
+    found: dict[int, WorstRow] = {}
+    for one in worst:
+        found.setdefault(row := data.source_of(one.row), one.model_copy(update={"row": row}))
+    return [*found.values()]
 
 
 def _guess(data: TrainingData, plan: Plan, among: Bools) -> Floats:

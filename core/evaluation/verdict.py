@@ -1,10 +1,11 @@
 """Overfit, underfit or good: the training, validation and baseline scores in one sentence."""
 
 import math
+from collections.abc import Mapping
 from typing import NamedTuple, Self
 
 from core.artifact.record import Record
-from core.artifact.results import Deviances, RegressionStats
+from core.artifact.results import Deviances, Interval, RegressionStats
 from core.evaluation.figures import ClassificationMetrics, FitVerdict, Metrics, RegressionMetrics
 from core.families.catalog import RATE_TYPES
 from core.fitting.splits import FEWEST_ROWS
@@ -15,6 +16,27 @@ _WEAK_AUC, _WEAK_ERROR_CUT = 0.7, 0.3
 _WEAK_SPREAD, _BEYOND_CHANCE = 0.2, 6.63  # Of log rates; and χ² at p = 0.01.
 _RUNAWAY = 1.25  # Times a guess's average error.
 _POOR_ACCURACY, _POOR_ERROR_CUT = 0.65, 0.5
+_GOOD = "it has learned something real, and holds up on new rows."
+
+
+class _Score(NamedTuple):
+    """A figure in training and on held-out rows."""
+
+    seen: float
+    unseen: float
+    interval: Interval | None
+
+    @property
+    def gap(self) -> float:
+        """0 where noise can explain it."""
+        low, high = self.interval or (self.unseen, self.unseen)
+        return 0.0 if low <= self.seen <= high else self.seen - self.unseen
+
+    @property
+    def plausible(self) -> tuple[float, float]:
+        """About a standard error to either side: halfway to the ends of the interval."""
+        low, high = self.interval or (self.unseen, self.unseen)
+        return (self.unseen + low) / 2, (self.unseen + high) / 2
 
 
 class Remedies(NamedTuple):
@@ -28,7 +50,7 @@ class Remedies(NamedTuple):
         """Only settings that apply to this model."""
         overfit, underfit = cls()
         settings = record.settings
-        if (settings.validation.time, settings.validation.group) != (None, None):
+        if settings.validation.split_by is not None:
             by = "group" if settings.validation.time is None else "time"
             overfit = (
                 f"what the model learned does not carry over to a new {by}. "
@@ -49,7 +71,11 @@ class Remedies(NamedTuple):
 
 
 def judge(
-    train: Metrics, validation: Metrics | None, baseline: Metrics, remedies: Remedies
+    train: Metrics,
+    validation: Metrics | None,
+    baseline: Metrics,
+    remedies: Remedies,
+    intervals: Mapping[str, Interval],
 ) -> FitVerdict:
     if validation is None:
         reason = f"No rows were held out. Train on {FEWEST_ROWS} rows or more, with 'validation'."
@@ -58,30 +84,32 @@ def judge(
         assert isinstance(train, RegressionMetrics)
         if train.r2 is None or validation.r2 is None:
             return FitVerdict(verdict="unknown", reason="The target does not vary.")
-        scores = f"R² is {train.r2:z.2f} in training and {validation.r2:z.2f} on held-out rows"
-        gap = (train.r2 - validation.r2) / _R2_GAP
-        return _verdict(scores, gap, validation.r2 < _WEAK_R2, train.r2 < _WEAK_R2, remedies)
+        r2 = _Score(train.r2, validation.r2, intervals.get("r2"))
+        scores = f"R² is {r2.seen:z.2f} in training and {r2.unseen:z.2f} on held-out rows"
+        weak = [one < _WEAK_R2 for one in r2.plausible]
+        return _verdict(scores, r2.gap / _R2_GAP, weak, r2.seen < _WEAK_R2, remedies)
 
     assert not isinstance(train, RegressionMetrics)
     assert not isinstance(baseline, RegressionMetrics)
     guessing = baseline.accuracy or 0.0
 
-    def is_weak(accuracy: float, auc: float | None) -> bool:
+    def is_weak(accuracy: float, auc: float) -> bool:
         gain, room = accuracy - guessing, 1 - guessing
         if accuracy < _POOR_ACCURACY and gain < _POOR_ERROR_CUT * room:
             return True
         # With a rare class, a useful model barely beats the guess on accuracy, but it ranks well.
-        return gain < _WEAK_ERROR_CUT * room and (auc or 0) < _WEAK_AUC
+        return gain < _WEAK_ERROR_CUT * room and auc < _WEAK_AUC
 
-    seen, unseen = train.accuracy or 0.0, validation.accuracy or 0.0
-    scores = f"Accuracy is {seen:.0%} in training and {unseen:.0%} on held-out rows"
-    scores += f" (guessing gives {guessing:.0%})"
-    gap = (seen - unseen) / _ACCURACY_GAP
-    seen_auc, unseen_auc = _auc(train), _auc(validation)
-    if seen_auc is not None and unseen_auc is not None:
-        scores += f", and AUC {seen_auc:.2f} and {unseen_auc:.2f}"
-        gap = max(gap, (seen_auc - unseen_auc) / _AUC_GAP)
-    return _verdict(scores, gap, is_weak(unseen, unseen_auc), is_weak(seen, seen_auc), remedies)
+    accuracy = _Score(train.accuracy or 0.0, validation.accuracy or 0.0, intervals.get("accuracy"))
+    scores = f"Accuracy is {accuracy.seen:.0%} in training and {accuracy.unseen:.0%} on held-out "
+    scores += f"rows (guessing gives {guessing:.0%})"
+    auc = _Score(_auc(train) or 0.0, _auc(validation) or 0.0, intervals.get("roc_auc"))
+    gap = accuracy.gap / _ACCURACY_GAP
+    if train.roc_auc is not None and validation.roc_auc is not None:
+        scores += f", and AUC {train.roc_auc:.2f} and {validation.roc_auc:.2f}"
+        gap = max(gap, auc.gap / _AUC_GAP)
+    weak = [*map(is_weak, accuracy.plausible, auc.plausible)]
+    return _verdict(scores, gap, weak, is_weak(accuracy.seen, auc.seen), remedies)
 
 
 def judge_rates(
@@ -89,15 +117,16 @@ def judge_rates(
     validation: RegressionStats,
     baseline: RegressionStats,
     remedies: Remedies,
+    intervals: Mapping[str, Interval],
 ) -> FitVerdict:
     """By D², since R² would credit the model with what the exposure says."""
     assert train.deviances and validation.deviances
-    seen, unseen = train.deviances.explained, validation.deviances.explained
-    if math.isnan(seen + unseen):
+    d2 = _Score(train.deviances.explained, validation.deviances.explained, intervals.get("d2"))
+    if math.isnan(d2.seen + d2.unseen):
         reason = "The target's rate does not vary among the rows that could be held out."
         return FitVerdict(verdict="unknown", reason=reason)
-    held_out = f"{unseen:z.2f}" if unseen > -100 else "far below 0"
-    scores = f"D² is {seen:z.2f} in training and {held_out} on held-out rows"
+    held_out = f"{d2.unseen:z.2f}" if d2.unseen > -100 else "far below 0"
+    scores = f"D² is {d2.seen:z.2f} in training and {held_out} on held-out rows"
     # A deviance hardly minds a prediction that is far too high, and a caller does.
     if validation.absolute > _RUNAWAY * baseline.absolute:
         reason = f"{scores}, where the average error is well above a guess's: some predictions "
@@ -106,20 +135,28 @@ def judge_rates(
         )
         is_new = train.absolute / train.weight < baseline.absolute / baseline.weight
         return FitVerdict(verdict="overfit" if is_new else "underfit", reason=reason)
-    weak_held_out = _is_weak(validation.deviances, validation.rows)
-    weak_in_training = _is_weak(train.deviances, train.rows)
-    return _verdict(scores, (seen - unseen) / _R2_GAP, weak_held_out, weak_in_training, remedies)
+    weak = [_is_weak(validation.deviances, one, validation.rows) for one in d2.plausible]
+    weak_in_training = _is_weak(train.deviances, d2.seen, train.rows)
+    return _verdict(scores, d2.gap / _R2_GAP, weak, weak_in_training, remedies)
 
 
-def _is_weak(deviances: Deviances, rows: int) -> bool:
+def doubted(verdict: FitVerdict, doubt: str | None) -> FitVerdict:
+    """A flattered score that is poor all the same still condemns a model."""
+    if doubt is None or verdict.verdict != "good":
+        return verdict
+    scores = verdict.reason.removesuffix(f": {_GOOD}")
+    return FitVerdict(verdict="unknown", reason=f"{scores}, but that cannot be believed: {doubt}")
+
+
+def _is_weak(deviances: Deviances, explained: float, rows: int) -> bool:
     """Rare events are mostly chance, so a useful model explains little, but tells rates apart."""
-    gain, family = deviances.null - deviances.residual, deviances.family
+    gain, family = deviances.null * explained, deviances.family
     # Each unit of variance among the log rates saves about this much deviance.
     per_variance = deviances.mass * deviances.rate ** (2 - family.p)
     tells_apart = gain > max(
         _WEAK_SPREAD**2 * per_variance, _BEYOND_CHANCE * deviances.pearson / rows
     )
-    return deviances.explained < _WEAK_R2 and not tells_apart
+    return explained < _WEAK_R2 and not tells_apart
 
 
 def _auc(metrics: ClassificationMetrics) -> float | None:
@@ -131,12 +168,17 @@ def _auc(metrics: ClassificationMetrics) -> float | None:
 
 
 def _verdict(
-    scores: str, gap: float, weak_held_out: bool, weak_in_training: bool, remedies: Remedies
+    scores: str, gap: float, weak: list[bool], weak_in_training: bool, remedies: Remedies
 ) -> FitVerdict:
-    """`gap` is how far training is ahead, as a multiple of what is allowed."""
+    """`gap` is how far training is ahead, as a multiple of what is allowed.
+
+    `weak` is said of each plausible held-out score.
+    """
     if gap > (2 if weak_in_training else 1):
         return FitVerdict(verdict="overfit", reason=f"{scores}: {remedies.overfit}")
-    if weak_held_out or (weak_in_training and gap < -1):
+    if all(weak) or (weak_in_training and gap < -1):
         return FitVerdict(verdict="underfit", reason=f"{scores}: {remedies.underfit}")
-    reason = f"{scores}: it has learned something real, and holds up on new rows."
-    return FitVerdict(verdict="good", reason=reason)
+    if any(weak):
+        reason = "that is within noise of the line between a weak model and a good one. Add rows."
+        return FitVerdict(verdict="unknown", reason=f"{scores}: {reason}")
+    return FitVerdict(verdict="good", reason=f"{scores}: {_GOOD}")

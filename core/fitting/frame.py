@@ -1,6 +1,8 @@
 """Some training rows, with the plan learned from them alone: what a model is fitted to."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -26,8 +28,6 @@ class ModelFrame:
     plan: Plan
     notices: list[Notice]
     class_weights: Floats | None
-    weights_are_counts: bool
-    """Whole weights say how often a row occurred. Any others say only how much it matters."""
 
     @classmethod
     def of(cls, data: TrainingData, among: Bools) -> Self:
@@ -37,10 +37,9 @@ class ModelFrame:
             lambda batch: census.count(batch.cells, batch.weight, parts, batch.rows % stride == 0),
             census.merge,
         )
-        lightest, are_counts = 1.0, True
+        lightest = 1.0
         if data.settings.weights is not None:
-            lightest = float(batches.reduce(lambda batch: batch.weight.min(initial=np.inf), min))
-            are_counts = not batches.reduce(lambda batch: np.count_nonzero(batch.weight % 1))
+            lightest = float(batches.reduce(lambda b: b.weight_of_one.min(initial=np.inf), min))
         rivals = Rivals.of(data.features, counts, data.settings, len(data.target.classes))
         sums = batches.reduce(lambda b: rivals.sums(b.cells, b.y, None)) if rivals.open else None
         plan, notices = learn_plan(
@@ -51,15 +50,25 @@ class ModelFrame:
             totals = class_totals(batches, len(data.target.classes))
             even = totals.sum() / np.count_nonzero(totals)
             class_weights = even / np.where(totals > 0, totals, even)
-        return cls(data, among, rows, plan, notices, class_weights, are_counts)
+        return cls(data, among, rows, plan, notices, class_weights)
+
+    @cached_property
+    def observations(self) -> int:
+        """The rows, each as often as its count says."""
+        if self.data.settings.counts is None:
+            return self.rows
+        return self.data.among(self.among).reduce(lambda batch: batch.observations)
 
     @property
     def estimates_dispersion(self) -> bool:
         """Relative weights say nothing of the variance's scale, so even Poisson's is unknown."""
-        target = self.data.target
-        return target.family.has_dispersion or not (self.weights_are_counts or target.classes)
+        target, weights_vary = self.data.target, self.data.weighting.design_effect > 1
+        return target.family.has_dispersion or (weights_vary and not target.classes)
 
     def chunks(self, fold_of_row: Ints | None = None) -> Chunks[Chunk]:
+        return self.data.among(self.among).map(self.encoder(fold_of_row))
+
+    def encoder(self, fold_of_row: Ints | None = None) -> Callable[[Batch], Chunk]:
         plan, transform, by_class = self.plan, self.data.target.transform, self.class_weights
 
         def encode(batch: Batch) -> Chunk:
@@ -72,7 +81,7 @@ class ModelFrame:
                 plan.offset(batch.cells),
             )
 
-        return self.data.among(self.among).map(encode)
+        return encode
 
 
 def class_totals(batches: Chunks[Batch], classes: int) -> Floats:

@@ -15,13 +15,13 @@ from scipy import linalg, sparse, special
 from core.artifact.coefficients import Tests, coefficient_table
 from core.artifact.record import Coefficient, Findings, Inference
 from core.base import Bools, Floats, figure
-from core.design.matrix import Chunk
 from core.design.moments import Moments
 from core.families.classes import Categorical
 from core.families.family import Family
 from core.families.links import ARRAYS
 from core.fitting.frame import ModelFrame
 from core.fitting.optimum import Optimum
+from core.fitting.sandwich import Covariance, Sandwich
 from core.scoring.predictor import Uncertainty
 from core.terms.plan import Plan
 from core.terms.term import INTERCEPT
@@ -36,39 +36,45 @@ def unit_effects(moments: Moments, family: Family) -> Floats:
     return np.asarray(deviations[:-1] / (of_target or 1.0))
 
 
-def infer(frame: ModelFrame, optimum: Optimum) -> tuple[Findings, Uncertainty | None]:
+def infer(
+    frame: ModelFrame, optimum: Optimum, has_sampling_weights: bool
+) -> tuple[Findings, Uncertainty | None]:
     problem, family = optimum.problem, optimum.problem.family
     in_use = np.append(problem.intercept, problem.in_use)
     count = int(in_use.sum()) * max(family.outputs - 1, 1)
-    weight = problem.moments.weight
-    rows = weight if frame.weights_are_counts else frame.rows
-    is_scaled = frame.estimates_dispersion
+    rows, is_scaled = frame.observations, frame.estimates_dispersion
     freedom, inference, uncertainty = rows - count, None, None
-    roots = np.full((2, family.outputs, len(in_use), 1), np.nan)
+    unknown = np.full((family.outputs, len(in_use), 1), np.nan)
+    errors, white = Covariance(unknown, np.nan), unknown
     if optimum.convergence.converged and count and (freedom > 0 or not is_scaled):
         if family.is_quadratic:
             inference, root = _f_test(optimum, rows, count), _regression_root(optimum)
-            robust = _sandwich_root(frame, optimum, root) * np.sqrt(rows / freedom)
-            root, sigma = root * np.sqrt(weight / rows), inference.residual_std or 0.0
+            sigma, sandwich = inference.residual_std or 0.0, Sandwich(frame, optimum, root)
             uncertainty = Uncertainty(root=root[0], sigma=sigma, degrees_of_freedom=freedom)
+            errors = Covariance(root * sigma, freedom)
+            white = sandwich.by_row() * np.sqrt(rows / freedom)
         else:
             inference = _likelihood_ratio_test(optimum, rows, count, is_scaled)
             root = _likelihood_root(optimum, in_use, expected=family.has_dispersion)
             observed = _likelihood_root(optimum, in_use, False) if family.has_dispersion else root
-            robust = _sandwich_root(frame, optimum, observed)
-            root, sigma = (
-                root * np.sqrt(weight / rows),
-                np.sqrt(inference.dispersion or 0.0) if is_scaled else 1.0,
-            )
-        roots = np.stack([root * sigma, robust])
+            sandwich = Sandwich(frame, optimum, observed)
+            sigma = np.sqrt(inference.dispersion or 0.0) if is_scaled else 1.0
+            errors = Covariance(root * sigma, freedom=np.inf)  # Which makes t into z.
+            white = sandwich.by_row()
+        if frame.data.clusters is not None:
+            errors = sandwich.by_cluster(count)
+            inference = _wald_test(inference, optimum, errors)
+        elif has_sampling_weights:
+            errors = Covariance(sandwich.by_row(jackknife=True), errors.freedom)
+            inference = _wald_test(inference, optimum, errors)
+        elif frame.class_weights is not None:
+            errors = Covariance(white, errors.freedom)
         if frame.class_weights is not None:
-            # Weighing a class up adds no evidence, so the weighted likelihood tests nothing.
-            roots[0], inference = robust, None
-    coefficients = _coefficients(frame, optimum, in_use, roots, freedom)
+            inference = None  # Weighing a class up adds no evidence: its likelihood tests nothing.
     findings = Findings(
         convergence=optimum.convergence,
         parameters=count,
-        coefficients=coefficients,
+        coefficients=_coefficients(frame, optimum, in_use, errors, white),
         inference=inference,
     )
     return findings, uncertainty
@@ -101,26 +107,21 @@ def _likelihood_root(optimum: Optimum, in_use: Bools, expected: bool) -> Floats:
     return np.stack([*map(problem.scaling.coefficients, root)])
 
 
-def _sandwich_root(frame: ModelFrame, optimum: Optimum, root: Floats) -> Floats:
-    """Of White's covariance, which does not assume that every row is equally noisy."""
-    coefficients, family = optimum.coefficients, optimum.problem.family
-    by_class, are_counts = frame.class_weights, frame.weights_are_counts
-
-    def meat(chunk: Chunk) -> Floats:
-        total = np.zeros((root.shape[2],) * 2)
-        for start in range(0, len(chunk.y), 4_096):
-            block = chunk.take(slice(start, start + 4_096))
-            gradients = family.measure(block.scores(coefficients), block.y)[1]
-            # Only a count makes more rows. Any other weight makes one row pull harder.
-            emphasis = 1.0 if by_class is None else by_class[block.y.astype(np.intp)]
-            gradients *= np.sqrt(block.weight * (emphasis if are_counts else block.weight))[:, None]
-            pulls = (block.design.times(part) * gradients[:, [k]] for k, part in enumerate(root))
-            pull = sum(pulls, np.zeros(1))
-            total += pull.T @ pull
-        return total
-
-    values, vectors = linalg.eigh(optimum.problem.chunks.reduce(meat), driver="evd")
-    return np.asarray(root @ (vectors * np.sqrt(np.maximum(values, 0))))
+def _wald_test(classical: Inference, optimum: Optimum, robust: Covariance) -> Inference:
+    """Of all terms at once, by a robust covariance. It has none if that has too low a rank."""
+    estimates = optimum.coefficients[1:].T.ravel()
+    root = robust.root[:, 1:].reshape(len(estimates), -1) if len(estimates) else np.empty((0, 1))
+    errors = np.linalg.norm(root, axis=1)
+    tested, statistic = errors > 0, np.nan
+    if 0 < (count := int(tested.sum())) <= robust.freedom:
+        scaled = root[tested] / errors[tested, None]
+        distance, _, rank, _ = np.linalg.lstsq(scaled, estimates[tested] / errors[tested], 1e-7)
+        statistic = distance @ distance / count if rank == count else np.nan
+    # Hotelling's correction, without which many terms on few clusters would look significant.
+    freedom = min(robust.freedom, 1e9)
+    p_value = special.fdtrc(count, freedom - count + 1, statistic * (1 - (count - 1) / freedom))
+    test = {"f_statistic": figure(statistic), "likelihood_ratio": None, "p_value": figure(p_value)}
+    return classical.model_copy(update=test)
 
 
 @np.errstate(divide="ignore", invalid="ignore")
@@ -178,9 +179,8 @@ def _inference(rows: float, count: int, **figures: float) -> Inference:
 
 @np.errstate(all="ignore")
 def _coefficients(
-    frame: ModelFrame, optimum: Optimum, in_use: Bools, roots: Floats, freedom: float
+    frame: ModelFrame, optimum: Optimum, in_use: Bools, tested_by: Covariance, white: Floats
 ) -> list[Coefficient]:
-    """`roots` holds the classical root and the robust one."""
     plan, problem, family = frame.plan, optimum.problem, optimum.problem.family
     shares, to_own_units = _own_units(plan), sparse.dok_array((len(in_use), len(in_use)))
     for (place, source), share in shares.items():
@@ -189,17 +189,21 @@ def _coefficients(
         [_exact_estimates(optimum, k, shares) for k in range(family.outputs)]
     )
     estimates[~in_use[:, None] & (estimates == 0)] = np.nan
+    estimates[[1 + place for place in optimum.unidentified]] = np.nan
     errors = np.linalg.norm(
-        [[to_own_units.tocsr() @ one for one in root] for root in roots], axis=3
+        [[to_own_units.tocsr() @ one for one in root] for root in (tested_by.root, white)], axis=3
     )
     if family.outputs > 1:
         errors[:, 0] = np.nan  # The first class is the reference.
-    classical, robust = np.where(np.isnan(estimates), np.nan, errors.transpose(0, 2, 1))
-    statistic = estimates / classical
-    freedom = freedom if family.is_quadratic else np.inf  # Which makes t into z.
-    reach = special.stdtrit(freedom, _UPPER_TAIL) * classical
+    std_error, robust = np.where(np.isnan(estimates), np.nan, errors.transpose(0, 2, 1))
+    if (cluster := frame.data.settings.cluster) is not None:
+        # A cluster's own level rests on that one cluster, whose errors sum to 0.
+        levels = frame.plan.categories.keys() & {cluster}
+        std_error[[False, *(one.column in levels for one in plan.regressors)]] = np.nan
+    statistic, freedom = estimates / std_error, tested_by.freedom
+    reach = special.stdtrit(freedom, _UPPER_TAIL) * std_error
     tests = Tests(
-        classical,
+        std_error,
         robust,
         statistic,
         p_value=2 * special.stdtr(freedom, -abs(statistic)),

@@ -17,14 +17,14 @@ from core.fitting.frame import ModelFrame
 from core.fitting.inference import infer, unit_effects
 from core.fitting.optimum import Optimum
 from core.fitting.penalised import path_of, penalised
+from core.fitting.sandwich import are_sampling_weights
 from core.fitting.unpenalised import unpenalised
 from core.scoring.predictor import Linear, Predictor
-from core.settings import Settings
+from core.settings import DESCENT_SETTINGS, Settings
 from core.solvers.problem import Problem, fold_moments
 from core.solvers.shape import Shape
 
 _MOST_UNPENALISED = 8_000  # Coefficients. Time grows with their cube.
-_DESCENT_SETTINGS = ("learning_rate", "max_epochs", "batch_size", "tolerance")
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,23 @@ class LinearFit:
 
     @property
     def notices(self) -> list[Notice]:
-        return list(self.optimum.notices)
+        if not self._has_sampling_weights:
+            return list(self.optimum.notices)
+        name = self.frame.data.settings.weights
+        message = (
+            f"Rows with more '{name}' are no more precise than others, as with a survey's weights, "
+            "so the standard errors and tests are robust ones. If it says how often a row "
+            "occurred, give it as 'counts'."
+        )
+        return [
+            *self.optimum.notices,
+            Notice(code="sampling_weights", column=name, message=message),
+        ]
+
+    @cached_property
+    def _has_sampling_weights(self) -> bool:
+        is_tested = not self.frame.data.settings.penalised
+        return is_tested and are_sampling_weights(self.frame, self.optimum)
 
     @property
     def settings(self) -> Settings:
@@ -42,7 +58,7 @@ class LinearFit:
         asked, regime = self.frame.data.settings, self.optimum.regime
         decided = {"lambda_": self.optimum.strength} if asked.penalised else {}
         if regime:
-            decided |= {name: getattr(regime, name) for name in _DESCENT_SETTINGS}
+            decided |= {name: getattr(regime, name) for name in DESCENT_SETTINGS}
         return asked.model_copy(update=decided)
 
     @cached_property
@@ -60,10 +76,9 @@ class LinearFit:
         optimum, problem, plan = self.optimum, self.optimum.problem, self.frame.plan
         settings = self.frame.data.settings
         if not settings.penalised:
-            findings, uncertainty = infer(self.frame, optimum)
-            return self._predictor(
-                self.parameters.model_copy(update={"uncertainty": uncertainty})
-            ), findings
+            findings, uncertainty = infer(self.frame, optimum, self._has_sampling_weights)
+            parameters = self.parameters.model_copy(update={"uncertainty": uncertainty})
+            return self._predictor(parameters), findings
         effects, classes = (
             unit_effects(problem.moments, problem.family),
             self.frame.data.target.names,

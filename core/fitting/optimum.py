@@ -20,6 +20,8 @@ class Optimum:
     factor: Factor | None = None
     remainders: Floats | None = None
     """The digits of least-squares coefficients that do not fit in a float."""
+    unidentified: tuple[int, ...] = ()
+    """Terms whose coefficients predict, but mean nothing one by one."""
     notices: tuple[Notice, ...] = ()
     regime: Regime | None = None
     """The settings that gradient descent ran with."""

@@ -1,7 +1,7 @@
 """Matches a training request to a table's columns, and refuses what the schema shows is wrong."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from core.base import Notice
 from core.errors import InputError, did_you_mean
@@ -21,13 +21,16 @@ class Roles:
     target: Column
     features: list[Column]
     weights: Column | None
+    counts: Column | None
+    cluster: Column | None
     exposure: Column | None
     split_by: Column | None
     notices: list[Notice]
 
     @property
     def columns(self) -> list[Column]:
-        used = (self.target, self.weights, self.exposure, self.split_by, *self.features)
+        others = (self.weights, self.counts, self.cluster, self.exposure, self.split_by)
+        used = (self.target, *others, *self.features)
         return list({column.name: column for column in used if column}.values())
 
 
@@ -38,26 +41,28 @@ def check_request(settings: Settings, columns: Sequence[Column], rows: int) -> R
         schema[name] = retyped(schema[name], asked.as_type, asked.missing, asked.date_order)
         _check_column_settings(settings, schema[name])
     _check_target(settings, schema[settings.target], rows)
-    weights = schema[settings.weights] if settings.weights is not None else None
-    if weights and (weights.type != "number" or weights.name == settings.target):
-        raise _mistake(
-            "'weights' must name a column of numbers other than the target.", weights.name
-        )
-    time, group = settings.validation.time, settings.validation.group
+    time, split_by, cluster = (
+        settings.validation.time,
+        settings.validation.split_by,
+        settings.cluster,
+    )
     if time is not None and schema[time].type not in _MEASURED:
         raise _mistake(f"'{time}' is a {schema[time].type}; 'time' needs dates or numbers.", time)
+    if cluster == settings.target:
+        raise _mistake("'cluster' must name a column other than the target.", cluster)
     features, notices = _features(settings, schema)
     _check_interactions(settings, {column.name: column for column in features})
-    split_by = time if time is not None else group
-    split_column = schema[split_by] if split_by is not None else None
-    return Roles(
-        schema[settings.target],
-        features,
-        weights,
-        _exposure(settings, schema),
-        split_column,
-        notices,
+    roles = Roles(
+        target=schema[settings.target],
+        features=features,
+        weights=_weighting("weights", settings, schema),
+        counts=_weighting("counts", settings, schema),
+        cluster=None if cluster is None else schema[cluster],
+        exposure=_exposure(settings, schema),
+        split_by=None if split_by is None else schema[split_by],
+        notices=notices,
     )
+    return replace(roles, notices=notices + _idle_settings(settings, roles.columns))
 
 
 def _mistake(detail: str, column: str | None = None) -> InputError:
@@ -72,6 +77,8 @@ def _check_names(settings: Settings, schema: dict[str, Column]) -> None:
         "columns": list(settings.columns),
         "interactions": [name for pair in settings.interactions or () for name in pair],
         "weights": [settings.weights],
+        "counts": [settings.counts],
+        "cluster": [settings.cluster],
         "exposure": [settings.exposure],
         "validation": [settings.validation.time, settings.validation.group],
     }
@@ -115,6 +122,30 @@ def _check_target(settings: Settings, target: Column, rows: int) -> None:
         )
 
 
+def _weighting(setting: str, settings: Settings, schema: dict[str, Column]) -> Column | None:
+    if (name := getattr(settings, setting)) is None:
+        return None
+    if schema[name].type != "number" or name == settings.target:
+        raise _mistake(f"'{setting}' must name a column of numbers other than the target.", name)
+    if settings.weights == settings.counts:
+        raise _mistake(f"'{name}' cannot be both 'weights' and 'counts'. Keep one.", name)
+    return schema[name]
+
+
+def _idle_settings(settings: Settings, used: list[Column]) -> list[Notice]:
+    names = {column.name for column in used}
+    return [
+        Notice(
+            code="unused_setting",
+            column=name,
+            message=f"'columns' has settings for '{name}', which is not a feature, so they do "
+            "nothing. To learn from it, list it in 'features' and not in 'exclude'.",
+        )
+        for name in settings.columns
+        if name not in names
+    ]
+
+
 def _exposure(settings: Settings, schema: dict[str, Column]) -> Column | None:
     if (name := settings.exposure) is None:
         return None
@@ -134,7 +165,8 @@ def _features(settings: Settings, schema: dict[str, Column]) -> tuple[list[Colum
             raise _mistake("The target cannot also be one of 'features'.", settings.target)
         names = dict.fromkeys(settings.features)
         return [schema[name] for name in names if name not in settings.exclude], []
-    taken = {settings.target, settings.weights, settings.exposure, *settings.exclude}
+    roles = (settings.weights, settings.counts, settings.cluster, settings.exposure)
+    taken = {settings.target, *roles, *settings.exclude}
     free = [column for column in schema.values() if column.name not in taken]
     notices = [
         Notice(

@@ -1,10 +1,10 @@
-"""Deals rows into folds: seeded, stratified by class, by time or by group.
+"""Deals rows into folds: seeded, stratified by class, by time or by group. Copies stay together.
 
 Rows are put in order by their content before they are shuffled, so the folds, and with them the
 chosen λ, do not depend on the order of the file.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -49,6 +49,23 @@ class Splitter:
     times: Ints | None = None
     groups: Ints | None = None
     """Like `times`: the rank of each row's value among the distinct ones, and -1 for none."""
+    copies: Ints | None = None
+    """The first row of which each row is a copy, or itself."""
+
+    @property
+    def shuffles(self) -> bool:
+        return self.times is None and self.groups is None
+
+    def shuffling(self) -> "Splitter":
+        return replace(self, times=None, groups=None)
+
+    def originals(self, among: Bools) -> Bools:
+        """These rows, with one of each set of copies."""
+        if self.copies is None:
+            return among
+        rows, chosen = np.flatnonzero(among), np.zeros_like(among)
+        chosen[rows[np.unique(self.copies[rows], return_index=True)[1]]] = True
+        return chosen
 
     def folds(self, among: Bools, count: int) -> Split:
         """By time, each fold trains on all that came before it."""
@@ -62,6 +79,7 @@ class Splitter:
         else:
             rows = self._shuffled(among)
             fold_of_row[rows] = np.arange(len(rows), dtype=rows.dtype) % count
+            self._follow_originals(fold_of_row, among)
         return self._split(fold_of_row)
 
     def holdout(self, among: Bools, share: float) -> Split:
@@ -76,12 +94,13 @@ class Splitter:
         elif len(rows := self._shuffled(among)):
             count = max(1, round(share * len(rows)))
             fold_of_row[rows[((np.arange(count) + 0.5) * (len(rows) / count)).astype(np.intp)]] = 0
+            self._follow_originals(fold_of_row, among)
         return self._split(fold_of_row)
 
     def for_tuning(self, among: Bools) -> Split:
-        rows = int(among.sum())
+        rows = int(self.originals(among).sum())
         split = self.folds(among, FOLDS if rows >= FEWEST_ROWS else rows)
-        if self.times is None and self.groups is None:
+        if self.shuffles:
             return split
         if self.classes is not None:
             # The loss on a class that a fold has not seen has no bound, and would swamp the rest.
@@ -89,11 +108,13 @@ class Splitter:
                 is_new = ~np.isin(self.classes, np.unique(self.classes[split.training_rows(fold)]))
                 split.fold_of_row[split.held_out_rows(fold) & is_new] = ALWAYS
         split = self._split(split.fold_of_row)
-        return (
-            split
-            if split.folds
-            else Splitter(self.order, self.seed, self.classes).for_tuning(among)
-        )
+        return split if split.folds else self.shuffling().for_tuning(among)
+
+    def _follow_originals(self, fold_of_row: Ints, among: Bools) -> None:
+        if self.copies is not None:
+            originals, by_copy = self.originals(among), np.empty_like(fold_of_row)
+            by_copy[self.copies[originals]] = fold_of_row[originals]
+            fold_of_row[among] = by_copy[self.copies[among]]
 
     def _split(self, fold_of_row: Ints) -> Split:
         present = [k for k in range(ALWAYS, fold_of_row.max() + 1) if (fold_of_row == k).any()]
@@ -109,7 +130,7 @@ class Splitter:
 
     def _shuffled(self, among: Bools) -> Ints:
         """The rows that may be held out, class after class."""
-        rows = self.order[among[self.order]]
+        rows = self.order[self.originals(among)[self.order]]
         np.random.default_rng(self.seed).shuffle(rows)
         if self.classes is None:
             return rows

@@ -9,23 +9,44 @@ from core.artifact.record import Convergence
 from core.base import Ints, Notice
 from core.errors import TrainingError
 from core.families.classes import Categorical
+from core.fitting.identification import absorbed, entangled
 from core.fitting.optimum import Optimum
 from core.solvers.least_squares import least_squares
 from core.solvers.problem import Problem
-from core.solvers.qr import factorise
+from core.solvers.qr import Factor, factorise
 from core.solvers.separation import separating
 from core.terms.plan import Plan
 
 
 def unpenalised(problem: Problem, plan: Plan) -> Optimum:
-    moments = problem.moments
+    moments, candidates, notices = problem.moments, problem.in_use.copy(), list[Notice]()
+    for span, category in absorbed(plan, moments):
+        words = (
+            f"Dropped, as it never varies within a level of '{category}', which takes its effect"
+        )
+        terms = span.start + np.flatnonzero(candidates[span])
+        notices += _term_notices("redundant_term", words, plan, terms)
+        candidates[span] = False
     origins = [origin for term in plan.terms for origin in term.origins]
     grain = 2 * np.spacing(abs(moments.mean[:-1] + origins))
-    factor = factorise(problem.chunks, moments, problem.intercept, grain)
+    factor = factorise(problem.chunks, moments, problem.intercept, grain, candidates)
     problem = replace(problem, in_use=factor.scaling.factor != 0)
-    notices = _redundancy_notices(plan, np.flatnonzero(~problem.in_use))
-    if not problem.family.is_quadratic:
-        return _maximum_likelihood(replace(problem, factor=factor), plan, notices)
+    words = "Dropped, as earlier terms already say the same"
+    notices += _term_notices(
+        "redundant_term", words, plan, np.flatnonzero(candidates & ~problem.in_use)
+    )
+    unidentified = np.flatnonzero(entangled(plan, moments, factor, candidates))
+    words = "No estimate is given, as it would depend on which redundant level was dropped"
+    notices += _term_notices("unidentified_term", words, plan, unidentified)
+    if problem.family.is_quadratic:
+        optimum = _least_squares(problem, factor)
+    else:
+        optimum = _maximum_likelihood(replace(problem, factor=factor), plan)
+    return replace(optimum, notices=(*notices, *optimum.notices), unidentified=tuple(unidentified))
+
+
+def _least_squares(problem: Problem, factor: Factor) -> Optimum:
+    moments = problem.moments
     beta, costs, optimality = least_squares(problem.chunks, moments, factor, problem.shape.rows)
     convergence = Convergence(
         method="qr" if factor.by_qr else "cholesky",
@@ -34,22 +55,20 @@ def unpenalised(problem: Problem, plan: Plan) -> Optimum:
         cost=costs,
         optimality=optimality,
     )
-    return Optimum(
-        problem, beta[:, :1], convergence, factor=factor, remainders=beta[:, 1:], notices=notices
-    )
+    return Optimum(problem, beta[:, :1], convergence, factor=factor, remainders=beta[:, 1:])
 
 
-def _redundancy_notices(plan: Plan, dropped: Ints) -> tuple[Notice, ...]:
+def _term_notices(code: str, words: str, plan: Plan, places: Ints) -> tuple[Notice, ...]:
     by_column: dict[str | None, list[str]] = {}
-    for place in dropped:
+    for place in places:
         by_column.setdefault(plan.regressors[place].column, []).append(
             f"'{plan.regressors[place].name}'"
         )
     return tuple(
         Notice(
-            code="redundant_term",
+            code=code,
             column=column,
-            message=f"Dropped, as earlier terms already say the same: {', '.join(names[:10])}"
+            message=f"{words}: {', '.join(names[:10])}"
             + (f" and {len(names) - 10:,} more." if len(names) > 10 else "."),
         )
         for column, names in by_column.items()
@@ -63,7 +82,8 @@ class _Suspect(NamedTuple):
     ours: str | None
 
 
-def _maximum_likelihood(problem: Problem, plan: Plan, notices: tuple[Notice, ...]) -> Optimum:
+def _maximum_likelihood(problem: Problem, plan: Plan) -> Optimum:
+    notices: tuple[Notice, ...] = ()
     suspects, rows, reason = _suspects(plan), "rows of 0", "the best rate for some rows is 0"
     if isinstance(problem.family, Categorical):
         rows, reason = "classes", "for some rows the class is certain"

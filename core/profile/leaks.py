@@ -8,6 +8,8 @@ from core.base import Floats
 from core.profile.association import explained, pearson
 from core.profile.variables import Categories, Quantities, Variable
 
+BANDS = "cuts the target's range into bands"
+
 _ENOUGH_ROWS = 30
 _MOST_ROWS = 20_000
 _NEARLY_ALL = 0.999
@@ -23,8 +25,8 @@ def leak_reason(column: Variable, target: Variable) -> str | None:
     column, target = column.where(rows), target.where(rows)
     if len(target.known) < _ENOUGH_ROWS:
         return None
-    if isinstance(target, Quantities) and _are_bands(column, target):
-        return "cuts the target's range into bands"
+    if cuts_into_bands(column, target):
+        return BANDS
     if isinstance(column, Quantities) and _are_bands(target, column):
         return "gives the target by where its range is cut"
     bar = _NEARLY_ALL if isinstance(target, Quantities) else _NEARLY_ALL_CLASSES
@@ -36,6 +38,12 @@ def leak_reason(column: Variable, target: Variable) -> str | None:
         if both.sum() >= _ENOUGH_ROWS and (agreement or 0) ** 2 >= 1 - 1e-4:
             return "puts the rows in the target's own order"
     return None
+
+
+def cuts_into_bands(column: Variable, target: Variable) -> bool:
+    if not isinstance(target, Quantities) or target.known.sum() < _ENOUGH_ROWS:
+        return False
+    return _are_bands(column.where(target.known), target.where(target.known))
 
 
 def _are_bands(grouping: Variable, quantities: Quantities) -> bool:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 
-from core.base import Floats, Ints
+from core.base import Bools, Floats, Ints
 from core.design.matrix import Chunk
 from core.design.moments import Moments
 from core.execution.passes import Chunks
@@ -35,11 +35,13 @@ class Factor:
         return solution
 
 
-def factorise(chunks: Chunks[Chunk], moments: Moments, intercept: bool, grain: Floats) -> Factor:
+def factorise(
+    chunks: Chunks[Chunk], moments: Moments, intercept: bool, grain: Floats, in_use: Bools
+) -> Factor:
     """`grain` is the rounding error of each term's values, in its own units."""
     centre = moments.mean[:-1] * intercept
     square = moments.variance[:-1] + (moments.mean[:-1] - centre) ** 2
-    varying = np.flatnonzero(square)
+    varying = np.flatnonzero(square * in_use)
     factor = np.zeros(len(square))
     factor[varying] = square[varying] ** -0.5
     gram = moments.about(np.append(centre, 0.0))[np.ix_(varying, varying)]

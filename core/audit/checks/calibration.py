@@ -1,5 +1,6 @@
 """Do a classifier's probabilities come true?"""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -14,10 +15,14 @@ from core.audit.findings import (
     NotApplicableError,
     logistic_instead,
     setting,
+    worst,
 )
 from core.evaluation import curves
 
 MEAN_GAP = Limits(warn=0.05, fail=0.1)
+RATIO = Limits(warn=1.5, fail=2)
+
+_RARE = 0.2
 
 
 class _Gap(NamedTuple):
@@ -28,21 +33,43 @@ class _Gap(NamedTuple):
     bins: int
 
 
+class _Ratio(NamedTuple):
+    """A rare outcome's share of some rows, as it was predicted and as it came true."""
+
+    rows: str
+    said: float
+    seen: float
+    p_value: float
+
+    @property
+    def size(self) -> float:
+        return max(self.said, self.seen) / max(min(self.said, self.seen), 1e-300)
+
+
 def calibration(context: Context) -> Finding:
     outcome, names = context.results.validation, context.predictor.target.names
     if not names:
         raise NotApplicableError("It concerns probabilities, which a regression does not give.")
     if not isinstance(outcome, ClassificationStats):
         raise NotApplicableError("It needs held-out rows, and `validation` held out none.")
-    gaps = dict(zip(names[-len(outcome.tallies) :], map(_gap, outcome.tallies), strict=True))
-    name = max(gaps, key=lambda name: gaps[name].mean)
-    gap = gaps[name]
+    tallies = dict(zip(names[-len(outcome.tallies) :], outcome.tallies, strict=True))
+    name, gap = max(((name, _gap(tallies[name])) for name in tallies), key=lambda it: it[1].mean)
     figures = gap.statistic, special.chdtrc(gap.bins, gap.statistic)
-    evidence = outcome.rows * context.sample.evidence / len(context.sample)
-    by_rows = special.chdtrc(gap.bins, gap.statistic * evidence / outcome.likeliest.sum())
-    verdict = MEAN_GAP.grade(gap.mean, by_rows * len(gaps))
+    evidence = _evidence(context)
+    by_rows = special.chdtrc(gap.bins, gap.statistic * evidence)
+    verdict = MEAN_GAP.grade(gap.mean, by_rows * len(tallies))
     text = f"On held-out rows, the probability of '{name}' is on average {100 * gap.mean:.1f} "
     text += "percentage points from the share that came true"
+
+    if len(tallies) == 1:
+        tallies[names[0]] = outcome.tallies[0].of_the_other_class
+    ratios = [(name, ratio) for name in tallies for ratio in _ratios(tallies[name], evidence)]
+    for name, ratio in ratios:
+        if (
+            grade := worst(verdict, RATIO.grade(ratio.size, ratio.p_value * len(ratios)))
+        ) != verdict:
+            verdict, text = grade, f"On {ratio.rows}, '{name}' was predicted at {ratio.said:.2%} "
+            text += f"and came true in {ratio.seen:.2%}"
     if verdict == "pass":
         chance = ", which chance can explain" * bool(gap.mean >= MEAN_GAP.warn)
         return Finding(verdict, f"{text}{chance}.", *figures)
@@ -50,11 +77,37 @@ def calibration(context: Context) -> Finding:
     return Finding(verdict, text, *figures, [context.target], _advice(context))
 
 
+def _evidence(context: Context) -> float:
+    """What a row tells, as a share of an independent one. Copies and uneven weights tell less."""
+    data = context.data
+    originals = data.splitter.originals(data.usable).sum() / data.usable.sum()
+    return float(originals / data.weighting.design_effect)
+
+
 def _gap(tally: ScoreCounts) -> _Gap:
     said, seen, rows = np.transpose(curves.calibration(tally))
     variance = np.maximum(said * (1 - said), 1e-12)
     statistic = rows @ ((seen - said) ** 2 / variance)
     return _Gap(rows @ abs(seen - said) / rows.sum(), statistic, len(rows))
+
+
+def _ratios(tally: ScoreCounts, evidence: float) -> Iterator[_Ratio]:
+    """Percentage points hide that 1% came true as 4%. The test is Poisson's, and two-sided."""
+    weight = tally.positives + tally.negatives
+    expected = weight * tally.scores
+    if min(expected.sum(), tally.positives.sum()) > _RARE * weight.sum():
+        return
+    is_safer = np.cumsum(expected) <= expected.sum() / 2
+    halves = {"the safer held-out rows": is_safer, "the riskier held-out rows": ~is_safer}
+    for words, rows in {"held-out rows": weight > 0, **halves}.items():
+        if total := weight[rows].sum():
+            said, seen = expected[rows].sum(), tally.positives[rows].sum()
+            mean, events = said * evidence, seen * evidence
+            tails = (
+                special.gammaincc(events + 1, mean),
+                special.gammainc(events, mean) if events else 1,
+            )
+            yield _Ratio(words, said / total, seen / total, 2 * min(tails))
 
 
 def _advice(context: Context) -> Advice:
@@ -66,6 +119,8 @@ def _advice(context: Context) -> Advice:
         return Advice(text, {"class_weight": None})
     if settings.type == "naive_bayes":
         return logistic_instead(", which fits the probabilities themselves")
+    if settings.validation.time is not None:
+        return Advice("The rate has moved over time. Train on recent rows, and again as it moves.")
     if settings.lambda_ != "auto":
         return setting("lambda", "auto", ", to choose the penalty that calibrates best")
     return Advice("See to `linearity`, add `interactions`, or try type `auto`.")

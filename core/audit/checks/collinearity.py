@@ -10,6 +10,7 @@ from core.audit.vif import Correlations, Vif
 
 VIF = Limits(warn=5, fail=10)
 
+_RIDGE = "Read these coefficients together, or use type `ridge`."
 _MOST_EXCLUDED = 20
 _WORK = 2e8  # Each column that is advised out costs the cube of the number of terms.
 
@@ -53,7 +54,7 @@ class Collinearity:
         else:
             text += "Predictions stand, but the credit is split among these columns by chance."
         if settings.is_least_squares:
-            advice += Advice("Or keep them all, with type `ridge`.")
+            advice += Advice("Or keep them all, with type `ridge`.", otherwise=_RIDGE)
         verdict = "warn" if settings.penalised else VIF.grade(largest)
         return Finding(verdict, text, largest, columns=columns, advice=advice)
 

@@ -53,9 +53,9 @@ def better_variance(context: Context) -> Advice:
     if settings.penalised:
         text = f"No setting is needed to predict. For p-values, train with {tweedie}, at "
         return Advice(f"{text}{as_json('lambda', 0)}.")
-    text = f"Train with {tweedie}, which estimates the spread from the rows, and keep that if the "
-    text += "held-out `mae` holds. Or keep this model, and go by each `robust_std_error`."
-    return Advice(text, {"type": "tweedie", "power": power})
+    text = f"Train with {tweedie}, which estimates the spread from the rows."
+    otherwise = "Keep this model, and go by each `robust_std_error`."
+    return Advice(text, {"type": "tweedie", "power": power}, otherwise)
 
 
 def _sum_of_ratios(context: Context) -> float:

@@ -92,7 +92,8 @@ def _advised(finding: Finding, residuals: Residuals, otherwise: str) -> Finding:
     if residuals.context.settings.penalised:  # It has no intervals or p-values that could be wrong.
         otherwise = "No setting is needed: the predictions stand. Judge them by `mae` as well."
         finding = replace(finding, verdict="warn")
-    return replace(finding, advice=logged.advice if logged else Advice(otherwise))
+    advice = replace(logged.advice, otherwise=otherwise) if logged else Advice(otherwise)
+    return replace(finding, advice=advice)
 
 
 def _koenker(residuals: Residuals) -> tuple[float, int]:

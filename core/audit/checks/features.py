@@ -126,9 +126,6 @@ def _reshaping(context: Context, columns: list[str]) -> Advice:
                 changes[name] = {"transform": transform}
         if name not in changes and not bayes:
             changes[name] = {"knots": 3}
-    if not bayes:
-        keep = Advice("Keep the change only if the held-out score improves.")
-        return column_settings(context.settings, changes) + keep
-    if len(changes) == len(columns):
+    if not bayes or len(changes) == len(columns):
         return column_settings(context.settings, changes)
     return logistic_instead(", which assumes no shape")

@@ -1,6 +1,7 @@
-"""Does each row bring fresh evidence? And for naive Bayes, does each column?"""
+"""Does each row bring fresh evidence?"""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from scipy import special
@@ -12,26 +13,39 @@ from core.audit.findings import (
     Limits,
     NotApplicableError,
     as_json,
-    exclusion,
-    listed,
     setting,
+    worst,
 )
+from core.audit.groups import groups_that_share_errors
 from core.audit.residuals import Residuals
-from core.audit.statistics import f_test, standardised
+from core.audit.sums import Run
 
 NEIGHBOURS = Limits(warn=0.2, fail=0.5)
-WITHIN_CLASS = Limits(warn=0.5, fail=0.9)
+DESIGN_EFFECT = Limits(warn=2)
 
 _SORTED = 0.01
-_MOST_COMPARED = 50
+_MANY_COPIES = 0.2
 
 
 def independence(context: Context, residuals: Residuals) -> Finding:
-    if context.settings.type == "naive_bayes":
-        return _of_columns(context)
-    if not context.settings.classifies:
+    settings = context.settings
+    if not settings.classifies:
         residuals.require_errors()
-    run = residuals.sums.run
+    if settings.counts is not None:
+        raise NotApplicableError("Rows with `counts` are a summary, which has no order.")
+    neighbours = _of_neighbours(context, residuals.sums.run)
+    if settings.cluster is not None:
+        text = f"The rows of one '{settings.cluster}' may share errors: `cluster` allows for it."
+        return replace(neighbours, verdict="pass", text=text, columns=(), advice=Advice())
+    is_objection = neighbours.verdict in ("warn", "fail")
+    if (copies := _share_of_copies(context)) >= _MANY_COPIES:
+        return _of_copies(context, neighbours, copies)
+    if settings.validation.time is None and (is_objection or not settings.penalised):
+        return _of_groups(context, neighbours) or neighbours
+    return neighbours
+
+
+def _of_neighbours(context: Context, run: Run) -> Finding:
     durbin_watson = np.divide(run.steps, run.squares)
     correlation = 1 - np.divide(run.steps, 2 * (run.squares - run.total @ run.total / run.rows))
     figures = durbin_watson, 2 * special.ndtr(-abs(correlation) * math.sqrt(run.rows))
@@ -48,15 +62,59 @@ def independence(context: Context, residuals: Residuals) -> Finding:
         return Finding("not_applicable", text, *figures, [context.target], advice)
 
     text = f"A row's error resembles the one before it (correlation {correlation:.2f})"
-    validation = context.settings.validation
-    if (split_by := validation.time or validation.group) is None:
+    if (split_by := context.settings.validation.split_by) is None:
         text += ", so held-out scores may be too good, and intervals too narrow."
         return Finding(verdict, text, *figures, *_split(context))
     text += f", and validation allows for it by splitting on '{split_by}'."
     if context.settings.penalised:
         return Finding("pass", text, *figures)
-    advice = Advice("Trust the held-out scores, but take intervals and p-values as too confident.")
+    if context.settings.validation.group is not None:
+        return Finding("warn", text, *figures, [split_by], _clustering(context, split_by))
+    advice = Advice(
+        "Trust the held-out scores, but take intervals and p-values as too confident. For better "
+        "ones, name a column of long periods, such as the quarter, as `cluster`."
+    )
     return Finding("warn", text, *figures, [split_by], advice)
+
+
+def _of_groups(context: Context, neighbours: Finding) -> Finding | None:
+    if (groups := groups_that_share_errors(context)) is None:
+        return None
+    verdict = worst(NEIGHBOURS.grade(groups.correlation), DESIGN_EFFECT.grade(groups.design_effect))
+    if verdict == "pass":
+        return None
+    text = f"The rows of one '{groups.column}' share their errors (correlation "
+    text += f"{groups.correlation:.2f}), so held-out scores may be too good"
+    if not context.settings.penalised:
+        text += f", and standard errors up to {groups.design_effect**0.5:.1f} times too small"
+    return replace(
+        neighbours,
+        verdict=worst(verdict, neighbours.verdict),
+        text=f"{text}.",
+        columns=[groups.column],
+        advice=setting("cluster", groups.column, ", which allows for it in tests and validation"),
+    )
+
+
+def _clustering(context: Context, name: str) -> Advice:
+    advice = setting("cluster", name, ", for standard errors that allow for it")
+    if name in context.columns.names and context.settings.features is None:
+        advice += Advice("Keep it among the `features`.", {"features": context.columns.names})
+    return advice
+
+
+def _share_of_copies(context: Context) -> float:
+    usable = context.data.usable
+    return float(1 - context.data.splitter.originals(usable).sum() / usable.sum())
+
+
+def _of_copies(context: Context, neighbours: Finding, share: float) -> Finding:
+    text = f"{share:.0%} of the rows are copies of others, and validation allows for it"
+    if context.settings.penalised:
+        return Finding("pass", f"{text}.", neighbours.statistic, neighbours.p_value)
+    text += ". But the p-values and intervals take each copy for new evidence."
+    advice = Advice("Remove the copies. If each is a true observation, give them as `counts`.")
+    return Finding("fail", text, neighbours.statistic, neighbours.p_value, advice=advice)
 
 
 def _split(context: Context) -> tuple[list[str], Advice]:
@@ -80,39 +138,3 @@ def _split(context: Context) -> tuple[list[str], Advice]:
         "if they come in groups, use `group` there. If they are merely sorted by a column, its "
         "effect bends: see `linearity`."
     )
-
-
-def _of_columns(context: Context) -> Finding:
-    """Naive Bayes adds up the columns' evidence, so evidence that two share is counted twice."""
-    sample, names = context.sample, [*context.importance][:_MOST_COMPARED]
-    if len(names) < 2:
-        raise NotApplicableError("It compares columns, and the model has fewer than two.")
-    evidence = [
-        context.z_scores[[*context.columns.numeric].index(name)]
-        if name in context.columns.numeric
-        else sample.effects[context.columns.names.index(name), 0]
-        for name in names
-    ]
-    within, classes = standardised(np.array(evidence), sample.shares), np.unique(sample.y)
-    for members in sample.y == classes[:, None]:
-        weights = sample.shares[members]
-        within[:, members] -= (within[:, members] @ weights / weights.sum())[:, None]
-    within = standardised(within.round(9), sample.shares)
-    correlations = np.triu(abs((within * sample.shares) @ within.T), 1)
-    pairs, largest = math.comb(len(names), 2), min(correlations.max(), 1.0)
-    p_value = np.minimum(f_test(largest**2, 1, sample.evidence - len(classes) - 1) * pairs, 1)
-    verdict = WITHIN_CLASS.grade(largest, float(p_value))
-    if verdict == "pass":
-        text = "Within a class the columns are about independent, as naive Bayes assumes."
-        return Finding(verdict, text, largest, float(p_value))
-    repeats: list[int] = []
-    for place in range(len(names)):
-        if (np.delete(correlations[:, place], repeats) >= WITHIN_CLASS.warn).any():
-            repeats.append(place)
-    pair = [names[place] for place in np.unravel_index(correlations.argmax(), correlations.shape)]
-    text = f"{listed(pair)} move together within a class (correlation {largest:.2f}). "
-    text += "Naive Bayes counts such evidence twice, and is overconfident."
-    dropped = [names[place] for place in repeats]
-    advice = exclusion(context.settings, dropped) + Advice("Or use type `logistic`.")
-    columns = [*dict.fromkeys(pair + dropped)]
-    return Finding(verdict, text, largest, float(p_value), columns, advice)

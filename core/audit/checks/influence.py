@@ -47,11 +47,11 @@ def influence(context: Context, residuals: Residuals) -> Finding:
         text = "No rows stand out, by their errors or by their pull on the coefficients."
         return Finding(verdict, text, distance, p_value)
 
-    texts, suspects = [], []
+    texts, suspects, source_of = [], [], context.data.source_of
     if by_distance != "pass":
         suspects = [s for s in sums.strongest if s.pull / unit >= COOKS_DISTANCE.warn]
         texts.append(
-            f"Without row {strongest.row} the coefficients would be clearly different "
+            f"Without row {source_of(strongest.row)} the coefficients would be clearly different "
             f"(Cook's distance {distance:.3g})."
         )
     if by_outliers != "pass":
@@ -59,11 +59,11 @@ def influence(context: Context, residuals: Residuals) -> Finding:
         texts.append(
             f"{outlier_share:.0%} of the squared error comes from {sums.outliers:,} of "
             f"{sums.run.rows:,} rows, missed by over {WILD} times the usual spread: "
-            f"first of all {listed([suspect.row for suspect in sums.furthest[:3]])}."
+            f"first of all {listed([source_of(suspect.row) for suspect in sums.furthest[:3]])}."
         )
-    rows = [*dict.fromkeys(suspect.row for suspect in suspects)]
+    rows = [*dict.fromkeys(source_of(suspect.row) for suspect in suspects)]
     columns = _far_out(context, suspects[0]) or [context.target]
-    advice = Advice(_CORRECT)
+    advice = Advice(_CORRECT, otherwise=_CORRECT)
     if logged := box_cox(residuals, curved=True):
         advice += logged.advice.given("If the rows are true")
     return Finding(verdict, " ".join(texts), distance, p_value, columns, advice, rows)

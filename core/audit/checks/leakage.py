@@ -4,14 +4,17 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from core.artifact.diagnostics import Verdict
 from core.audit.context import Context
 from core.audit.findings import Advice, Finding, NotApplicableError, exclusion, listed
 from core.audit.residuals import Residuals
 from core.audit.statistics import standardised
+from core.base import Floats
+from core.design.matrix import Design
 from core.profile.association import explained
-from core.profile.leaks import leak_reason
+from core.profile.leaks import BANDS, leak_reason
 from core.profile.variables import Categories, Quantities, Variable
 
 SUSPICIOUS = 0.95
@@ -20,6 +23,7 @@ SUSPICIOUS = 0.95
 _ENOUGH_ROWS = 30
 _INNOCENT_IN_A_ROW = 3
 _MOST_EXAMINED = 20
+_TELLING_WORDS = (1, 2, 4, 8, 16, 32)
 
 
 class _Examined(NamedTuple):
@@ -33,13 +37,14 @@ def leakage(context: Context, residuals: Residuals) -> Finding:
         raise NotApplicableError(f"Under {_ENOUGH_ROWS} rows, a leak cannot be told from luck.")
     examined = sorted(_examine(context), key=lambda column: -column.explained)
     if not examined:
-        raise NotApplicableError("It looks at numbers and categories, and the model has none.")
+        raise NotApplicableError("The model has no column that could.")
     best, is_alone = examined[0], len(context.columns.names) == 1
     if leaks := [column for column in examined if column.reason]:
         text = " ".join(f"'{leak.name}' {leak.reason}." for leak in leaks[:3])
         text += " If it was made from the target, the scores will not hold in real use."
         # A model of one column may well be a law, such as an instrument's calibration.
-        return _accusation(context, leaks, text, "warn" if is_alone else "fail")
+        may_be_law = is_alone and leaks[0].reason != BANDS
+        return _accusation(context, leaks, text, "warn" if may_be_law else "fail")
     if best.explained >= SUSPICIOUS and not is_alone:
         text = f"'{best.name}' alone explains {best.explained:.1%} of the target, which is rare."
         suspects = [column for column in examined if column.explained >= SUSPICIOUS]
@@ -74,30 +79,60 @@ def _examine(context: Context) -> Iterator[_Examined]:
     if len(sample.exposure):  # Else any measure of size would pass for a leak.
         counted = None if leak_reason(Quantities(sample.exposure[0]), target) else target
         target = Quantities(sample.y / sample.exposure[0])
-    slots = dict(zip(context.columns.categories, sample.slots, strict=True))
-    for name in _by_likeness(context)[:_MOST_EXAMINED]:
-        column: Variable = (
-            _levels(slots[name]) if name in slots else Quantities(context.numbers_of(name))
-        )
+
+    def examined(name: str, column: Variable) -> _Examined:
         reason = leak_reason(column, target) or (leak_reason(column, counted) if counted else None)
-        found = _Examined(name, explained(column, target), reason)
-        yield found
+        return _Examined(name, explained(column, target), reason)
+
+    for name in _by_likeness(context)[:_MOST_EXAMINED]:
+        views = (examined(name, column) for column in _views(context, name))
+        yield (found := max(views, key=lambda view: (bool(view.reason), view.explained)))
         innocent = 0 if found.reason or found.explained >= SUSPICIOUS else innocent + 1
         if innocent == _INNOCENT_IN_A_ROW:
             return
 
 
+def _views(context: Context, name: str) -> Iterator[Variable]:
+    """Text or a list is grouped by which of its most telling words each row has.
+
+    A few words that give the target away are a leak. A whole vocabulary that does is just text.
+    """
+    sample, columns, plan = context.sample, context.columns, context.predictor.plan
+    if name in columns.categories:
+        yield _levels(sample.slots[[*columns.categories].index(name)])
+    elif name in columns.numbers:
+        yield Quantities(context.numbers_of(name))
+    else:
+        alone, chosen = plan.with_terms([plan.labelled[name]]), np.zeros_like(context.data.usable)
+        chosen[sample.rows] = True
+        pieces = context.data.among(chosen).map(lambda batch: Design.of(alone, batch.cells).sparse)
+        has = (sparse.vstack([*pieces]) > 0).astype(float).tocsc()
+        share = has.T @ sample.shares
+        covariances = abs(has.T @ _actual(context).T).max(axis=1)
+        telling = np.argsort(-covariances / np.sqrt(np.maximum(share * (1 - share), 1e-9)))
+        for count in _TELLING_WORDS:
+            words = has[:, telling[:count]]
+            yield _levels(words @ 2.0 ** np.arange(words.shape[1]))
+
+
+def _actual(context: Context) -> Floats:
+    """By output: what gives a variable's covariance with the standardised target."""
+    sample = context.sample
+    return standardised(sample.predicted + sample.residuals, sample.shares) * sample.shares
+
+
 def _by_likeness(context: Context) -> list[str]:
     """By the correlation with the target of the column itself, or of its effect."""
-    sample, columns = context.sample, context.columns
-    actual = standardised(sample.predicted + sample.residuals, sample.shares) * sample.shares
+    sample, columns, actual = context.sample, context.columns, _actual(context)
     by_effect = abs(np.vecdot(standardised(sample.effects, sample.shares), actual)).max(axis=1)
     likeness = dict(zip(columns.names, np.nan_to_num(by_effect).tolist(), strict=True))
     for name, own in zip(
         columns.numeric, abs(context.z_scores @ actual.T).max(axis=1), strict=True
     ):
         likeness[name] = max(likeness[name], own)
-    return sorted([*columns.numbers, *columns.categories], key=lambda name: -likeness[name])
+    return sorted(
+        [*columns.numbers, *context.predictor.plan.labelled], key=lambda name: -likeness[name]
+    )
 
 
 def _levels(values: np.ndarray) -> Categories:

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from core.audit.auditing import NOT_COMPUTED
+from core.audit.checklist import NOT_COMPUTED
 from core.tables.columns import Column
 from core.tables.table import Table
 from tests.core.helpers import NO_VALIDATION, fit, table_of

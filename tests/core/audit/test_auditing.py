@@ -36,7 +36,7 @@ def test_awkward_tables_get_every_check(seed):
     except LinealError:
         return
     found, request = by_name(model.audit.diagnostics), settings | {"target": "y"}
-    assert (*found, "overdispersion") == typing.get_args(CheckName)
+    assert sorted([*found, "overdispersion"]) == sorted(typing.get_args(CheckName))
     for check in found.values():
         assert check.finding and " nan" not in check.finding and "inf%" not in check.finding
         assert check.verdict not in ("warn", "fail") or check.advice != "Nothing to change."

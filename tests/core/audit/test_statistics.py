@@ -64,10 +64,10 @@ def test_offsets_and_units_change_nothing(settings):
     assert_agrees(checks(columns | moved, **settings), columns)
 
 
-def test_weights_count_as_frequencies():
+def test_counts_are_frequencies():
     columns, weights = numbers(curved(4)), np.random.default_rng(0).integers(0, 4, 200)
     repeated = {name: np.repeat(values, weights) for name, values in columns.items()}
-    weighted = diagnose(columns | {"w": weights}, weights="w", chunk_rows=30)
+    weighted = diagnose(columns | {"w": weights}, counts="w", chunk_rows=30)
     assert_agrees(by_name(weighted), repeated, independence=False)
     assert weighted.vif == approx(diagnose(repeated).vif)
     largest = max(stats.jarque_bera(repeated[name]).statistic for name in "abc")

@@ -1,6 +1,7 @@
 """Planted defects are caught, their advice clears them, and clean tables pass."""
 
 import os
+import re
 
 import numpy as np
 import pytest
@@ -21,9 +22,12 @@ def nearly_always(outcomes):
 
 
 def follow(data, name, type="linear", **settings):
-    """The check, and the same check once its advice has been followed."""
+    """The check, and the same check once its advice, or that which it points to, is followed."""
     data, request = table(data), {"type": type, **NO_VALIDATION, **settings}
-    before = by_name(fit(data, **request).audit.diagnostics)[name]
+    found = by_name(fit(data, **request).audit.diagnostics)
+    before = found[name]
+    if other := re.match(r"First follow the advice under `(\w+)`", before.advice):
+        before = before.model_copy(update={"settings": found[other[1]].settings})
     return before, by_name(fit(data, **request | before.settings).audit.diagnostics)[name]
 
 
@@ -175,7 +179,7 @@ def test_errors_that_wander_in_time_call_for_validation_by_time():
     days = (np.datetime64("2024-01-01") + np.arange(400)).astype(str)
     wander = np.convolve(np.random.default_rng(1).normal(size=404), np.ones(5), "valid")
     data = table_of(columns | {"day": days, "y": columns["y"] + wander})
-    before = by_name(fit(data, "ridge").audit.diagnostics)["independence"]
+    before = by_name(fit(data, "ridge", validation={"folds": 5}).audit.diagnostics)["independence"]
     assert before.verdict in FLAGGED and before.settings == {"validation": {"time": "day"}}
     after = by_name(fit(data, "ridge", **before.settings).audit.diagnostics)["independence"]
     assert after.verdict == "pass"

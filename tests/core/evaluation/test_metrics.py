@@ -15,7 +15,7 @@ from tests.core.samples import mixed
 
 # Few distinct rows, so that probabilities tie.
 COLUMNS = mixed(seed=5, rows=400) | {"w": np.random.default_rng(5).uniform(0.2, 3, 400)}
-COLUMNS["a"] = COLUMNS["a"].round()
+COLUMNS["a"], COLUMNS["w"] = COLUMNS["a"].round(), COLUMNS["w"] / COLUMNS["w"].mean()
 ROWS = records(COLUMNS)
 
 

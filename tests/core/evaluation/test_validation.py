@@ -8,7 +8,7 @@ from sklearn.model_selection import LeaveOneOut, PredefinedSplit, cross_val_pred
 
 from core import training
 from core.evaluation.assessment import assess
-from core.evaluation.validation import scheme_for, split_for
+from core.evaluation.scheme import scheme_for, split_for
 from core.execution.passes import Runner, ThisMachine
 from core.fitting.data import TrainingData
 from core.settings import Settings
@@ -25,7 +25,7 @@ def examples_of(cells, type="linear", target="y", **settings):
 
 
 def split_of(data):
-    return split_for(data, scheme_for(data.settings.validation, len(data.usable)))
+    return split_for(data, scheme_for(data))
 
 
 @pytest.mark.parametrize(

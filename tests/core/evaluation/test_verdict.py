@@ -39,7 +39,7 @@ def regressed(r2):
 )
 def test_classifiers(classes, seen, unseen, verdict):
     scores = (classified(accuracy, classes) for accuracy in (seen, unseen, 100 // classes))
-    assert judge(*scores, Remedies()).verdict == verdict
+    assert judge(*scores, Remedies(), {}).verdict == verdict
 
 
 @pytest.mark.parametrize(
@@ -52,12 +52,12 @@ def test_classifiers(classes, seen, unseen, verdict):
     ],
 )
 def test_regressions(seen, unseen, verdict, remedy):
-    found = judge(regressed(seen), regressed(unseen), regressed(0), Remedies.of(RIDGE.record))
+    found = judge(regressed(seen), regressed(unseen), regressed(0), Remedies.of(RIDGE.record), {})
     assert found.verdict == verdict and remedy in found.reason
 
 
 def test_nothing_is_known_without_held_out_rows():
-    assert judge(regressed(0.9), None, regressed(0), Remedies()).verdict == "unknown"
+    assert judge(regressed(0.9), None, regressed(0), Remedies(), {}).verdict == "unknown"
 
 
 def test_the_remedy_names_only_settings_that_apply():

@@ -66,9 +66,8 @@ def test_maximum_likelihood(asked, power):
 def test_weights(asked, power, kind):
     columns, random = policies(power), np.random.default_rng(1)
     weight = random.integers(1, 4, 400) if kind == "freq_weights" else random.uniform(1, 9, 400)
-    model = fit(
-        columns | {"w": weight}, **asked, lambda_=0, exposure="years", weights="w", **NO_VALIDATION
-    )
+    asked = asked | {"counts" if kind == "freq_weights" else "weights": "w"}
+    model = fit(columns | {"w": weight}, **asked, lambda_=0, exposure="years", **NO_VALIDATION)
     weight = weight if kind == "freq_weights" else weight / weight.mean()
     scale = "X2" if kind == "var_weights" else None  # Poisson's too is then estimated.
     reference = glm(columns, power, **{kind: weight}).fit(

@@ -67,11 +67,11 @@ def test_chunk_size_and_chunks_on_disk(trained, monkeypatch):
     trained.assert_predicts_as(trained.on(table_of(COLUMNS, chunk_rows=50)))
 
 
-def test_a_weight_of_two_is_a_doubled_row(trained):
+def test_a_count_of_two_is_a_doubled_row(trained):
     weight = 1 + (np.arange(120) % 3 == 0)
     # Folds of doubled rows are other folds, so λ is held still.
     same = {"lambda_": trained.model.summary.settings.lambda_}
-    weighted = trained.on(COLUMNS | {"w": weight}, weights="w", **same)
+    weighted = trained.on(COLUMNS | {"w": weight}, counts="w", **same)
     doubled = trained.on({name: cells.repeat(weight) for name, cells in COLUMNS.items()}, **same)
     assert_allclose(outputs(weighted, ROWS), outputs(doubled, ROWS), rtol=0, atol=trained.tolerance)
     errors = [[c.std_error or 0 for c in m.summary.coefficients] for m in (weighted, doubled)]

@@ -1,0 +1,115 @@
+"""Tries each piece of advice before it is given: does it ease its check, and at what cost?"""
+
+import json
+import math
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from core.artifact.diagnostics import CheckName
+from core.audit.context import Context
+from core.audit.findings import Advice, Finding, as_json, worst
+from core.audit.rehearsal import Rehearsal, Rehearsed
+from core.errors import LinealError
+
+_MOST_TRIED = 4
+_TOO_COSTLY, _NEGLIGIBLE = 0.02, 0.005  # Shares of the held-out error.
+# These change how a model is judged, and not the model, so there is nothing to try.
+_OF_JUDGING = {"validation", "cluster", "features"}
+
+
+class _Place(NamedTuple):
+    """In the order of checks: lower comes first."""
+
+    has_no_settings: bool
+    can_wait: bool
+    cost: float
+
+
+def with_advice_tried(
+    context: Context, found: dict[CheckName, Finding]
+) -> dict[CheckName, Finding]:
+    """Best advice first. Settings that several checks ask for are given by the first they help."""
+    rehearsal, findings = Rehearsal(context), dict(found)
+    tried: dict[str, Rehearsed | LinealError] = {}
+    given: dict[str, CheckName] = {}
+    untried = [name for name in found if found[name].advice.settings.keys() - _OF_JUDGING]
+    for name in sorted(
+        untried, key=lambda name: (name != "leakage", found[name].verdict != "fail")
+    ):
+        finding, key = found[name], json.dumps(found[name].advice.settings, sort_keys=True)
+        if key in given:
+            findings[name] = _deferred(finding, f"First follow the advice under `{given[key]}`.")
+        elif key not in tried and len(tried) == _MOST_TRIED:
+            findings[name] = _deferred(finding, "First see to the other checks, and train again.")
+        else:
+            tried[key] = tried.get(key) or _attempt(rehearsal, finding.advice.settings)
+            findings[name] = _judged(name, finding, rehearsal, tried[key])
+            given |= {key: name} if findings[name].advice.settings else {}
+    return dict(sorted(findings.items(), key=lambda item: _place(*item)))
+
+
+def _attempt(rehearsal: Rehearsal, settings: dict[str, Any]) -> Rehearsed | LinealError:
+    try:
+        rehearsal.unchanged  # noqa: B018
+        return rehearsal.of(settings)
+    except LinealError as error:
+        return error
+
+
+def _judged(
+    name: CheckName, finding: Finding, rehearsal: Rehearsal, after: Rehearsed | LinealError
+) -> Finding:
+    is_optional = name != "leakage"  # A leak's accuracy is not the model's to keep.
+    if isinstance(after, LinealError):
+        return _withdrawn(finding, f"it failed: {after.detail}") if is_optional else finding
+    old, new = rehearsal.unchanged.error, after.error
+    finding = replace(finding, gain=1 - new / old if old else math.nan)
+    metric = "log loss" if rehearsal.context.settings.classifies else "mean absolute error"
+    cost = f"the held-out {metric} {'falls' if new < old else 'rises'} from {_shown(old)} to {_shown(new)}"
+    again = after.checklist.run(name)
+    if is_optional and not _is_eased(rehearsal.before(name, finding), again):
+        return _withdrawn(finding, "this check did not get better.")
+    if is_optional and finding.gain < -_TOO_COSTLY:
+        return _withdrawn(finding, f"{cost}.")
+    outcome = "this check then eases" if again.verdict in ("warn", "fail") else "that clears this"
+    if abs(finding.gain) < _NEGLIGIBLE:
+        outcome += f", and the held-out {metric} hardly changes"
+    elif not math.isnan(new):
+        outcome += f", and {cost}"
+    told = Advice(f"Tried on {rehearsal.rows:,} rows: {outcome}.")
+    return replace(finding, advice=finding.advice + told)
+
+
+def _shown(error: float) -> str:
+    return f"{error:,.0f}" if 1e3 <= error < 1e15 else f"{error:.3g}"
+
+
+def _is_eased(before: Finding, after: Finding) -> bool:
+    if after.verdict in ("pass", "not_applicable"):
+        return True
+    if after.verdict == before.verdict:
+        return after.statistic < before.statistic
+    return worst(before.verdict, after.verdict) == before.verdict
+
+
+def _withdrawn(finding: Finding, reason: str) -> Finding:
+    advice = finding.advice
+    changes = " and ".join(as_json(*change) for change in advice.settings.items())
+    text = f"{advice.otherwise or 'No setting is advised.'} Lineal tried {changes}, but {reason}"
+    return replace(finding, advice=Advice(text))
+
+
+def _deferred(finding: Finding, text: str) -> Finding:
+    otherwise = finding.advice.otherwise
+    return replace(
+        finding, advice=Advice(f"{text} If this remains: {otherwise}" if otherwise else text)
+    )
+
+
+def _place(name: CheckName, finding: Finding) -> _Place:
+    """While a leak or the wrong validation stands, no other gain can be believed."""
+    settings = finding.advice.settings
+    if not settings:
+        return _Place(True, True, 0.0)
+    is_urgent = settings.keys() <= _OF_JUDGING or (name, finding.verdict) == ("leakage", "fail")
+    return _Place(False, not is_urgent, 0.0 if math.isnan(finding.gain) else -finding.gain)

@@ -1,0 +1,158 @@
+"""Errors that wander: each resembles the one before it, beyond what a smooth curve explains.
+
+Shuffled folds then flatter a model, since each held-out row has neighbours among the rows trained
+on, and a new row will have none.
+"""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from core.base import Floats, Notice
+from core.errors import LinealError
+from core.evaluation.held_out import Predictions
+from core.evaluation.lack_of_fit import curve, orthonormal, unexplained
+from core.execution.passes import Runner, ThisMachine
+from core.fitting.data import TrainingData
+from core.fitting.excerpts import as_table, drawn, rows_of
+from core.fitting.fits import fit_frame
+from core.fitting.frame import ModelFrame
+from core.fitting.splits import Split, Splitter
+from core.settings import Validation
+from core.tables.table import Table
+from core.tables.values import read_series, retyped
+from core.terms.levels import Levels
+from core.terms.typed import numbers_in
+
+_NOTICEABLE, _STRONG = 0.2, 0.5  # Correlations of neighbouring errors.
+_BEYOND_CHANCE = 3.1  # z at p = 0.001.
+_PROBED_ROWS = 3_000
+_FEWEST_DATES, _DATED = 12, 0.9
+_ROWS_PER_KNOT, _MOST_KNOTS = 40, 8
+_EXACT = 1e-4  # Errors with this share of the target's variance are a penalty's, or rounding.
+
+
+class Wandering(NamedTuple):
+    column: str
+    correlation: float
+
+    @property
+    def notice(self) -> Notice:
+        message = (
+            f"The errors follow '{self.column}' (neighbours correlate by {self.correlation:.2f}), "
+            "so the model was validated on later rows. Shuffled folds would flatter it."
+        )
+        return Notice(code="validated_by_time", column=self.column, message=message)
+
+    @property
+    def doubt(self) -> str:
+        """Of shuffled folds."""
+        return (
+            f"the errors follow '{self.column}', and the folds were shuffled. Name it as 'time' in "
+            "'validation', to be scored on later rows."
+        )
+
+
+@np.errstate(all="ignore")
+def date_that_errors_follow(data: TrainingData) -> Wandering | None:
+    """By one quick fit to a sample. The date need not be a feature."""
+    table, settings = data.table, data.settings
+    asked = ((column, settings.of(column.name)) for column in table.columns)
+    columns = (retyped(column, s.as_type, s.missing, s.date_order) for column, s in asked)
+    if not (dates := [column for column in columns if column.type == "date"]):
+        return None
+    rows = drawn(table, data.splitter.originals(data.usable), _PROBED_ROWS, settings.seed)
+    frame = rows_of(table, rows, [column.name for column in table.columns])
+    try:
+        y, errors = _quick_errors(data, as_table(frame, table.columns), {c.name for c in dates})
+    except LinealError:
+        return None
+    # Rows of one date are shuffled, or the file's order would pass for the date's.
+    ties, found = np.random.default_rng(settings.seed).random(len(rows)), []
+    for column in dates:
+        days = numbers_in(read_series(column, frame.to_dict()[column.name].alias(""))[0])
+        order = np.lexsort((ties, days))[: np.count_nonzero(~np.isnan(days))]
+        if len(order) >= _DATED * len(days) and len(np.unique(days[order])) >= _FEWEST_DATES:
+            correlation = _neighbours(errors[order], y[order], along=days[order])
+            found.append(Wandering(column.name, correlation))
+    strongest = max(found, key=lambda one: one.correlation, default=None)
+    return strongest if strongest and strongest.correlation >= _NOTICEABLE else None
+
+
+@np.errstate(all="ignore")
+def doubt_of(held_out: Predictions, splitter: Splitter, split: Split) -> str | None:
+    """Why these held-out errors say little of new rows' errors, if they do."""
+    if splitter.times is not None:
+        rows = held_out.take(np.argsort(splitter.times[held_out.rows], kind="stable"))
+        if _neighbours(rows.errors, rows.y) >= _STRONG and _trails_the_level(rows, split):
+            return (
+                "the errors wander, and each period is predicted worse than by its own mean. The "
+                "score shows how far the target has moved, and not that the model can foresee it."
+            )
+    elif splitter.groups is None:
+        rows = held_out.take(splitter.originals(split.fold_of_row >= 0)[held_out.rows])
+        moves = np.sign(np.diff(rows.y))
+        is_sorted_by_target = min((moves > 0).sum(), (moves < 0).sum()) <= 0.01 * abs(moves).sum()
+        if (
+            not is_sorted_by_target
+            and _neighbours(rows.errors, rows.y, rows.rows.astype(float)) >= _STRONG
+        ):
+            return (
+                "neighbouring rows share their errors, and shuffled folds part them. Name their "
+                "time or group in 'validation', as `independence` advises."
+            )
+    return None
+
+
+def _quick_errors(data: TrainingData, table: Table, dates: set[str]) -> tuple[Floats, Floats]:
+    """The target and the errors, with a light penalty and no level for each recurring date."""
+    plain = {"features": [column.name for column in data.features], "validation": Validation()}
+    settings = data.settings.model_copy(
+        update=plain | dict.fromkeys(["class_weight", "counts", "solver", "positive", "threshold"])
+    )
+    if settings.type != "naive_bayes":
+        kind = "ridge" if settings.is_least_squares else settings.type
+        light = {"type": kind, "lambda_": 0.5 / table.rows, "l1_ratio": 0.0}
+        settings = settings.model_copy(update=light)
+    sample = TrainingData.of(table, settings, ThisMachine())
+    frame = ModelFrame.of(sample, sample.usable)
+    terms = (
+        term
+        for term in frame.plan.terms
+        if not (isinstance(term, Levels) and term.only_recurring and dates & {*term.columns})
+    )
+    frame = replace(frame, plan=frame.plan.with_terms(terms))
+    predictor = fit_frame(frame, Runner()).predictor
+    [batch] = sample.batches
+    rows = Predictions.of(
+        batch, sample.target.predict(predictor.formula().column(batch.cells)), None
+    )
+    return rows.y, rows.errors
+
+
+def _neighbours(errors: Floats, y: Floats, along: Floats | None = None) -> float:
+    """The correlation of each error with the next, once a curve `along` is taken out of them.
+
+    It is 0 where chance can explain it.
+    """
+    errors = errors - errors.mean()
+    if along is not None and (span := np.ptp(along)):
+        x = (along - along[0]) / span
+        knots = min(len(x) // _ROWS_PER_KNOT, _MOST_KNOTS)
+        smooth = np.vstack([np.ones(len(x)), curve(x, 3), curve(x, knots=knots)])
+        errors = unexplained(errors, orthonormal(smooth))
+    products = errors[1:] * errors[:-1]
+    # Against the products' own spread, so that two rare events side by side prove nothing.
+    is_real = products.sum() > _BEYOND_CHANCE * math.sqrt(products @ products)
+    is_exact = errors.var() <= _EXACT * y.var()
+    return float(products.sum() / (errors @ errors)) if is_real and not is_exact else 0.0
+
+
+def _trails_the_level(rows: Predictions, split: Split) -> bool:
+    _, fold = np.unique(split.fold_of_row[rows.rows], return_inverse=True)
+    rates = np.bincount(fold, rows.weight * rows.y) / np.bincount(fold, rows.weight * rows.exposure)
+    return bool(
+        rows.weight @ rows.errors**2 > rows.weight @ (rows.y - rates[fold] * rows.exposure) ** 2
+    )

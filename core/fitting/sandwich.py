@@ -1,0 +1,144 @@
+"""Covariances that take the errors as they are, and not as the model assumes them to be.
+
+Each is a root, as in `inference`. White (1980), and Liang and Zeger (1986) for clusters.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg, sparse
+
+from core.base import Floats, Ints
+from core.design.matrix import Chunk
+from core.errors import InputError
+from core.families.family import Family
+from core.families.links import ARRAYS
+from core.fitting.data import Batch
+from core.fitting.frame import ModelFrame
+from core.fitting.optimum import Optimum
+
+_BLOCK_ROWS = 4_096
+# Up to this design effect, a test that is meant to err in 5% of tables errs in about 9% at worst.
+_HARMLESS_WEIGHTS = 1.35
+
+
+class Covariance(NamedTuple):
+    root: Floats
+    freedom: float
+    """Of the t tests that go by it."""
+
+
+@dataclass(frozen=True)
+class Sandwich:
+    frame: ModelFrame
+    optimum: Optimum
+    bread: Floats
+    """A root of the inverse of the observed information."""
+
+    def by_row(self, jackknife: bool = False) -> Floats:
+        """HC0. With `jackknife`, HC3, which holds even where a few rows have most of the weight."""
+        encode, pulls = self.frame.encoder(), self._pulls(jackknife)
+
+        def meat(batch: Batch) -> Floats:
+            total = np.zeros((pulls.bread.shape[2],) * 2)
+            for rows, pull in pulls.of(encode(batch), batch.counts):
+                # Only a count makes more rows. Any other weight makes one row pull harder.
+                pull = pull if batch.counts is None else pull / np.sqrt(batch.counts[rows, None])
+                total += pull.T @ pull
+            return total
+
+        return self._around(self.frame.data.among(self.frame.among).reduce(meat))
+
+    def by_cluster(self, parameters: int) -> Covariance:
+        """With the small-sample correction of Stata and statsmodels."""
+        frame, encode, pulls = self.frame, self.frame.encoder(), self._pulls(jackknife=False)
+        cluster_of_row, count = _clusters(frame)
+
+        def sums(batch: Batch) -> list[tuple[Ints, Floats]]:
+            blocks = pulls.of(encode(batch), batch.counts)
+            return [_summed(cluster_of_row[batch.rows[rows]], pull) for rows, pull in blocks]
+
+        totals = np.zeros((count, self.bread.shape[2]))
+        for blocks in frame.data.among(frame.among).map(sums):
+            for clusters, pull in blocks:
+                totals[clusters] += pull
+        rows = frame.observations
+        correction = count / (count - 1) * (rows - 1) / max(rows - parameters, 1)
+        return Covariance(self._around(totals.T @ totals * correction), count - 1)
+
+    def _pulls(self, jackknife: bool) -> "_Pulls":
+        return _Pulls(self.optimum.problem.family, self.optimum.coefficients, self.bread, jackknife)
+
+    def _around(self, meat: Floats) -> Floats:
+        values, vectors = linalg.eigh(meat, driver="evd")
+        return np.asarray(self.bread @ (vectors * np.sqrt(np.maximum(values, 0))))
+
+
+class _Pulls(NamedTuple):
+    """Each row's gradient, where the information is the identity."""
+
+    family: Family
+    coefficients: Floats
+    bread: Floats
+    jackknife: bool
+
+    def of(self, chunk: Chunk, counts: Floats | None) -> Iterator[tuple[slice, Floats]]:
+        for start in range(0, len(chunk.y), _BLOCK_ROWS):
+            block = chunk.take(rows := slice(start, start + _BLOCK_ROWS))
+            scores = block.scores(self.coefficients)
+            gradients = self.family.measure(scores, block.y)[1] * block.weight[:, None]
+            pull, leverage = np.zeros(1), np.zeros(len(scores))
+            for part, gradient, curvature in zip(
+                self.bread, gradients.T, self.family.curvature(scores).T, strict=True
+            ):
+                place = block.design.times(part)
+                pull = pull + place * gradient[:, None]
+                leverage += np.vecdot(place, place) * curvature * block.weight
+            if self.jackknife:
+                leverage /= 1 if counts is None else counts[rows]
+                pull /= np.maximum(1 - leverage, 0.01)[:, None]
+            yield rows, pull
+
+
+def are_sampling_weights(frame: ModelFrame, optimum: Optimum) -> bool:
+    """Whether the weights differ much, while a heavy row is no more precise than a light one.
+
+    Weighted least squares assumes that it is, and would then claim far too much.
+    """
+    if frame.data.weighting.design_effect <= _HARMLESS_WEIGHTS:
+        return False
+    if frame.data.target.classes:
+        return True
+    encode, family, coefficients = frame.encoder(), optimum.problem.family, optimum.coefficients
+
+    def sums(batch: Batch) -> Floats:
+        chunk, weight = encode(batch), batch.weight_of_one
+        mean = family.link.inverse(chunk.scores(coefficients)[:, 0], ARRAYS)
+        squares = family.pearson(chunk.y, mean) ** 2
+        return np.asarray(
+            np.array([squares, squares * weight, np.log(weight)]) @ (batch.weight / weight)
+        )
+
+    plain, weighted, log_weight = frame.data.among(frame.among).reduce(sums) / frame.observations
+    # The likelihood of equal variances, against that of variances of 1 / weight.
+    return bool(plain * np.exp(log_weight) < weighted)
+
+
+def _clusters(frame: ModelFrame) -> tuple[Ints, int]:
+    """Each row's cluster, counted from 0. A row without one is alone in its own."""
+    ranks, name = frame.data.clusters, frame.data.settings.cluster
+    assert ranks is not None
+    if len(np.unique(ranks[frame.among & (ranks >= 0)])) < 2:
+        detail = f"'cluster' needs two clusters or more, and '{name}' has fewer."
+        raise InputError("invalid_setting", detail, name)
+    own = np.where(ranks < 0, len(ranks) + np.arange(len(ranks)), ranks)
+    distinct = np.unique(own[frame.among])
+    return np.searchsorted(distinct, own), len(distinct)
+
+
+def _summed(groups: Ints, values: Floats) -> tuple[Ints, Floats]:
+    distinct, which = np.unique(groups, return_inverse=True)
+    members = sparse.csr_array((np.ones(len(which)), (which, np.arange(len(which)))))
+    return distinct, members @ values

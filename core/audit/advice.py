@@ -17,6 +17,28 @@ _TOO_COSTLY, _NEGLIGIBLE = 0.02, 0.005  # Shares of the held-out error.
 _OF_JUDGING = {"validation", "cluster", "features"}
 
 
+class _Trial(NamedTuple):
+    before: Rehearsed
+    after: Rehearsed
+
+
+class _Move(NamedTuple):
+    metric: str
+    old: float
+    new: float
+
+    @property
+    def gain(self) -> float:
+        return 1 - self.new / self.old if self.old else math.nan
+
+    def __str__(self) -> str:
+        if abs(self.gain) < _NEGLIGIBLE:
+            return f"the held-out {self.metric} hardly changes"
+        old, new = (f"{x:,.0f}" if 1e3 <= x < 1e15 else f"{x:.3g}" for x in (self.old, self.new))
+        way = "falls" if self.new < self.old else "rises"
+        return f"the held-out {self.metric} {way} from {old} to {new}"
+
+
 class _Place(NamedTuple):
     """In the order of checks: lower comes first."""
 
@@ -30,7 +52,7 @@ def with_advice_tried(
 ) -> dict[CheckName, Finding]:
     """Best advice first. Settings that several checks ask for are given by the first they help."""
     rehearsal, findings = Rehearsal(context), dict(found)
-    tried: dict[str, Rehearsed | LinealError] = {}
+    tried: dict[str, _Trial | LinealError] = {}
     given: dict[str, CheckName] = {}
     untried = [name for name in found if found[name].advice.settings.keys() - _OF_JUDGING]
     for name in sorted(
@@ -48,40 +70,36 @@ def with_advice_tried(
     return dict(sorted(findings.items(), key=lambda item: _place(*item)))
 
 
-def _attempt(rehearsal: Rehearsal, settings: dict[str, Any]) -> Rehearsed | LinealError:
+def _attempt(rehearsal: Rehearsal, settings: dict[str, Any]) -> _Trial | LinealError:
     try:
-        rehearsal.unchanged  # noqa: B018
-        return rehearsal.of(settings)
+        return _Trial(rehearsal.unchanged, rehearsal.of(settings))
     except LinealError as error:
         return error
 
 
 def _judged(
-    name: CheckName, finding: Finding, rehearsal: Rehearsal, after: Rehearsed | LinealError
+    name: CheckName, finding: Finding, rehearsal: Rehearsal, trial: _Trial | LinealError
 ) -> Finding:
     is_optional = name != "leakage"  # A leak's accuracy is not the model's to keep.
-    if isinstance(after, LinealError):
-        return _withdrawn(finding, f"it failed: {after.detail}") if is_optional else finding
-    old, new = rehearsal.unchanged.error, after.error
-    finding = replace(finding, gain=1 - new / old if old else math.nan)
-    metric = "log loss" if rehearsal.context.settings.classifies else "mean absolute error"
-    cost = f"the held-out {metric} {'falls' if new < old else 'rises'} from {_shown(old)} to {_shown(new)}"
-    again = after.checklist.run(name)
+    if isinstance(trial, LinealError):
+        return _withdrawn(finding, f"it failed: {trial.detail}") if is_optional else finding
+    before, after = trial.before.errors, trial.after
+    moves = [_Move(one, before[one], after.errors[one]) for one in before if one in after.errors]
+    finding, again = (
+        replace(finding, gain=moves[0].gain if moves else math.nan),
+        after.checklist.run(name),
+    )
     if is_optional and not _is_eased(rehearsal.before(name, finding), again):
         return _withdrawn(finding, "this check did not get better.")
     if is_optional and finding.gain < -_TOO_COSTLY:
-        return _withdrawn(finding, f"{cost}.")
-    outcome = "this check then eases" if again.verdict in ("warn", "fail") else "that clears this"
-    if abs(finding.gain) < _NEGLIGIBLE:
-        outcome += f", and the held-out {metric} hardly changes"
-    elif not math.isnan(new):
-        outcome += f", and {cost}"
+        return _withdrawn(finding, f"{moves[0]}.")
+    outcome = "this check eases" if again.verdict in ("warn", "fail") else "this check passes"
+    outcome += f", and {moves[0]}" if moves else ""
+    outcome += "".join(
+        f", but {move}" for move in moves[1:] if move.gain < -_TOO_COSTLY < finding.gain
+    )
     told = Advice(f"Tried on {rehearsal.rows:,} rows: {outcome}.")
     return replace(finding, advice=finding.advice + told)
-
-
-def _shown(error: float) -> str:
-    return f"{error:,.0f}" if 1e3 <= error < 1e15 else f"{error:.3g}"
 
 
 def _is_eased(before: Finding, after: Finding) -> bool:

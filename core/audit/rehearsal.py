@@ -1,5 +1,6 @@
 """Trains a request again, cheaply, to see what following some advice would do."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
@@ -27,8 +28,8 @@ _FOLDS_OF_A_SAMPLE = 3
 
 class Rehearsed(NamedTuple):
     checklist: Checklist
-    error: float
-    """Held out: the mean absolute error, or the log loss. NaN if there are too few rows."""
+    errors: dict[str, float]
+    """On held-out rows, if there are any. Advice is judged by the first."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Rehearsal:
         if not self._is_whole or settings.descends:
             return self.of({})
         if settings.lambda_ != "auto" and scheme_for(context.data).folds == FOLDS:
-            return Rehearsed(Checklist(context), _error(context.results))
+            return Rehearsed(Checklist(context), _errors(context.results))
         return self._validated(context.fit)
 
     def before(self, name: CheckName, found: Finding) -> Finding:
@@ -82,12 +83,13 @@ class Rehearsal:
         folds = Validation(folds=FOLDS if self._is_whole else _FOLDS_OF_A_SAMPLE)
         split = split_for(data, folds if whole.frame.rows >= FEWEST_ROWS else Validation())
         results, *_ = validate(data, predictor, split, partial(fit, data), Runner())
-        return Rehearsed(Checklist(Context(whole, predictor, results)), _error(results))
+        return Rehearsed(Checklist(Context(whole, predictor, results)), _errors(results))
 
 
-def _error(results: Results) -> float:
+def _errors(results: Results) -> dict[str, float]:
     if (held_out := results.validation) is None:
-        return np.nan
+        return {}
     if isinstance(held_out, ClassificationStats):
-        return float(held_out.log_loss / held_out.likeliest.sum())
-    return held_out.absolute / held_out.weight
+        return {"log loss": float(held_out.log_loss / held_out.likeliest.sum())}
+    squared = math.sqrt(held_out.squared / held_out.weight)
+    return {"mean absolute error": held_out.absolute / held_out.weight, "RMSE": squared}

@@ -27,7 +27,8 @@ from core.terms.levels import Levels
 from core.terms.typed import numbers_in
 
 _NOTICEABLE, _STRONG = 0.2, 0.5  # Correlations of neighbouring errors.
-_BEYOND_CHANCE = 3.1  # z at p = 0.001.
+_BEYOND_CHANCE = 2.33  # z at p = 0.01.
+_WINDOWS = 60
 _PROBED_ROWS = 3_000
 _FEWEST_DATES, _DATED = 12, 0.9
 _ROWS_PER_KNOT, _MOST_KNOTS = 40, 8
@@ -133,21 +134,28 @@ def _quick_errors(data: TrainingData, table: Table, dates: set[str]) -> tuple[Fl
 
 
 def _neighbours(errors: Floats, y: Floats, along: Floats | None = None) -> float:
-    """The correlation of each error with the next, once a curve `along` is taken out of them.
+    """The correlation of each error with the next, once a cubic `along` is taken out of them.
 
-    It is 0 where chance can explain it.
+    It is 0 if chance or a smooth curve can explain it.
     """
-    errors = errors - errors.mean()
+    errors = rough = errors - errors.mean()
     if along is not None and (span := np.ptp(along)):
         x = (along - along[0]) / span
-        knots = min(len(x) // _ROWS_PER_KNOT, _MOST_KNOTS)
-        smooth = np.vstack([np.ones(len(x)), curve(x, 3), curve(x, knots=knots)])
-        errors = unexplained(errors, orthonormal(smooth))
-    products = errors[1:] * errors[:-1]
-    # Against the products' own spread, so that two rare events side by side prove nothing.
-    is_real = products.sum() > _BEYOND_CHANCE * math.sqrt(products @ products)
-    is_exact = errors.var() <= _EXACT * y.var()
-    return float(products.sum() / (errors @ errors)) if is_real and not is_exact else 0.0
+        cubic = np.vstack([np.ones(len(x)), curve(x, 3)])
+        spline = curve(x, knots=min(len(x) // _ROWS_PER_KNOT, _MOST_KNOTS))
+        errors = unexplained(errors, orthonormal(cubic))
+        rough = unexplained(errors, orthonormal(np.vstack([cubic, spline])))
+    if errors.var() <= _EXACT * y.var():
+        return 0.0
+    is_real = any(_follows(rough, window) for window in {1, 1 + len(rough) // _WINDOWS})
+    return float(errors[1:] @ errors[:-1] / (errors @ errors)) if is_real else 0.0
+
+
+def _follows(errors: Floats, window: int) -> bool:
+    """Whether errors go with the sum of those just before. Two rare events in a row do not."""
+    sums = np.append(0, np.cumsum(errors))
+    products = errors[1:] * (sums[1:-1] - sums[np.maximum(np.arange(1, len(errors)) - window, 0)])
+    return bool(products.sum() > _BEYOND_CHANCE * math.sqrt(products @ products))
 
 
 def _trails_the_level(rows: Predictions, split: Split) -> bool:

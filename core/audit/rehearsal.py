@@ -73,8 +73,7 @@ class Rehearsal:
             return data.table
         size = np.clip(_EVENTS * rows // max(events_in(data), 1), _FEWEST_DRAWN, _MOST_DRAWN)
         chosen = drawn(data.table, data.usable, int(size), data.settings.seed)
-        names = [column.name for column in data.table.columns]
-        return as_table(rows_of(data.table, chosen, names), data.table.columns)
+        return as_table(rows_of(data.table, chosen), data.table.columns)
 
     def _validated(self, whole: Fit) -> Rehearsed:
         """The folds take the λ that all the rows chose, which spares most of the work."""

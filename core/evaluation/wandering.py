@@ -65,7 +65,7 @@ def date_that_errors_follow(data: TrainingData) -> Wandering | None:
     if not (dates := [column for column in columns if column.type == "date"]):
         return None
     rows = drawn(table, data.splitter.originals(data.usable), _PROBED_ROWS, settings.seed)
-    frame = rows_of(table, rows, [column.name for column in table.columns])
+    frame = rows_of(table, rows)
     try:
         y, errors = _quick_errors(data, as_table(frame, table.columns), {c.name for c in dates})
     except LinealError:

@@ -91,7 +91,7 @@ class TrainingData:
         if (pieces := unfolded(counts)) is None:
             return data
         sources = np.flatnonzero(data.usable)[pieces[0]]
-        frame = rows_of(table, sources, [column.name for column in table.columns])
+        frame = rows_of(table, sources)
         frame = frame.with_columns(pl.Series(settings.counts, pieces[1]))
         columns = [
             Column(name=column.name, type="number") if column.name == settings.counts else column

@@ -15,7 +15,7 @@ from core.tables.table import Table
 _MOST_PARTS = 16
 
 
-def rows_of(table: Table, rows: Ints, names: Sequence[str]) -> pl.DataFrame:
+def rows_of(table: Table, rows: Ints, names: Sequence[str] | None = None) -> pl.DataFrame:
     """`rows` are in order, and may repeat."""
     by_part = np.split(rows, np.searchsorted(rows, [part.stop for part in table.parts[:-1]]))
     return pl.concat(
@@ -26,11 +26,11 @@ def rows_of(table: Table, rows: Ints, names: Sequence[str]) -> pl.DataFrame:
 
 
 def as_table(frame: pl.DataFrame, columns: Sequence[Column]) -> Table:
-    sink = pa.BufferOutputStream()
-    pq.write_table(frame.to_arrow(), sink, compression="none", write_statistics=False)
-    held = [column for column in columns if column.name in frame.schema]
+    """`frame` has all of these columns, in their order."""
+    sink, stored = pa.BufferOutputStream(), [column.stored_name for column in columns]
+    pq.write_table(frame.to_arrow().rename_columns(stored), sink, compression="none")
     # These rows' missing values have not been counted.
-    uncounted = [column.model_copy(update={"missing": 0}) for column in held]
+    uncounted = [column.model_copy(update={"missing": 0}) for column in columns]
     return Table(partial(pa.BufferReader, sink.getvalue()), uncounted)
 
 

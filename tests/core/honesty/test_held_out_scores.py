@@ -105,7 +105,7 @@ def natural_tables():
     yield {name: random.random(1_000) < habit**3 for name in "abcdefghy"}
 
 
-@pytest.mark.parametrize("columns", natural_tables())
+@pytest.mark.parametrize("columns", [*natural_tables()])
 def test_rows_that_repeat_by_nature_are_split(columns):
     data = TrainingData.of(
         table(columns), Settings(type="ridge", target="y").with_defaults(), ThisMachine()

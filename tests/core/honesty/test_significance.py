@@ -101,9 +101,11 @@ def test_a_frequency_table_is_its_rows_written_out(scale):
         | {"n": np.array([90, 10, 60, 40, 50, 50, 15, 85]) * scale}
     )
     exact = fit(table(cells.to_dict("list")), "logistic", counts="n", lambda_=0)
-    peer = smf.glm("y ~ a + b", cells, family=sm.families.Binomial(), freq_weights=cells.n).fit()
+    peer = smf.glm("y ~ a + b", cells, family=sm.families.Binomial(), freq_weights=cells.n).fit(
+        tol=1e-14
+    )
     assert_allclose(figures(exact, "std_error"), peer.bse, rtol=1e-6)
-    assert (exact.summary.rows.used, assess(exact).validation.rows) == (8, 400 * scale)
+    assert (exact.summary.rows.used, assess(exact).train.rows) == (8, 400 * scale)
     assert {row.row for row in assess(exact).worst_rows} <= {*range(8)}
     # The folds part each cell, so neither λ nor the score suffers from there being only eight.
     assert assess(exact).validation.log_loss == approx(peer.deviance / 800 / scale, rel=0.03)

@@ -47,7 +47,7 @@ async def upload_dataset(
     response: Response,
     options: Annotated[UploadOptions, Query()],
 ) -> Dataset:
-    """Stores a table: delimited text, xlsx, Parquet, JSON or JSON Lines, gzipped or not.
+    """Stores a table: delimited text, a spreadsheet, Parquet, Arrow or JSON, packed or not.
 
     The format and the column types are read from the content. Each option overrides one guess.
     """

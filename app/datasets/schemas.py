@@ -20,6 +20,8 @@ class FileOptions(Options):
     """For a file: the row that holds the column names, from 1. 0 means that there is none."""
     sheet: str | None = None
     """For a file: a sheet's name, or its position from 1."""
+    keep_totals: bool = False
+    """For a file: read totals, subtotals and closing notes as rows like any other."""
 
     @property
     def reading(self) -> ReadOptions:

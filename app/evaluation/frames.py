@@ -55,6 +55,7 @@ def file_parts(
     options = upload.options.model_copy(update={"keep_types": True, "lists": lists})
     file, _ = file_field(upload.body, upload.content_type)
     with open_table(file, options, upload.limits) as raw:
+        notices += raw.notices
         names = column_names(raw.headers, notices)
         wanted = names if target else to_read(names, inputs.fields)  # A target may have weights.
         commas = {

@@ -34,6 +34,8 @@ class ReadOptions(FrozenModel):
     """Columns whose cells are kept as written, whatever they look like."""
     date_orders: dict[str, DateOrder] = Field(default_factory=dict)
     """`date_order` for single columns."""
+    keep_totals: bool = False
+    """Totals, subtotals and closing notes are rows like any other."""
     keep_blank_rows: bool = False
     """For an answer that must line up with the file. Those after the last data still go."""
     keep_types: bool = False

@@ -19,7 +19,7 @@ from core.execution.prefetch import prefetch
 from core.tables.cells.spelling import quoted
 from core.tables.cells.words import level_key
 from core.tables.formats.opening import open_table
-from core.tables.formats.raw import RawTable, column_names, no_rows, unreadable
+from core.tables.formats.raw import RawTable, column_names, no_rows
 from core.tables.inference.census import Census
 from core.tables.inference.conventions import agreed
 from core.tables.inference.headings import heading, is_telling
@@ -45,7 +45,7 @@ def read_table(
 
 
 def _type_and_store(raw: RawTable, destination: Path, options: ReadOptions) -> TableInfo:
-    notices: list[Notice] = []
+    notices = list(raw.notices)
     names = column_names(raw.headers, notices)
     _check_text_columns(options, names)
     censuses = [
@@ -61,7 +61,6 @@ def _type_and_store(raw: RawTable, destination: Path, options: ReadOptions) -> T
     first = next(parts, None)
     if first is None:
         raise no_rows()
-    _refuse_json_by_columns(raw, first[0])
     schema = infer()
     store = _store(destination, schema, chain([first], parts))
     if store.rows > first[0].num_rows:
@@ -81,15 +80,6 @@ def _check_text_columns(options: ReadOptions, names: list[str]) -> None:
         if level_key(name) not in known:
             detail = f"The table has no column {quoted(name)} to keep as text."
             raise InputError("unknown_column", detail + did_you_mean(name, names), name)
-
-
-def _refuse_json_by_columns(raw: RawTable, cells: pa.Table) -> None:
-    is_one_object = raw.read_as.format == "jsonl" and cells.num_rows == 1
-    if is_one_object and all(map(pa.types.is_list, cells.schema.types)):
-        raise unreadable(
-            "The JSON is one object of arrays, which could be the table's columns or its only row. "
-            'Send an array of records, such as [{"size": 450, "price": 100}, ...].'
-        )
 
 
 def _parsed(raw: RawTable, notices: list[Notice]) -> Iterator[Part]:

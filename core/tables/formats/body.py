@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +10,9 @@ import pyarrow.compute as pc
 
 from core.base import Bools, Notice
 from core.tables.formats.header import Header
-from core.tables.formats.totals import without_total
+from core.tables.formats.notes import without_notes
+from core.tables.formats.rows import Row
+from core.tables.formats.totals import without_totals
 from core.tables.options import ReadOptions
 
 _BLANKS = pa.array(
@@ -23,31 +26,28 @@ def data_rows(
     options: ReadOptions,
     notices: list[Notice],
 ) -> Iterator[pa.Table]:
-    """All rows but blank ones, drawn lines, copies of the header and a closing total."""
-    notices.extend(header.notices)
-    batches = read(notices)
-    left_out: Counter[str] = Counter()
-    if len(header.cells) > 1:  # In a lone column, these are missing values and values.
-        batches = _filled(batches, header, options.keep_blank_rows, left_out)
-    held = None
-    for batch in batches:
-        if batch.num_rows:
-            if held is not None:
-                yield held
-            held = batch
-    for kind, count in (+left_out).items():
-        message = f"Rows that {kind} were left out: {count:,}."
-        notices.append(Notice(code="skipped_rows", message=message))
-    if held is not None:
-        yield without_total(held, lambda: read([]), notices)
+    """All rows but blank ones, drawn lines, copies of the header, totals and closing notes."""
+    if len(header.cells) == 1:  # In a lone column, these are missing values and values.
+        return (batch for batch in read(notices) if batch.num_rows)
+
+    def rows(found: list[Notice]) -> Iterator[pa.Table]:
+        filled = _filled(read(found), header, options.keep_blank_rows, found)
+        return filled if options.keep_totals else without_notes(filled, found)
+
+    if options.keep_totals:
+        return rows(notices)
+    return without_totals(rows(notices), lambda: rows([]), notices)
 
 
 def _filled(
-    batches: Iterable[pa.Table], header: Header, keep_blanks: bool, left_out: Counter[str]
+    batches: Iterable[pa.Table], header: Header, keep_blanks: bool, notices: list[Notice]
 ) -> Iterator[pa.Table]:
+    left_out: Counter[str] = Counter()
     waiting: list[pa.Table] = []  # Blank rows, which are kept only if data follows.
     for batch in batches:
-        copies = _in_every_cell(batch, lambda at, cells: pc.equal(cells, header.cells[at]))
+        copies = np.zeros(batch.num_rows, dtype=bool)
+        for line in header.lines:
+            copies |= _in_every_cell(batch, partial(_is_in_line, line))
         blank = _in_every_cell(batch, lambda _, cells: _is_blank(cells))
         left_out["repeat the header"] += int((copies & ~blank).sum())
         wanted = ~copies & ~blank
@@ -55,12 +55,20 @@ def _filled(
             end = len(wanted) - wanted[::-1].argmax() if wanted.any() else 0
             wanted[:end] |= blank[:end]
             if end:
-                yield from waiting
+                yield from filter(len, waiting)
                 left_out["are blank"] -= sum(map(len, waiting))
                 waiting = []
             waiting.append(batch.slice(end).filter(blank[end:]))
         left_out["are blank"] += int((blank & ~wanted).sum())
-        yield batch if wanted.all() else batch.filter(wanted)
+        if wanted.any():
+            yield batch if wanted.all() else batch.filter(wanted)
+    for kind, count in (+left_out).items():
+        message = f"Rows that {kind} were left out: {count:,}."
+        notices.append(Notice(code="skipped_rows", message=message))
+
+
+def _is_in_line(line: Row, at: int, cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.equal(cells, line[at] if at < len(line) else "")
 
 
 def _is_blank(cells: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import IO
 
@@ -52,9 +53,7 @@ def read_delimited(
         header_row=header.row,
     )
     return RawTable(
-        header.cells,
-        read_as,
-        lambda notices: data_rows(body.batches, header, options, notices),
+        header.cells, read_as, partial(data_rows, body.batches, header, options), header.notices
     )
 
 

@@ -1,9 +1,9 @@
 """JSON records and JSON Lines. A key that a record lacks is a missing value."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from itertools import chain, islice
-from typing import IO, Any, TypeAlias
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import IO, Any
 
 import pyarrow as pa
 
@@ -13,6 +13,7 @@ from core.tables.cells.numbers import LARGEST_EXACT
 from core.tables.cells.reader import cell_text
 from core.tables.cells.spelling import quoted
 from core.tables.cells.words import level_key
+from core.tables.formats.json_frames import Record, records_in
 from core.tables.formats.json_stream import JsonStream, too_deep
 from core.tables.formats.raw import (
     RawTable,
@@ -23,19 +24,25 @@ from core.tables.formats.raw import (
     unreadable,
 )
 from core.tables.nesting import nests_deeper
-from core.tables.options import ReadAs, ReadLimits
+from core.tables.options import ReadAs, ReadLimits, ReadOptions
 
-Record: TypeAlias = dict[str, Any]
-
-_DTYPES = {float: pa.float64(), bool: pa.bool_(), list: pa.list_(pa.string())}
+_DTYPES = {int: pa.int64(), float: pa.float64(), bool: pa.bool_(), list: pa.list_(pa.string())}
 
 
-def read_json(file: IO[bytes], encoding: str, limits: ReadLimits) -> RawTable:
+def read_json(file: IO[bytes], encoding: str, options: ReadOptions, limits: ReadLimits) -> RawTable:
     """The first pass finds the keys and what they hold, since any record may bring a new one."""
+    stream, notices, whole = JsonStream(file, limits), list[Notice](), None
+    match list(islice(stream, 2)):
+        case [dict(only)] if not stream.is_array:
+            whole = records_in(only, options.lists, notices)
+
+    def read() -> Iterator[Record]:
+        return _records(JsonStream(file, limits) if whole is None else whole, limits)
+
     kinds: dict[str, set[type]] = defaultdict(set)
     rivals: set[str] = set()
     keys: tuple[str, ...] = ()
-    for row, record in enumerate(_records(file, limits)):
+    for row, record in enumerate(read()):
         for key, value in record.items():
             kinds[key].add(_kind(value, row, key, limits))
         if keys != (keys := tuple(record)):
@@ -51,40 +58,28 @@ def read_json(file: IO[bytes], encoding: str, limits: ReadLimits) -> RawTable:
     ]
 
     def batches(_: list[Notice]) -> Iterator[pa.Table]:
-        records = _records(file, limits)
+        records = read()
         while columns and (some := list(islice(records, part_rows(len(columns)) // 8 + 1))):
             yield table_of([_cells(some, same, dtype) for same, dtype in columns])
 
     headers = _array([same[0] for same, _ in columns], pa.string()).to_pylist()
-    is_array = JsonStream(file, limits).is_array
-    read_as = ReadAs(format="json" if is_array else "jsonl", encoding=encoding)
-    return RawTable(headers, read_as, batches)
+    is_lines = whole is None and not stream.is_array
+    read_as = ReadAs(format="jsonl" if is_lines else "json", encoding=encoding)
+    return RawTable(headers, read_as, batches, notices)
 
 
-def _records(file: IO[bytes], limits: ReadLimits) -> Iterator[Record]:
-    stream = JsonStream(file, limits)
-    values = iter(stream)
-    first = list(islice(values, 2))
-    if len(first) == 1 and not stream.is_array:
-        first = _unwrapped(first[0])
-    for row, record in enumerate(chain(first, values)):
+def _records(values: Iterable[Any], limits: ReadLimits) -> Iterator[Record]:
+    for row, record in enumerate(values):
         if not isinstance(record, dict):
             _check_depth(record, limits)
             raise _invalid(row, None, 'it is not a record such as {"size": 450, "price": 100}')
         yield record
 
 
-def _unwrapped(value: Any) -> list[Any]:
-    """The records in {"rows": [...]} and the like."""
-    members = value.values() if isinstance(value, dict) else ()
-    arrays = [m for m in members if isinstance(m, list) and m and isinstance(m[0], dict)]
-    return arrays[0] if len(arrays) == 1 else [value]
-
-
 def _kind(value: Any, row: int, key: str, limits: ReadLimits) -> type:
     kind = type(value)
     if kind is int:
-        return float if abs(value) < LARGEST_EXACT else str
+        return int if abs(value) < LARGEST_EXACT else str
     if kind is dict or (kind is list and any(isinstance(item, list | dict) for item in value)):
         _check_depth(value, limits)
         raise _invalid(row, key, f"{quoted(key)} is nested. Give each value a key of its own")
@@ -102,7 +97,7 @@ def _repeated(keys: tuple[str, ...]) -> set[str]:
 
 def _dtype(kinds: set[type]) -> pa.DataType:
     """A column of mixed kinds is text, which is typed like that of any other file."""
-    kinds = kinds - {type(None)}
+    kinds = kinds - ({type(None), int} if float in kinds else {type(None)})
     return _DTYPES.get(kinds.pop(), pa.string()) if len(kinds) == 1 else pa.string()
 
 

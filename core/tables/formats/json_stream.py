@@ -12,6 +12,7 @@ from core.tables.formats.raw import row_too_long, unreadable
 from core.tables.options import ReadLimits
 
 _CHUNK = 1 << 20
+_AS_RECORDS = " If it holds the whole table, send an array of records or JSON Lines."
 _SPACE = re.compile(r"[ \t\r\n]*")
 
 
@@ -43,7 +44,7 @@ class JsonStream:
             except json.JSONDecodeError as error:
                 is_cut = error.pos > len(self._text) - 16 or "Unterminated" in error.msg
                 if is_cut and len(self._text) - self._at > self._limits.max_row_bytes:
-                    raise row_too_long("A JSON record", self._limits) from error
+                    raise row_too_long("A JSON object", self._limits, _AS_RECORDS) from error
                 if not (is_cut and self._read_more()):
                     raise self._invalid(error.msg, self._at if is_cut else error.pos) from error
             except ValueError as error:

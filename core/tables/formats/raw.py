@@ -11,6 +11,7 @@ from core.tables.cells.spelling import quoted
 from core.tables.cells.words import level_key
 from core.tables.options import ReadAs, ReadLimits
 
+TAIL_ROWS = 100
 _PART_ROWS = 65_536
 _PART_CELLS = 2_000_000
 _PART_BYTES = 64 << 20
@@ -24,6 +25,8 @@ class RawTable:
     read_as: ReadAs
     batches: Callable[[list[Notice]], Iterable[pa.Table]]
     """Reads the rows from the start, and adds to the list what it has to report."""
+    notices: Sequence[Notice] = ()
+    """What was assumed in opening the file."""
 
     def parts(self, notices: list[Notice]) -> Iterator[pa.Table]:
         """The rows in parts whose sizes do not depend on the file's format."""
@@ -41,6 +44,19 @@ class RawTable:
                 waiting = [joined.slice(size)] if rows else []
         if rows:
             yield pa.concat_tables(waiting)
+
+
+def marking_last(batches: Iterable[pa.Table]) -> Iterator[tuple[pa.Table, bool]]:
+    """Each batch, and whether it ends the table. A short last one joins the one before it."""
+    held = None
+    for batch in batches:
+        if held is None or (min(len(held), len(batch)) < TAIL_ROWS and held.nbytes < _PART_BYTES):
+            held = batch if held is None else pa.concat_tables([held, batch])
+        else:
+            yield held, False
+            held = batch
+    if held is not None:
+        yield held, True
 
 
 def part_rows(width: int) -> int:
@@ -106,10 +122,9 @@ def check_cells(count: int, limits: ReadLimits) -> None:
     check_size(2 * count, limits)  # A digit and a delimiter each.
 
 
-def row_too_long(place: str, limits: ReadLimits) -> LimitError:
-    return LimitError(
-        "too_large", f"{place} is over the limit of {limits.max_row_bytes:,} bytes for one row."
-    )
+def row_too_long(place: str, limits: ReadLimits, remedy: str = "") -> LimitError:
+    detail = f"{place} is over the limit of {limits.max_row_bytes:,} bytes for one row.{remedy}"
+    return LimitError("too_large", detail)
 
 
 def unreadable(detail: str) -> InputError:

@@ -1,59 +1,66 @@
-"""Bytes to UTF-8 text, in bounded memory."""
+"""Bytes to UTF-8 text, which is what the readers take."""
 
 import codecs
 import io
-from contextlib import ExitStack
-from tempfile import TemporaryFile
+import re
+from collections.abc import Iterator
+from itertools import islice
 from typing import IO
 
 import ftfy
 
+from core.base import Notice
 from core.errors import InputError
 from core.tables.cells.spelling import quoted
 from core.tables.formats.raw import unreadable
 
 _CHUNK = 1 << 18
+_BETWEEN_CELLS = re.compile(r'[\t\r\n,;|"]')
 
 
-def as_utf8(file: IO[bytes], encoding: str | None, files: ExitStack) -> tuple[IO[bytes], str]:
-    """The file as UTF-8 with no byte-order mark, and the encoding that it was in."""
+def as_utf8(file: IO[bytes], encoding: str | None, copy: IO[bytes]) -> tuple[IO[bytes], str]:
+    """The file or `copy`, as UTF-8 with no byte-order mark, and the encoding that it was in."""
+    if encoding is None and _is_plain_utf8(file):
+        return file, "utf-8"
     try:
-        if encoding is None:
-            sample = _telling_lines(file)
-            if not sample:
-                return file, "utf-8"
-            _, encoding = ftfy.guess_bytes(sample)
-        return _recoded(file, encoding, files.enter_context(TemporaryFile())), encoding
+        file.seek(0)
+        encoding = encoding or ftfy.guess_bytes(file.read())[1]
+        io.TextIOWrapper(io.BytesIO(), encoding)  # Refuses codecs that are not for text.
+        chunks = _decoded(file, encoding)
+        copy.write(next(chunks, "").lstrip("\ufeff").encode())
+        copy.writelines(chunk.encode() for chunk in chunks)
     except UnicodeError as error:
         raise unreadable(
             f"The file is not {encoding or 'valid'} text throughout. Save it as UTF-8, "
             "or name its `encoding`, such as cp1252."
         ) from error
-
-
-def _telling_lines(file: IO[bytes]) -> bytes:
-    """The first stretch of whole lines that is not ASCII, however late it comes."""
-    file.seek(0)
-    while chunk := file.read(_CHUNK):
-        if chunk.isascii():
-            continue
-        if len(chunk) < _CHUNK:
-            return chunk
-        chunk += file.readline(_CHUNK)
-        # End on a whole character, be it of one byte, of two or of several.
-        chunk = chunk.rstrip(bytes(range(0x80, 0x100)))
-        return chunk + b"\0" * (len(chunk) % 2)
-    return b""
-
-
-def _recoded(file: IO[bytes], encoding: str, copy: IO[bytes]) -> IO[bytes]:
-    try:
-        io.TextIOWrapper(io.BytesIO(), encoding)  # Refuses codecs that are not for text.
     except (LookupError, ValueError) as error:
-        detail = f"{quoted(encoding)} is not an encoding. Try utf-8, utf-16 or cp1252."
+        detail = f"{quoted(str(encoding))} is not an encoding. Try utf-8, utf-16 or cp1252."
         raise InputError("invalid_setting", detail) from error
+    return copy, encoding
+
+
+def assumed_encoding(text: IO[bytes], encoding: str) -> Notice:
+    """No bytes tell one code page from another, but a person who sees a cell can."""
+    text.seek(0)
+    lines = islice((line.decode() for line in text if not line.isascii()), 20)
+    cells = (cell.strip() for line in lines for cell in _BETWEEN_CELLS.split(line[:_CHUNK]))
+    cell = max(cells, key=lambda cell: len(cell[:40].encode()) - len(cell[:40]), default="")
+    message = (
+        f"The file is not Unicode. It was read as {encoding.removeprefix('sloppy-')}, which gives "
+        f"{quoted(cell)}. If that is garbled, set `encoding`, such as cp1250, cp1251 or cp932."
+    )
+    return Notice(code="assumed_encoding", message=message)
+
+
+def _is_plain_utf8(file: IO[bytes]) -> bool:
+    """Such a file is read where it lies, in bounded memory."""
+    try:
+        return all(at or chunk[0] != "\ufeff" for at, chunk in enumerate(_decoded(file, "utf-8")))
+    except UnicodeError:
+        return False
+
+
+def _decoded(file: IO[bytes], encoding: str) -> Iterator[str]:
     file.seek(0)
-    chunks = codecs.iterdecode(iter(lambda: file.read(_CHUNK), b""), encoding)
-    copy.write(next(chunks, "").lstrip("\ufeff").encode())
-    copy.writelines(chunk.encode() for chunk in chunks)
-    return copy
+    return codecs.iterdecode(iter(lambda: file.read(_CHUNK), b""), encoding)

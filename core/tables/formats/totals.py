@@ -1,57 +1,55 @@
-"""A last row headed Total, which is data unless it adds up the rows above it."""
+"""Totals and subtotals. They are known by their arithmetic, so their language does not matter."""
 
-import math
-import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
-import polars as pl
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from core.base import Notice
-from core.tables.cells.numbers import number_readings, parse_number
-from core.tables.cells.series import read_series
-from core.tables.columns import Column, DecimalMark
-from core.tables.formats.header import Row, shown
+from core.tables.formats.ledger import Ledger
+from core.tables.formats.notes import left_out
+from core.tables.formats.raw import marking_last
+from core.tables.formats.sums import USUAL, Suspect, totals_among
 
-_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
-_ANY_TOTAL = r"(?i)\b(sub)?totals?\b|^\s*sum:?\s*$"
-_MARKS: tuple[DecimalMark, ...] = (".", ",")
-_ROUNDING = 0.01  # The rows are often shown with fewer digits than were added up.
+_NAMED = 5
 
 
-def without_total(
-    last_batch: pa.Table, read_again: Callable[[], Iterable[pa.Table]], notices: list[Notice]
-) -> pa.Table:
-    last, labels = last_batch.num_rows - 1, last_batch.column(0)
-    if not _TOTAL.fullmatch(labels[last].as_py().strip()):
-        return last_batch
-    row = [cells[last].as_py().strip() for cells in last_batch.columns]
-    is_level = pc.index(labels, labels[last]).as_py() < last
-    if is_level or not any(map(number_readings, row)):
-        return last_batch
-    if not _adds_up(row, read_again()):
-        message = f"The last row does not add up those above it, and was kept: {shown(row)}."
-        notices.append(Notice(code="kept_total", message=message))
-        return last_batch
-    message = f"The last row is a total and was left out: {shown(row)}."
-    notices.append(Notice(code="skipped_rows", message=message))
-    return last_batch.slice(0, last)
+def without_totals(
+    batches: Iterable[pa.Table], read_again: Callable[[], Iterable[pa.Table]], notices: list[Notice]
+) -> Iterator[pa.Table]:
+    """The whole table is added up only if its first rows or its last give cause."""
+    ledger, totals, first_row = None, None, 0
+    for batch, is_last in marking_last(batches):
+        ledger = ledger or Ledger(batch)
+        if totals is None and (ledger.starts_with_totals or (is_last and ledger.may_end(batch))):
+            suspects, whole = ledger.suspects(read_again())
+            totals = [total for total in totals_among(suspects, whole) if total.row >= first_row]
+            notices += _notices(totals, suspects if ledger.heeds_usual_words else [])
+        rows = np.arange(first_row, first_row := first_row + len(batch))
+        if totals:
+            # What follows a closing total has no figures.
+            is_note = (rows > totals[-1].row) & (totals[-1].edge == "last")
+            notices += left_out(list(row.values()) for row in batch.filter(is_note).to_pylist())
+            batch = batch.filter(~(is_note | np.isin(rows, [total.row for total in totals])))
+        if len(batch):
+            yield batch
 
 
-def _adds_up(row: Row, batches: Iterable[pa.Table]) -> bool:
-    """One column is enough, since the others may hold averages. Subtotals are not counted."""
-    figures = {
-        (at, mark): figure
-        for at, cell in enumerate(row)
-        for mark in _MARKS
-        if (figure := parse_number(cell, mark))
-    }
-    sums: dict[tuple[int, DecimalMark], float] = defaultdict(float)
-    for batch in batches:
-        items = batch.filter(pc.invert(pc.match_substring_regex(batch.column(0), _ANY_TOTAL)))
-        for at, mark in figures:
-            column = Column(name="", type="number", decimal=mark)
-            sums[at, mark] += float(read_series(column, pl.Series(items.column(at)))[0].sum())
-    return any(math.isclose(sums[key], figures[key], rel_tol=_ROUNDING) for key in figures)
+def _notices(totals: list[Suspect], suspects: list[Suspect]) -> Iterator[Notice]:
+    if totals:
+        message = (
+            f"Rows that add up others were left out: {_listed(totals)}. "
+            "To read them as data, set `keep_totals`."
+        )
+        yield Notice(code="skipped_rows", message=message)
+    rows = {total.row for total in totals}
+    kept = [suspect for suspect in suspects if suspect.word == USUAL and suspect.row not in rows]
+    # Where many rows have the word, it is a name or a level.
+    if kept and len(kept) <= max(len(totals), kept[0].edge == "last"):
+        message = f"Rows that are called totals but do not add up were kept: {_listed(kept)}."
+        yield Notice(code="kept_total", message=message)
+
+
+def _listed(rows: list[Suspect]) -> str:
+    more = f" and {len(rows) - _NAMED:,} more" if len(rows) > _NAMED else ""
+    return ", ".join(row.text for row in rows[:_NAMED]) + more

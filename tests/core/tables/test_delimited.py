@@ -140,7 +140,7 @@ def test_overrides(read):
         {"x": 1, "y": "東京"}
     ]
     assert read("1,2\n3,4", header_row=0).values("column_2") == [2, 4]
-    assert "header_looks_like_data" in read("1.5,2\n3,4").warnings
+    assert read("1.5,2\n3,4", header_row=1).rows == [{"1.5": 3, "2": 4}]
 
 
 @pytest.mark.parametrize(
@@ -173,7 +173,7 @@ def test_blank_rows_are_counted_or_kept_in_their_place(read):
         ("brand,v,w\nShell,5,0\nBP,7,0\nTotal,9,0", 3, "kept_total"),
         ("k,v,mean\na,5,1\nb,7,3\nTotal,12,2", 2, "skipped_rows"),
         ("k;v\na;1.200\nb;2,5\nSum;1.202,5", 2, "skipped_rows"),
-        ("k,v\na,5\nb,7\nSubtotal,12\nc,1\nGrand total,13", 4, "skipped_rows"),
+        ("k,v\na,5\nb,7\nSubtotal,12\nc,1\nGrand total,13", 3, "skipped_rows"),
         ("k,v\n" + "a long enough label,2\n" * 250_000 + "Total,500000", 250_000, "skipped_rows"),
     ],
     ids=range(6),

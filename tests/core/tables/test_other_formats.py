@@ -2,34 +2,20 @@ import gzip
 import io
 import json
 import random
-import zipfile
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
+from functools import partial
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-import xlsxwriter
 
 from core.errors import InputError, LimitError, LinealError
+from tests.core.tables.writers import PACKERS, WORKBOOKS, Merged, ods_of, workbook, zip_of
 
 ROWS = [{"n": 1e-12, "code": "007", "ok": True}, {"n": 1 / 3, "code": "7", "ok": False}]
-
-
-def workbook(**sheets):
-    formats = {date: "dd/mm/yyyy", time: "hh:mm", timedelta: "[h]:mm"}
-    file = io.BytesIO()
-    with xlsxwriter.Workbook(file) as book:
-        for name, rows in sheets.items():
-            sheet = book.add_worksheet(name)
-            for at, row in rows.items() if isinstance(rows, dict) else enumerate(rows):
-                for place, cell in enumerate(row):
-                    style = book.add_format({"num_format": formats.get(type(cell), "General")})
-                    if cell is not None:
-                        sheet.write(at, place, cell, style)
-    return file.getvalue()
 
 
 def written(table, write=pq.write_table, **options):
@@ -46,13 +32,17 @@ def ipc(new_writer):
     return written(pa.Table.from_pylist(ROWS), write)
 
 
+CSV = b'n,code,ok\n1e-12,"007",true\n0.3333333333333333,7,false\n'
+GRID = [["Title"], [], list(ROWS[0]), *(list(row.values()) for row in ROWS)]
 FILES = {
-    "csv": b'n,code,ok\n1e-12,"007",true\n0.3333333333333333,7,false\n',
+    "csv": CSV,
     "json": json.dumps(ROWS, indent=2).encode(),
     "wrapped": json.dumps({"count": 2, "rows": ROWS}).encode(),
     "jsonl": "\n".join(map(json.dumps, ROWS)).encode(),
     "gzip": gzip.compress(json.dumps(ROWS).encode("utf-16"), mtime=0),
-    "xlsx": workbook(data=[["Title"], [], list(ROWS[0]), *(list(row.values()) for row in ROWS)]),
+    **{kind: pack(CSV) for kind, pack in PACKERS.items() if kind != "gzip"},
+    **{kind: write({"data": GRID}) for kind, write in WORKBOOKS.items()},
+    "json columns": json.dumps({key: [row[key] for row in ROWS] for key in ROWS[0]}).encode(),
     "parquet": written(pa.Table.from_pylist(ROWS)),
     "parquet deltas": written(
         pa.Table.from_pylist(ROWS),
@@ -124,13 +114,6 @@ def test_json_values_keep_their_meaning(read):
     assert read([{"a": 1, "A": 2}]).rows == [{"a": 1, "A_2": 2}]
 
 
-@pytest.mark.parametrize("columns", [{"size": [450, 324], "price": [100, 78]}, {"size": [450]}])
-def test_json_by_columns_is_not_taken_for_one_row(read, columns):
-    with pytest.raises(InputError, match="array of records"):
-        read(json.dumps(columns))
-    assert read([columns]).types == dict.fromkeys(columns, "list")
-
-
 def test_json_is_read_across_chunks(read):
     rows = [{"n": n, "x": "é" * (n % 70) + "!"} for n in range(20_000)]
     assert read(json.dumps(rows, ensure_ascii=False)).rows == rows
@@ -188,11 +171,13 @@ def test_a_uuid_is_read_as_text(read):
     assert read(file).values("key") == [str(key), None]
 
 
-def zipped(size):
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("xl/worksheets/sheet1.xml", " " * size)
-    return file.getvalue()
+def repeating(what, count, text="a"):
+    repeat = {"rows": "", "columns": "", what: f'table:number-{what}-repeated="{count}"'}
+    cell = (
+        f'<table:table-cell office:value-type="string" {repeat["columns"]}><text:p>{text}</text:p>'
+    )
+    row = f"<table:table-row {repeat['rows']}>{cell}</table:table-cell></table:table-row>"
+    return ods_of(f'<table:table table:name="data">{row}</table:table>')
 
 
 def repeated(text, rows):
@@ -201,8 +186,17 @@ def repeated(text, rows):
 
 
 TOO_MUCH = {
-    "gzip": lambda: gzip.compress(b"a\n" + b"1\n" * 1_000_000),
-    "zip": lambda: zipped(2_000_000),
+    **{kind: partial(pack, b"a\n" + b"1\n" * 600_000) for kind, pack in PACKERS.items()},
+    "xlsx": lambda: zip_of({"xl/workbook.xml": "", "xl/worksheets/sheet1.xml": " " * 2_000_000}),
+    "xls text": lambda: WORKBOOKS["xls"]({"data": [["a" * 30_000]] * 100}),
+    "xls columns": lambda: WORKBOOKS["xls"]({"data": [["a"] * 200] * 2}),
+    "ods rows": lambda: repeating("rows", 10**9),
+    "ods columns": lambda: repeating("columns", 200),
+    "ods text": lambda: repeating("rows", 1000, "a" * 2000),
+    "merged text": lambda: workbook(
+        data=[["a", "b"], [Merged("a" * 30_000, 100), 1], *[[None, 1]] * 99]
+    ),
+    "json by columns": lambda: json.dumps({f"k{n}": [1] for n in range(200)}),
     "far cell": lambda: workbook(data={0: ["a"], 1_000_000: [None] * 50 + [1]}),
     "shared text": lambda: workbook(data=[["a" * 30_000]] * 100),
     "parquet rows": lambda: repeated("a", 2_000_000),

@@ -18,7 +18,7 @@ _SHARED_TEXT = re.compile(rb"<(?:\w+:)?si[\s/>]")
 _USE_OF_SHARED_TEXT = re.compile(rb"""t=["']s["'][^<>]*+>\s*<(?:\w+:)?v>(\d{1,12})""")
 
 
-def check_workbook_size(file: IO[bytes], limits: ReadLimits) -> None:
+def check_zipped_size(file: IO[bytes], limits: ReadLimits) -> None:
     """Its bytes unzipped, each sheet's extent, and its shared texts once every use has a copy."""
     size, packed = 0, file.seek(0, os.SEEK_END)
     uses: Counter[bytes] = Counter()
@@ -27,14 +27,14 @@ def check_workbook_size(file: IO[bytes], limits: ReadLimits) -> None:
         check_unpacked(sum(member.file_size for member in archive.infolist()), packed, limits)
         for member in archive.infolist():
             rows, columns, text_starts = 0, 0, []
-            for chunk in _chunks(archive, member, limits):
+            for chunk in chunks(archive, member, limits):
                 if member.filename.lower().endswith("sharedstrings.xml"):
                     text_starts += [size + found.start() for found in _SHARED_TEXT.finditer(chunk)]
                 elif cells := _FILLED_CELL.findall(chunk):
                     letters, numbers = zip(*cells, strict=True)
                     rows = max(rows, *map(int, set(numbers)))
-                    columns = max(columns, *map(_column_number, set(letters)))
-                    _check_extent(rows, columns, limits)
+                    columns = max(columns, *map(column_number, set(letters)))
+                    check_extent(rows, columns, limits)
                     uses.update(_USE_OF_SHARED_TEXT.findall(chunk))
                 check_unpacked(size := size + len(chunk), packed, limits)
             text_lengths += np.diff([*text_starts, size]).tolist()
@@ -42,7 +42,7 @@ def check_workbook_size(file: IO[bytes], limits: ReadLimits) -> None:
     check_unpacked(sum(text_lengths[at] * count for at, count in known), packed, limits)
 
 
-def _chunks(
+def chunks(
     archive: zipfile.ZipFile, member: zipfile.ZipInfo, limits: ReadLimits
 ) -> Iterator[bytes]:
     member.file_size = 2 * limits.max_bytes  # Read what is there, not what it claims.
@@ -55,11 +55,11 @@ def _chunks(
         yield rest
 
 
-def _column_number(letters: bytes) -> int:
+def column_number(letters: bytes) -> int:
     return int(sum((code & 31) * 26**place for place, code in enumerate(reversed(letters))))
 
 
-def _check_extent(rows: int, columns: int, limits: ReadLimits) -> None:
+def check_extent(rows: int, columns: int, limits: ReadLimits) -> None:
     """Memory is set aside for every cell up to the last, filled or not."""
     if rows * columns > limits.max_sheet_cells:
         raise LimitError(

@@ -1,74 +1,90 @@
-"""Excel workbooks. A sheet becomes a grid of text, and is then read like any other."""
+"""A sheet becomes a grid of text, and is then read like any other."""
 
 import zipfile
-import zlib
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
+from functools import partial
 from typing import IO
-from xml.parsers.expat import ExpatError
 
 import fastexcel
 import polars as pl
 import pyarrow as pa
 
 from core.base import Notice
-from core.errors import InputError, did_you_mean
+from core.errors import InputError, LinealError, did_you_mean
 from core.tables.cells.spelling import quoted
 from core.tables.formats.body import data_rows
 from core.tables.formats.header import TOP_ROWS, find_header
-from core.tables.formats.percentages import as_shown, percent_cells
-from core.tables.formats.raw import (
-    RawTable,
-    check_width,
-    no_rows,
-    table_of,
-    unreadable,
-)
-from core.tables.formats.workbook_size import check_workbook_size
-from core.tables.options import ReadAs, ReadLimits, ReadOptions
+from core.tables.formats.packing import DAMAGE
+from core.tables.formats.raw import RawTable, check_width, no_rows, table_of, unreadable
+from core.tables.formats.workbooks import ods, xls, xlsx
+from core.tables.formats.workbooks.formatting import Formatting, Grid
+from core.tables.options import Format, ReadAs, ReadLimits, ReadOptions
 
 # A time or a duration is stored as a moment just after the workbook's first day.
 _FIRST_DAYS = (datetime(1899, 12, 31), datetime(1904, 1, 1))
 _LONGEST_CLOCK = timedelta(days=59)
+_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
+_TELLING_PARTS: dict[str, Format] = {"xl/workbook.xml": "xlsx", "content.xml": "ods"}
+# Each checks a workbook's size, and gives the way to a sheet's formatting.
+_SURVEYS = {"xlsx": xlsx.survey, "xls": xls.survey, "ods": ods.survey}
 
 
-def read_sheet(file: IO[bytes], options: ReadOptions, limits: ReadLimits) -> RawTable:
-    with _reporting_damage():
-        check_workbook_size(file, limits)
+def workbook_format(file: IO[bytes]) -> Format | None:
+    file.seek(0)
+    start, parts = file.read(4), list[str]()
+    if start == b"PK\x03\x04":
+        with suppress(*DAMAGE), zipfile.ZipFile(file) as archive:  # Unpacking reports it.
+            parts = list(xlsx.parts_of(archive))
+    file.seek(0)
+    if "xl/workbook.bin" in parts:
+        raise unreadable("The file is an xlsb workbook. Save it as xlsx.")
+    if start == _COMPOUND_FILE:
+        return "xls"
+    return next((kind for part, kind in _TELLING_PARTS.items() if part in parts), None)
+
+
+def read_sheet(file: IO[bytes], kind: Format, options: ReadOptions, limits: ReadLimits) -> RawTable:
+    with _reporting_damage(kind):
+        formatting_of = _SURVEYS[kind](file, limits)
         file.seek(0)
         book = fastexcel.read_excel(file.read())
         name, notices = _choose_sheet(book, options.sheet)
-        grid = _grid(book, name, percent_cells(file, name))
-    check_width(len(grid), limits)
-    top = zip(*(cells.head(TOP_ROWS + (options.header_row or 0)) for cells in grid), strict=True)
+        formatting = formatting_of(name)
+        grid = _grid(book, name, formatting, limits)
+    wanted = TOP_ROWS + (options.header_row or 0)
+    top = zip(*(cells.head(wanted) for cells in grid.values()), strict=True)
     header = find_header(list(top), options.header_row, ragged=False)
-    header.notices.extend(notices)
+    left, height = min(grid), len(grid[min(grid)])
+    notices += formatting.hidden(range(header.body, height), range(left, left + len(header.cells)))
+    unmerged = formatting.unmerged(grid, header.body, limits).values()
     columns = [
         cells[header.body :] if options.keeps_text(title) else _unmistakable(cells[header.body :])
-        for title, cells in zip(header.cells, grid, strict=False)
+        for title, cells in zip(header.cells, unmerged, strict=False)
     ]
     body = table_of([cells.to_arrow().cast(pa.string()) for cells in columns])
-    read_as = ReadAs(format="xlsx", sheet=name, header_row=header.row)
     return RawTable(
-        header.cells, read_as, lambda notices: data_rows(lambda _: [body], header, options, notices)
+        header.cells,
+        ReadAs(format=kind, sheet=name, header_row=header.row),
+        partial(data_rows, lambda _: [body], header, options),
+        [*header.notices, *notices],
     )
 
 
 @contextmanager
-def _reporting_damage() -> Iterator[None]:
-    damage = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
-    misread = (fastexcel.FastExcelError, ExpatError, KeyError, StopIteration)
+def _reporting_damage(kind: Format) -> Iterator[None]:
     try:
         yield
+    except (LinealError, MemoryError):
+        raise
     except BaseException as error:
-        # The reader is written in Rust, whose panics are not Exceptions.
-        is_panic = type(error).__name__ == "PanicException"
-        if not (is_panic or isinstance(error, (*damage, *misread))):
+        # The readers fail in many ways on damage, and Rust's panics are not Exceptions.
+        if not (isinstance(error, Exception) or type(error).__name__ == "PanicException"):
             raise
         raise unreadable(
-            "The file is a zip archive, but not an xlsx workbook that can be read. "
-            "Save the workbook again, or unzip the table and send that."
+            f"The file is not an {kind} workbook that can be read: it is damaged, or has a "
+            "password. Save it again without one, or save the sheet as CSV."
         ) from error
 
 
@@ -99,22 +115,22 @@ def _choose_sheet(book: fastexcel.ExcelReader, given: str | None) -> tuple[str, 
 
 
 def _grid(
-    book: fastexcel.ExcelReader, name: str, percentages: Mapping[int, list[int]]
-) -> list[pl.Series]:
+    book: fastexcel.ExcelReader, name: str, formatting: Formatting, limits: ReadLimits
+) -> Grid:
     """As text the reader rounds numbers to nine places, so they are read a second time."""
     texts, numbers = (
         book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
         for dtype in ("string", "float")
     )
-    grid = []
+    check_width(texts.width, limits)
+    grid = {}
     for text, number, place in zip(
         texts.to_polars(), numbers.to_polars(), texts.selected_columns, strict=True
     ):
         written = text.cast(pl.Float64, strict=False)
         text = number.cast(pl.String).zip_with((written != number).fill_null(False), text)
-        if rows := percentages.get(place.absolute_index):
-            text = as_shown(text, rows)
-        grid.append(_with_clocks(text).fill_null(""))
+        at = place.absolute_index
+        grid[at] = _with_clocks(formatting.as_shown(at, text)).fill_null("")
     return grid
 
 

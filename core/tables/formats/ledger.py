@@ -1,0 +1,181 @@
+"""A table as figures and labels, and those of its rows that could be totals."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+from core.base import Bools, Floats
+from core.tables.cells.numbers import number_readings
+from core.tables.cells.series import read_series
+from core.tables.columns import Column
+from core.tables.formats.rows import is_value, shown
+from core.tables.formats.sums import USUAL, Suspect, moments, totals_among
+
+# These only lower the odds that are asked for, which matters in a table of a few rows.
+_USUAL_WORDS = (
+    r"(totaa?l[es]?|summ[ae]|gesamt|\bsum|\bsom+[ae]|итого|всего|razem|toplam)\b"
+    r"|[合小总總][计計]|[합소]계"
+)
+_BLANK = ""  # The word of a total that only leaves labels out.
+_WORD = re.compile(r"[^\W\d_]+")
+_ROWS_AT_ONCE, _SAMPLE, _LABEL_COLUMNS, _FIGURE_COLUMNS, _LONGEST_LABEL = 10_000, 20, 4, 12, 80
+
+
+class _Page(NamedTuple):
+    """Some rows. `above` holds the labels of the row above each."""
+
+    cells: pa.Table
+    figures: Floats
+    labels: list[pl.Series]
+    above: list[pl.Series]
+
+    def rows_with(self, word: str) -> Bools:
+        if word == _BLANK:
+            pairs = list(zip(self.labels, self.above, strict=True))
+            is_bare = np.all([(own == "") | (own == above) for own, above in pairs], axis=0)
+            return np.asarray(is_bare & np.any([own == "" for own in self.labels], axis=0))
+        pattern = _USUAL_WORDS if word == USUAL else word
+        return np.asarray(np.any([own.str.contains(pattern) for own in self.labels], axis=0))
+
+
+class Ledger:
+    """The first rows show which columns hold figures, and which words mark a subtotal."""
+
+    def __init__(self, start: pa.Table) -> None:
+        self._figures, self._labels = dict[int, Column](), [0]
+        for at, cells in enumerate(start.slice(0, _SAMPLE).columns):
+            if len(self._figures) == _FIGURE_COLUMNS:
+                break
+            if column := _number_column(cells.to_pylist()):
+                self._figures[at] = column
+            elif at and len(self._labels) < _LABEL_COLUMNS:
+                self._labels.append(at)
+        head = self._page(start.slice(0, _ROWS_AT_ONCE if self._figures else 1), None)
+        self._words = [USUAL, *_own_words(head)]
+        suspects, whole = self._suspects([head], most=_SAMPLE)
+        upheld = {total.word for total in totals_among(suspects, whole)}
+        usual = [suspect for suspect in suspects if suspect.word == USUAL]
+        self.heeds_usual_words = USUAL in upheld or len(usual) < _SAMPLE  # Else it is a level.
+        self._words = [USUAL] * self.heeds_usual_words + [w for w in self._words[1:] if w in upheld]
+        self.starts_with_totals = (
+            bool(upheld)
+            or (self.heeds_usual_words and any(suspect.edge == "first" for suspect in usual))
+            or _stands_out(head.figures[::-1])
+        )
+
+    def may_end(self, batch: pa.Table) -> bool:
+        """Whether these last rows could end in a total."""
+        tail = self._page(batch.slice(max(len(batch) - _ROWS_AT_ONCE // 10, 0)), None)
+        is_named = tail.rows_with(USUAL)[_has_figures(tail.figures)][-1:].any()
+        return bool(is_named) or _stands_out(tail.figures)
+
+    def suspects(self, batches: Iterable[pa.Table]) -> tuple[list[Suspect], Floats]:
+        """The marked rows, the first and the last; and the whole table's `moments`."""
+
+        def pages() -> Iterable[_Page]:
+            page = None
+            for batch in batches:
+                for start in range(0, len(batch), _ROWS_AT_ONCE):
+                    yield (page := self._page(batch.slice(start, _ROWS_AT_ONCE), page))
+
+        return self._suspects(pages(), most=None)
+
+    def _page(self, cells: pa.Table, previous: _Page | None) -> _Page:
+        figures = np.empty((len(cells), len(self._figures)))
+        for place, (at, column) in enumerate(self._figures.items()):
+            figures[:, place] = read_series(column, pl.Series(cells[at]))[0].to_numpy()
+        texts = (pl.Series(cells[at]).str.head(_LONGEST_LABEL) for at in self._labels)
+        labels = [text.str.strip_chars().str.to_lowercase() for text in texts]
+        above = [
+            own.shift(fill_value=pl.lit(previous.labels[at][-1] if previous else ""))
+            for at, own in enumerate(labels)
+        ]
+        return _Page(cells, figures.clip(-1e100, 1e100), labels, above)  # Squares stay finite.
+
+    def _suspects(self, pages: Iterable[_Page], most: int | None) -> tuple[list[Suspect], Floats]:
+        found: dict[int, Suspect] = {}
+        whole, first_row, last = np.zeros((3, len(self._figures))), 0, None
+        for page in pages:
+            own, has_figures = moments(page.figures), _has_figures(page.figures)
+            before = whole + own.cumsum(axis=0) - own
+            ends = np.flatnonzero(has_figures)[[0, -1] if has_figures.any() else []].tolist()
+            marked = [np.flatnonzero(page.rows_with(w) & has_figures)[:most] for w in self._words]
+            is_marked = {row for rows in marked for row in rows.tolist()}
+            for row in sorted({*is_marked, *ends}):
+                suspect = self._suspect(page, row, first_row, before[row].copy())
+                if suspect and not suspect.before.any():
+                    found[suspect.row] = suspect._replace(edge="first")
+                elif suspect and row in is_marked:
+                    found[suspect.row] = suspect
+                last = suspect if row == ends[-1] else last
+            whole, first_row = whole + own.sum(axis=0), first_row + len(page.cells)
+        if last and last.before.any():
+            found[last.row] = last._replace(edge="last")
+        return list(found.values()), whole
+
+    def _suspect(self, page: _Page, row: int, first_row: int, before: Floats) -> Suspect | None:
+        if not (mark := _mark(page, row, self._words)):
+            return None
+        cells = (page.cells[at][row].as_py() for at in sorted({*self._labels, *self._figures}))
+        text = shown([cell.strip() for cell in cells])
+        return Suspect(first_row + row, *mark, text, page.figures[row].copy(), before)
+
+
+def _mark(page: _Page, row: int, words: list[str]) -> tuple[str, int] | None:
+    """A row's word and its column. Without a usual word, a total has one label of its own."""
+    own = {}
+    for column, (labels, above) in enumerate(zip(page.labels, page.above, strict=True)):
+        if re.search(_USUAL_WORDS, label := labels[row]):
+            return USUAL, column
+        if label not in ("", above[row]):
+            own[label] = column
+    if not own:
+        return (_BLANK, 0) if any(not labels[row] for labels in page.labels) else None
+    (label, column), *others = own.items()
+    if others or is_value(label):
+        return None
+    word = next((word for word in words if word and word in label), None)
+    return (word or label, column) if word or (page.labels[column] == label).sum() == 1 else None
+
+
+def _own_words(head: _Page) -> list[str]:
+    """What is new in the label of a row that adds up all those above it."""
+    figures, words = np.nan_to_num(head.figures), []
+    adds_up = np.isclose(figures.cumsum(axis=0), 2 * figures, rtol=0.005) & (figures != 0)
+    for row in np.flatnonzero(adds_up.any(axis=1))[:_SAMPLE].tolist():
+        for labels in head.labels:
+            label = labels[row]
+            for above in (others[row] for others in head.above):
+                label = label.replace(above, " ") if len(above) > 1 else label
+            uses = {word: labels.str.contains(word) for word in _WORD.findall(label)}
+            new = [word for word, used in uses.items() if not used[:row].any()]
+            words += [max(new, key=lambda word: uses[word].sum())] if new else []
+            words += [_BLANK] * (not labels[row])
+    return list(dict.fromkeys(words))
+
+
+def _number_column(cells: list[str]) -> Column | None:
+    filled = list(filter(None, map(str.strip, cells)))
+    marks = [readings.keys() for readings in map(number_readings, filled) if readings]
+    if 2 * len(marks) <= len(filled):
+        return None
+    # Where nothing settles 1.200, it is thousands: decimals would add up alike.
+    is_comma = {"."} not in marks and ({","} in marks or "." in "".join(filled))
+    return Column(name="", type="number", decimal="," if is_comma else ".")
+
+
+def _has_figures(figures: Floats) -> Bools:
+    return np.asarray(~np.isnan(figures).all(axis=1))
+
+
+def _stands_out(figures: Floats) -> bool:
+    """Whether the last row is as large, in some column, as the others are together."""
+    known = np.nan_to_num(figures[_has_figures(figures)])
+    if len(known) < 2:
+        return False
+    least = np.maximum(abs(known[:-1]).max(axis=0), 0.99 * abs(known[:-1].sum(axis=0)))
+    return bool((abs(known[-1]) > least).any())

@@ -4,12 +4,19 @@ from pathlib import Path
 
 import pytest
 
+from app.processes.loading import loading
 from tests.diagnostic_guard import GUARD
 
 
 def pytest_configure():
     # Not on the root logger, whose handlers `app.logs.configure` replaces.
     logging.getLogger("core").addHandler(GUARD)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    with loading():
+        return (yield)
 
 
 @pytest.hookimpl(wrapper=True)

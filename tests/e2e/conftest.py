@@ -22,7 +22,7 @@ def api(server):
 @pytest.fixture
 def deployment(tmp_path):
     """An empty deployment, for a test that starts or kills processes of its own."""
-    with Deployment(tmp_path) as deployment:
+    with Deployment(tmp_path, warm=True) as deployment:
         yield deployment
 
 

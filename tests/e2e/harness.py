@@ -21,6 +21,7 @@ from sqlalchemy import make_url
 from app.settings import Config
 from app.storage import Storage
 from tests.diagnostic_guard import GUARD
+from tests.e2e.warm import WarmPopen
 
 LINEAL = Path(sys.executable).with_name("lineal")
 PATIENCE = 300
@@ -98,12 +99,10 @@ class Api(httpx.Client):
 class Process:
     """One `lineal` command. A server also has `url` and `api`."""
 
-    def __init__(self, command, variables, log_path):
+    def __init__(self, command, variables, log_path, popen):
         self.log_path = log_path
         with log_path.open("wb") as log:
-            self.popen = subprocess.Popen(
-                command, env=variables, cwd=log_path.parent, stdout=log, stderr=log
-            )
+            self.popen = popen(command, env=variables, cwd=log_path.parent, stdout=log, stderr=log)
         GUARD.follow(log_path)
         self.url = self.api = None
 
@@ -143,10 +142,11 @@ class Process:
 class Deployment:
     """Processes that share a database and a store. Settings are named as in `Config`."""
 
-    def __init__(self, folder, program=LINEAL, services=os.environ):
+    def __init__(self, folder, program=LINEAL, services=os.environ, warm=False):
         """`services` holds the two variables, and the AWS_ ones, if not the environment's own."""
         self.folder = folder
         self.program = program
+        self._popen = WarmPopen if warm else subprocess.Popen
         self.services = dict(services)
         self.processes = []
         self.name = f"lineal_test_{secrets.token_hex(6)}"
@@ -170,7 +170,7 @@ class Deployment:
         """Without waiting for it."""
         log_path = self.folder / f"{arguments[0]}-{len(self.processes)}.log"
         variables = environment(self.settings | settings, self.services)
-        self.processes.append(Process([self.program, *arguments], variables, log_path))
+        self.processes.append(Process([self.program, *arguments], variables, log_path, self._popen))
         return self.processes[-1]
 
     def run(self, *arguments, **settings):

@@ -9,7 +9,7 @@ from tests.e2e.traffic import line, running
 
 @pytest.fixture
 def elsewhere(tmp_path_factory):
-    with Deployment(tmp_path_factory.mktemp("elsewhere")) as deployment:
+    with Deployment(tmp_path_factory.mktemp("elsewhere"), warm=True) as deployment:
         yield deployment
 
 

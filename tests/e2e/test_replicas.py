@@ -11,7 +11,7 @@ from tests.e2e.traffic import line, running
 @pytest.fixture(scope="module")
 def replicas(tmp_path_factory):
     """Two, each with a worker, started at the same moment on an empty database."""
-    with Deployment(tmp_path_factory.mktemp("replicas")) as deployment:
+    with Deployment(tmp_path_factory.mktemp("replicas"), warm=True) as deployment:
         starting = [deployment.start("serve", "--port", "0") for _ in range(2)]
         yield [deployment.connect(server).api for server in starting]
 

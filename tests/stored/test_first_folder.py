@@ -46,7 +46,7 @@ def test_a_stored_release_opens(tmp_path):
     folder = Path(__file__).with_name("0.1.0")
     seen = json.loads((folder / "seen.json").read_text())
     shutil.copytree(folder / "data", tmp_path / "data")
-    with Deployment(tmp_path) as deployment:
+    with Deployment(tmp_path, warm=True) as deployment:
         deployment.settings = {"data_dir": tmp_path / "data"}
         api = deployment.serve().api
         assert observe(api) == nearly(seen)

@@ -67,7 +67,7 @@ def test_a_queued_job_runs(api, recorded):
 def test_the_folder_is_served_in_place_with_its_own_queue(folder, recorded, tmp_path):
     """A restore makes the queue anew. An upgrade keeps the one that the release wrote."""
     shutil.copytree(folder / "data", tmp_path / "data")
-    with Deployment(tmp_path, services={}) as deployment:
+    with Deployment(tmp_path, services={}, warm=True) as deployment:
         api = deployment.serve().api
         assert api.job(recorded["queued"], wait=PATIENCE)["status"] == "succeeded"
         replay(api, [call for call in recorded["calls"] if "rows" in (call["body"] or ())])

@@ -1,0 +1,11 @@
+"""What the process behind `WarmPopen` imports."""
+
+from importlib import import_module
+
+from app.processes.loading import loading
+
+with loading():
+    from app.main import PRELOADED
+
+    for module in (*PRELOADED, "app.cli", "app.server", "app.backups", "core.training", "pytest"):
+        import_module(module)

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -28,11 +29,22 @@ def assert_holds(answer, recorded, where):
         assert answer == recorded, where
 
 
+def with_one_auc(answer):
+    """Of many classes, a reason quoted another average of the AUCs than `roc_auc` beside it."""
+    if "fit" not in answer or len(answer["train"].get("per_class", ())) <= 2:
+        return answer
+    seen, unseen = (answer[rows]["roc_auc"] for rows in ("train", "validation"))
+    reason = re.sub(
+        r"AUC \S+ and [\d.]+", f"AUC {seen:.2f} and {unseen:.2f}", answer["fit"]["reason"]
+    )
+    return answer | {"fit": answer["fit"] | {"reason": reason}}
+
+
 def replay(api, calls):
     assert calls
     for call in calls:
         answer = ok(api.request(call["method"], call["path"], json=call["body"]))
-        assert_holds(answer, call["answer"], call["path"])
+        assert_holds(answer, with_one_auc(call["answer"]), call["path"])
 
 
 @pytest.fixture(scope="module", params=FOLDERS, ids=lambda folder: folder.name)

@@ -132,7 +132,8 @@ def _why_unvalidated(data: TrainingData) -> list[Notice]:
     if settings.validation.holdout == 0:
         reason = "'holdout' is 0"
     elif rows < FEWEST_ROWS:
-        reason = f"there are {rows} rows, and it needs {FEWEST_ROWS}"
+        aside = "" if data.splitter.copies is None else ", copies aside"
+        reason = f"there are {rows} rows{aside}, and it needs {FEWEST_ROWS}"
     else:
         reason = "the rows cannot be split by that time or group"
     message = f"Validation was skipped: {reason}. Training figures flatter a model."

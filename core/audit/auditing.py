@@ -70,7 +70,7 @@ def _histograms(context: Context) -> dict[str, Histogram]:
     numbers = np.vstack([sample.numbers, sample.exposure])
     edges = dict(zip(names, histograms.edges_of(numbers), strict=True))
     counts = frame.data.among(frame.among).reduce(
-        lambda batch: histograms.count(batch.cells, plan, edges), histograms.merge
+        lambda batch: histograms.count(batch.cells, plan, edges, batch.counts), histograms.merge
     )
     return {
         name: Histogram(edges=edges.get(name, np.empty(0)), counts=counts[name]) for name in counts

@@ -15,8 +15,9 @@ from core.audit.findings import Limits, listed, worst
 from core.audit.shapes import ColumnDrift, Drift, DriftBin
 from core.base import Floats, Ints
 from core.errors import InputError
+from core.fitting.weights import are_counts
 from core.scoring.scorer import Scorer
-from core.tables.columns import ColumnType
+from core.tables.columns import Column, ColumnType
 from core.tables.values import read_series
 from core.terms.parts import Cells
 
@@ -40,15 +41,19 @@ def drift(model: Model, frames: Iterable[pl.DataFrame]) -> Drift:
             name: read_series(field.column, inputs.series_for(name, raw))[0]
             for name, field in inputs.fields.items()
         }
-        more = histograms.count(Cells.of(typed, parts, len(frame)), plan, edges)
-        rows, counts = rows + len(frame), histograms.merge(counts, more)
+        repeats = _counts_in(raw, model.record.settings.counts)
+        more = histograms.count(Cells.of(typed, parts, len(frame)), plan, edges, repeats)
+        rows += len(frame) if repeats is None else int(repeats.sum())
+        counts = histograms.merge(counts, more)
     if not rows:
         raise InputError("no_rows", "The dataset has no rows to compare.")
 
     def compared(name: str, kind: ColumnType) -> ColumnDrift:
         term = plan.labelled.get(name)
         bins = _groups(stored[name], term.bins) if term else _ranges(stored[name], kind)
-        return _compare(name, bins, stored[name].counts, counts[name], model.record.rows.used, rows)
+        return _compare(
+            name, bins, stored[name].counts, counts[name], model.results.train.rows, rows
+        )
 
     found = [compared(given.column.name, given.column.type) for given in plan.inputs]
     moved = [one.name for one in sorted(found, key=lambda one: -one.psi) if one.verdict != "pass"]
@@ -60,6 +65,15 @@ def drift(model: Model, frames: Iterable[pl.DataFrame]) -> Drift:
     return Drift.model_validate(
         {"rows": rows, "verdict": verdict, "advice": advice, "columns": found}
     )
+
+
+def _counts_in(raw: dict[str, pl.Series], name: str | None) -> Floats | None:
+    if name is None or name not in raw:
+        return None
+    counts: Floats = read_series(Column(name=name, type="number"), raw[name])[0].to_numpy()
+    if not are_counts(counts).all():
+        raise InputError("invalid_value", f"Every '{name}' must be a whole number from 0.", name)
+    return counts
 
 
 def _compare(

@@ -1,6 +1,7 @@
 """Counts each input's values in bins: once for the training rows, and again to measure drift."""
 
 from collections.abc import Mapping
+from functools import reduce
 
 import numpy as np
 
@@ -22,7 +23,21 @@ def edges_of(numbers: Floats) -> list[Floats]:
     return [np.unique(row[np.isfinite(row)]) for row in np.hstack([deciles, below])]
 
 
-def count(cells: Cells, plan: Plan, edges: Mapping[str, Floats]) -> dict[str, Floats]:
+def count(
+    cells: Cells, plan: Plan, edges: Mapping[str, Floats], counts: Floats | None
+) -> dict[str, Floats]:
+    """With `counts`, the rows that have each of their binary digits are counted together."""
+    if counts is None:
+        return _once_each(cells, plan, edges)
+
+    def of_digit(digit: int) -> dict[str, Floats]:
+        found = _once_each(cells.where(counts // 2**digit % 2 == 1), plan, edges)
+        return {name: 2**digit * own for name, own in found.items()}
+
+    return reduce(merge, map(of_digit, range(int(counts.max(initial=1)).bit_length())))
+
+
+def _once_each(cells: Cells, plan: Plan, edges: Mapping[str, Floats]) -> dict[str, Floats]:
     numbers = {
         part.column: _by_bin(cells.parts[part], edges[part.column]) for part in number_parts(plan)
     }

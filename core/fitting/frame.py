@@ -41,7 +41,9 @@ class ModelFrame:
         if data.settings.weights is not None:
             lightest = float(batches.reduce(lambda b: b.weight_of_one.min(initial=np.inf), min))
         rivals = Rivals.of(data.features, counts, data.settings, len(data.target.classes))
-        sums = batches.reduce(lambda b: rivals.sums(b.cells, b.y, None)) if rivals.open else None
+        sums = None
+        if rivals.open:
+            sums = batches.reduce(lambda batch: rivals.sums(batch.cells, batch.y, batch.counts))
         plan, notices = learn_plan(
             data.features, data.exposure, counts, data.settings, lightest, rivals.cased(sums)
         )

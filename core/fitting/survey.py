@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from core.base import Bools, Floats, Notice
+from core.base import Bools, Notice
 from core.errors import Fault, InputError
 from core.families.links import TRANSFORMS
 from core.fitting.request import Roles
+from core.fitting.weights import are_counts
 from core.settings import Settings
 from core.tables.columns import Column
 from core.tables.table import Table
@@ -76,10 +77,6 @@ def survey(table: Table, roles: Roles, settings: Settings, sort_by: list[str], p
     unreadable = Counter({name: int(wrong.sum()) for name, (_, wrong) in read.items()})
     without_target = series[roles.target.name].null_count()
     return Survey(usable, without_target, unreadable, {name: series[name] for name in kept})
-
-
-def are_counts(numbers: Floats) -> Bools:
-    return np.asarray((numbers >= 0) & (numbers <= 1e15) & (numbers == np.floor(numbers)))
 
 
 def survey_notices(surveys: list[Survey], roles: Roles, rows: int) -> list[Notice]:

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from core.base import Floats, Ints
+from core.base import Bools, Floats, Ints
 from core.fitting.request import Roles
 
 _MOST_UNFOLDED = 100_000
@@ -44,6 +44,10 @@ class Weighting:
             relative = series[self.roles.weights.name].to_numpy() / self.largest / self.mean
             weight = np.maximum(relative, np.finfo(float).tiny)
         return weight if counts is None else weight * counts
+
+
+def are_counts(numbers: Floats) -> Bools:
+    return np.asarray((numbers >= 0) & (numbers <= 1e15) & (numbers == np.floor(numbers)))
 
 
 def unfolded(counts: Floats) -> tuple[Ints, Floats] | None:

@@ -31,7 +31,7 @@ def assert_holds(answer, recorded, where):
 
 def with_one_auc(answer):
     """Of many classes, a reason quoted another average of the AUCs than `roc_auc` beside it."""
-    if "fit" not in answer or len(answer["train"].get("per_class", ())) <= 2:
+    if len((answer.get("validation") or {}).get("per_class", ())) <= 2:
         return answer
     seen, unseen = (answer[rows]["roc_auc"] for rows in ("train", "validation"))
     reason = re.sub(

@@ -109,6 +109,7 @@ async def _follow_catalog(service: Service) -> None:
     while True:
         if (models := service.catalog.models) is not seen:
             service.scorers.drop_deleted()
+            service.judgements.drop_deleted()
             service.meters.keep_models(models)
             await _warm(service, newly_live(seen, models))
             seen = models

@@ -17,6 +17,7 @@ from app.meters import Meters
 from app.processes import children
 from app.settings import Config
 from app.state.catalog import Catalog
+from app.state.judgements import Judgements
 from app.state.queue import JobQueue
 from app.state.scorers import Scorers
 from app.storage import Storage
@@ -37,6 +38,7 @@ class Service:
         self.queue = JobQueue(self.database)
         self.catalog = Catalog(self.database)
         self.scorers = Scorers(self.catalog, self.storage, config.model_cache_bytes)
+        self.judgements = Judgements(self.catalog)
         self.meters = Meters()
         self.access_log = AccessLog()
         self.draining = False

@@ -23,6 +23,7 @@ from app.models.schemas import (
 from app.service import CurrentService, Service
 from app.state import models
 from app.state.catalog import Version
+from app.state.judgements import judge_files
 from app.storage import Storage
 from app.web.bodies import json_response, parse_shape, read_json
 from app.web.openapi import json_body, problems
@@ -60,13 +61,17 @@ def list_models(
 
 
 @router.get("/models/{name}/versions", responses=problems(404))
-def list_versions(
+async def list_versions(
     service: CurrentService, name: ModelName, limit: Limit = 100, after: NumberCursor = 0
 ) -> Page[VersionItem]:
-    """Oldest first."""
-    entry = service.catalog.entry(name)
+    """Oldest first, each with its standing and its held-out headline figure."""
+    entry = await to_thread.run_sync(service.catalog.entry, name)
     versions = [version for version in entry.versions if version.number > after][: limit + 1]
-    items = [version_item(version, entry) for version in versions]
+    judged = service.judgements
+    if files := [one.file for one in versions[:limit] if one.file not in judged.by_file]:
+        found = await service.in_child(judge_files, service.storage, files)
+        judged.by_file |= found
+    items = [version_item(one, entry, judged.by_file.get(one.file)) for one in versions]
     return Page[VersionItem].of(items, limit, lambda item: item.version)
 
 

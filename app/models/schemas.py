@@ -6,9 +6,11 @@ from fastapi import Path
 from pydantic import AfterValidator, BaseModel, Field, StrictInt
 
 from app.state.catalog import Entry, Version
+from app.state.judgements import Judgement
 from app.state.models import LIVE
 from core.artifact.model import Summary
 from core.audit.standing import Standing
+from core.evaluation.figures import Headline
 from core.settings import ModelType, Options, Task
 
 _NAME = "^[a-z0-9_-]{1,64}$"
@@ -54,15 +56,15 @@ def provenance(version: Version, entry: Entry) -> Provenance:
     )
 
 
-class VersionItem(Provenance):
+class Outline(Provenance):
     type: ModelType
     task: Task
     target: str
 
 
-def version_item(version: Version, entry: Entry) -> VersionItem:
+def _outline(version: Version, entry: Entry) -> Outline:
     headline = version.headline
-    return VersionItem(
+    return Outline(
         **dict(provenance(version, entry)),
         type=headline.type,
         task=headline.task,
@@ -70,14 +72,24 @@ def version_item(version: Version, entry: Entry) -> VersionItem:
     )
 
 
-class ModelItem(VersionItem):
+class VersionItem(Outline):
+    standing: Standing | None = Field(description="Null while its file cannot be read.")
+    headline: Headline | None = Field(description="Null also if no rows were held out.")
+
+
+def version_item(version: Version, entry: Entry, judgement: Judgement | None) -> VersionItem:
+    standing, headline = judgement or (None, None)
+    return VersionItem(**dict(_outline(version, entry)), standing=standing, headline=headline)
+
+
+class ModelItem(Outline):
     """A model, shown by its live version."""
 
     latest: int = Field(description="The newest version.")
 
 
 def model_item(entry: Entry) -> ModelItem:
-    live = version_item(entry.by_tag[LIVE], entry)
+    live = _outline(entry.by_tag[LIVE], entry)
     return ModelItem(**dict(live), latest=entry.versions[-1].number)
 
 

@@ -42,16 +42,14 @@ def fit_bayes(frame: ModelFrame) -> BayesFit:
     if not np.isfinite(whole.scatter).all():
         raise TrainingError("overflow", "Some numbers are too large to square. Rescale them.")
     weights = np.array([moments.weight for moments in by_class])
-    # Rows for each unit of weight. Smoothing would swamp tiny weights.
-    per_weight = max(1, frame.rows / whole.weight)
-    means, variances = bell_curves(chunks, by_class, dense, per_weight)
+    means, variances = bell_curves(chunks, by_class, dense)
     incomplete = {given.column.name for given in plan.inputs if given.had_missing}
     for name, (term, span) in plan.curves.items():
         if name in incomplete:
             known = _where_known(frame, term)
             moments = class_moments(known, classes)
-            means[span], variances[span] = bell_curves(known, moments, 1, per_weight)
-    counts = np.column_stack([moments.mean[:-1] for moments in by_class]) * weights * per_weight
+            means[span], variances[span] = bell_curves(known, moments, 1)
+    counts = np.column_stack([moments.mean[:-1] for moments in by_class]) * weights
     counts += data.settings.smoothing or 1.0
     logs = [
         np.log(counts[span] / counts[span].sum(axis=0))

@@ -22,7 +22,7 @@ _NARROW = 0.25  # Of the widest class's variance. A wider curve at most doubles 
 
 
 def bell_curves(
-    chunks: Chunks[Chunk], by_class: list[Moments], terms: int, rows_per_weight: float
+    chunks: Chunks[Chunk], by_class: list[Moments], terms: int
 ) -> tuple[Floats, Floats]:
     """The means and the variances of the first terms, each of shape (terms, classes)."""
     whole = sum(by_class[1:], by_class[0])
@@ -39,9 +39,7 @@ def bell_curves(
     if len(narrow := np.flatnonzero(is_narrow.any(axis=1))):
         cells = np.ix_(narrow, present)
         found = _Usual.of(chunks, narrow, present, variances[cells].argmax(axis=1))
-        floors = found.floors(
-            means[cells], variances[cells], spread[narrow], weights[present], rows_per_weight
-        )
+        floors = found.floors(means[cells], variances[cells], spread[narrow], weights[present])
         variances[cells] = np.maximum(variances[cells], floors * is_narrow[narrow])
     return (
         np.where(spread > 0, means, whole.mean[:terms, None]),
@@ -76,10 +74,8 @@ class _Usual:
         return cls(usual, widest, *chunks.reduce(weigh, add_each))
 
     @np.errstate(all="ignore")
-    def floors(
-        self, means: Floats, variances: Floats, spread: Floats, weights: Floats, rows: float
-    ) -> Floats:
-        """The least variance, where nearly all of a class have the value. `rows` is by weight."""
+    def floors(self, means: Floats, variances: Floats, spread: Floats, weights: Floats) -> Floats:
+        """The least variance, where nearly all of a class have the value."""
         widest = np.arange(len(means)), self.widest, None
         own, theirs = self.own / weights, self.theirs / weights[self.widest, None]
         is_spike = own >= _NEARLY_ALL
@@ -89,7 +85,7 @@ class _Usual:
         # If the widest never has it: as though one more row had come from the column at large.
         # Classes with the same value count together, or their sizes would tell them apart.
         alike = [((self.values == value[:, None]) & is_spike) @ weights for value in self.values.T]
-        smoothed = spread / (1 + rows * np.column_stack(alike))
+        smoothed = spread / (1 + np.column_stack(alike))
         return np.where(is_spike, np.maximum(matched, smoothed), 0)
 
 

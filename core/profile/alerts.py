@@ -74,8 +74,8 @@ def duplicate_alerts(
     if duplicate_rows:
         yield Notice(
             code="duplicate_rows",
-            message=f"Rows that repeat an earlier row: {duplicate_rows:,}. If they are copies, "
-            "they flatter validation: remove them, or keep them together with `validation.group`.",
+            message=f"Rows that repeat an earlier row: {duplicate_rows:,}. Each counts as "
+            "evidence, so remove any that were copied by accident.",
         )
     copies: dict[str, list[Correlation]] = defaultdict(list)
     for pair in pairs:

@@ -13,9 +13,10 @@ from core.profile.scan import scan
 from core.profile.shapes import Profile, Sample
 from core.profile.summaries import summarise
 from core.profile.variables import Categories, Quantities, Variable, variable
+from core.tables.classes import as_classes
 from core.tables.columns import Column
 from core.tables.table import Table
-from core.tables.values import level_key
+from core.tables.values import level_key, read_series
 
 
 def profile(table: Table, target: str | None) -> Profile:
@@ -34,7 +35,7 @@ def profile(table: Table, target: str | None) -> Profile:
     relations = None
     if target_at is not None:
         name = summaries[target_at].name
-        outcome = _outcome(name, seen.sample[target_at], variables[target_at])
+        outcome = _outcome(as_classes(table.columns[target_at], table), seen.sample[target_at])
         relations = relate(name, outcome, ((table.columns[at], variables[at]) for at in features))
         alerts += target_alerts(name, outcome, {summaries[i].name: variables[i] for i in features})
     for summary, sample in zip(summaries, variables, strict=True):
@@ -63,8 +64,10 @@ def _position(name: str, columns: Sequence[Column]) -> int:
     raise InputError("invalid_setting", f"`target` '{name}' is not a column.{hint}", name)
 
 
-def _outcome(name: str, series: pl.Series, target: Variable) -> Variable:
-    """A number with just two values is taken as classes."""
+def _outcome(column: Column, stored: pl.Series) -> Variable:
+    """As training reads it. A number with just two values is taken as classes."""
+    name, series = column.name, read_series(column, stored.alias(""))[0]
+    target = variable(series)
     if not target.known.any():
         raise InputError("invalid_setting", f"`target` '{name}' is empty. Choose another.", name)
     is_binary = isinstance(target, Quantities) and len(target.tally[0]) == 2

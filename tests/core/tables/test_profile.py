@@ -140,6 +140,12 @@ def test_zomato_by_rating(read, shared_data):
     assert groups_of(result, "Country Code") == (by_pandas(frame, "Country Code"), None)
 
 
+@pytest.mark.parametrize(("classes", "rows"), [(["churned", "stayed"], 90), (["DE", "FR"], 100)])
+def test_a_targets_na_is_no_class_unless_among_codes(profiled, classes, rows):
+    result = profiled({"g": ["a", "b"] * 50, "y": np.repeat([*classes, "NA"], [40, 50, 10])}, "y")
+    assert sum(group.rows for group in result.target.relations[0].groups) == rows
+
+
 @pytest.mark.parametrize(("classes", "has_setting"), [("ab", True), ("abc", False)])
 def test_a_rare_class_is_advised_a_threshold(profiled, classes, has_setting):
     y = np.repeat([*classes], [10] + [190] * (len(classes) - 1))

@@ -86,12 +86,17 @@ class Report:
 
     @cached_property
     def checks(self) -> list[Check]:
-        """Worst first, and among equals those that matter most."""
-        matter = list(wording.WORDS.checks)
-        return sorted(
-            self.model.audit.diagnostics.checks,
+        """Those with settings as they are ranked. Then worst first, and what matters most."""
+        checks, matter = self.model.audit.diagnostics.checks, list(wording.WORDS.checks)
+        return [check for check in checks if check.settings] + sorted(
+            (check for check in checks if not check.settings),
             key=lambda check: (_WORST_FIRST.index(check.verdict), matter.index(check.name)),
         )
+
+    @cached_property
+    def unidentified(self) -> set[str | None]:
+        """The columns with terms that are in the model, and yet have no estimate."""
+        return {one.column for one in self.summary.warnings if one.code == "unidentified_term"}
 
     @cached_property
     def standing(self) -> Standing:
@@ -158,11 +163,15 @@ class Report:
     def columns_left_out(self) -> dict[str, str]:
         """Each with the reason. Without the dataset, only those that training has named."""
         summary, settings = self.summary, self.summary.settings
-        reasons = {"id_column": "labels the rows", "constant_column": "never varies"}
+        reasons = {
+            "id_column": "labels the rows",
+            "constant_column": "never varies",
+            "leak_left_out": "only bands the target",
+        }
         columns = self.dataset.columns if self.dataset else []
         left_out = {column.name: "not among the features" for column in columns}
-        left_out |= {n.column or "": reasons[n.code] for n in summary.warnings if n.code in reasons}
         left_out |= dict.fromkeys(settings.exclude, "excluded")
+        left_out |= {n.column or "": reasons[n.code] for n in summary.warnings if n.code in reasons}
         roles = {
             "weights": settings.weights,
             "counts": settings.counts,

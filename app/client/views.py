@@ -48,7 +48,9 @@ def trained(model: Answer, metrics: Answer, checks: Sequence[Answer]) -> None:
     names = [name for name in _METRICS[model["task"]] if name in metrics["train"]]
     rows = [[name, *(metrics[key].get(name) for key in sets)] for name in names]
     show_table(["metric", *sets], rows)
-    _coefficients(model["coefficients"])
+    if headline := metrics["headline"]:
+        say(f"\nHeld out: {_headline(headline)}, on {_scheme(model['settings']['validation'])}.")
+    _coefficients(model["coefficients"], model["settings"].get("cluster"))
     verdict, reason = model["standing"]["verdict"], model["standing"]["reason"]
     say(f"\nVerdict: {verdict}. {reason}.", _VERDICT_STYLES[verdict])
     say(metrics["fit"]["reason"])
@@ -65,7 +67,18 @@ def trained(model: Answer, metrics: Answer, checks: Sequence[Answer]) -> None:
         say(f"\nTo make this version live: lineal promote {name} {version}")
 
 
-def _coefficients(terms: Sequence[Answer]) -> None:
+def _headline(headline: Answer) -> str:
+    ends = " to ".join(f"{end:z.3f}" for end in headline["interval"] or ())
+    return f"{headline['metric']} {headline['value']:z.3f}" + f" (95%: {ends})" * bool(ends)
+
+
+def _scheme(validation: Answer) -> str:
+    folds, time, group = map(validation.get, ("folds", "time", "group"))
+    size = f"{folds} folds" if folds else f"{100 * validation['holdout']:g}% of the rows"
+    return size + (f", later in {time}" if time else f", split by {group}" if group else "")
+
+
+def _coefficients(terms: Sequence[Answer], cluster: str | None) -> None:
     if not terms:
         return
     shown = terms
@@ -77,6 +90,8 @@ def _coefficients(terms: Sequence[Answer]) -> None:
     show_table(filled, [[term[key] for key in filled] for term in shown])
     if len(shown) < len(terms):
         say(f"The {len(shown)} strongest of {len(terms):,} terms.", "dim")
+    if cluster and "std_error" in filled:
+        say(f"Standard errors are clustered by {cluster}.", "dim")
 
 
 def versions(items: Sequence[Answer]) -> None:
@@ -84,11 +99,13 @@ def versions(items: Sequence[Answer]) -> None:
         note("There are no models yet. Make one with: lineal train FILE --target COLUMN")
         return
     keys = [key for key in ("name", "version", "latest", "type", "target") if key in items[0]]
-    rows = [
-        [*(item[key] for key in keys), ", ".join(item["aliases"]), _minute(item["created"])]
-        for item in items
-    ]
-    show_table([*keys, "aliases", "created (UTC)"], rows)
+    columns: dict[str, list[Any]] = {key: [item[key] for item in items] for key in keys}
+    if "standing" in items[0]:
+        columns["standing"] = [item["standing"] and item["standing"]["verdict"] for item in items]
+        columns["held out"] = [item["headline"] and _headline(item["headline"]) for item in items]
+    columns["aliases"] = [", ".join(item["aliases"]) for item in items]
+    columns["created (UTC)"] = [_minute(item["created"]) for item in items]
+    show_table([*columns], [*zip(*columns.values(), strict=True)])
 
 
 def _minute(moment: str) -> str:

@@ -23,3 +23,7 @@ export const keyMetrics = ({ type, task }) =>
     const { label, meaning, format } = METRICS[key];
     return { key, label, meaning, format: FORMATS[format] };
   });
+
+/** The 95% interval of a key metric, if it is the model's headline figure and has one. */
+export const intervalOf = ({ key, format }, headline) =>
+  headline?.metric === key && headline.interval?.map(format).join(" to ");

@@ -11,6 +11,7 @@ from app.audit.report import Report
 from app.state.catalog import Version
 from app.state.model_files import ModelFile
 from core.errors import LinealError
+from core.evaluation.assessment import assess
 from tests.app.versions import HEADLINE
 from tests.core.audit import tables
 from tests.core.audit.tables import awkward, clean, clean_classes, table
@@ -86,6 +87,58 @@ def test_a_share_of_words_is_not_called_a_probability():
     assert re.match(r"share of all the items.*tags has a 0.0556 0.611", tables["item"])
     assert re.match(r"probability.*shop=north 0.25 0.917", tables["level"])
     assert " has " not in tables["level"]
+
+
+def test_many_classes_have_one_auc():
+    random = np.random.default_rng(0)
+    y = np.repeat(range(6), [200, 150, 60, 20, 10, 10])
+    model = fit({"x": y**2 / 4 + random.normal(size=450), "y": y}, "naive_bayes")
+    scores, text = assess(model).validation, Page(model).text
+    by_class = list(scores.per_class.values())
+    mean = np.mean([one.roc_auc for one in by_class])
+    by_size = np.average([one.roc_auc for one in by_class], weights=np.bincount(y))
+    assert abs(mean - by_size) > 0.02
+    assert f"ROC AUC on held-out rows {mean:.3f}" in text
+    assert re.findall(r"AUC [\d.]+ and (\d\.\d+)", text) == [f"{mean:.2f}"]
+
+
+def test_advice_comes_in_the_order_in_which_to_follow_it():
+    model = fit(table(clean(0)), "linear")
+    by_name = {check.name: check for check in model.audit.diagnostics.checks}
+    changes = {
+        "scale": {"verdict": "warn", "settings": {"standardize": True}},
+        "linearity": {"verdict": "fail", "settings": {"interactions": [["a", "b"]]}},
+        "leakage": {"verdict": "warn"},
+        "influence": {"verdict": "fail"},
+    }
+    model.audit.diagnostics.checks[:] = [
+        by_name[n].model_copy(update=c) for n, c in changes.items()
+    ]
+    names = re.findall(rf"\? ({'|'.join(changes)})\b", Page(model).text)
+    assert names == ["scale", "linearity", "influence", "leakage"]
+
+
+def test_counts_clusters_and_the_reason_for_the_folds_are_named():
+    random, day = np.random.default_rng(0), np.arange(300)
+    columns = {"x": random.normal(size=300), "n": day % 2 + 1, "shop": day % 30}
+    columns |= {"day": (np.datetime64("2024-01-01") + day).astype(str)}
+    columns["y"] = random.normal(size=300).cumsum()
+    text = Page(fit(columns, "linear", counts="n", cluster="shop")).text
+    for words in ("each as often as n says", "share a value of shop", "shop (the clusters)"):
+        assert words in text
+    text = Page(fit(columns, "linear", features=["x", "day"])).text
+    assert "later in day than the rest. The errors follow 'day'" in text
+
+
+def test_an_equation_that_lacks_unidentified_terms_says_so():
+    cells = [("north", "small"), ("north", "big"), ("south", "small"), ("west", "small")]
+    g, h = np.repeat([*cells, ("west", "big")], [9, 8, 7, 6, 5], axis=0).T
+    columns = {"g": g, "h": h, "y": np.random.default_rng(0).normal(size=35)}
+    assert "no estimate of their own" not in Page(fit(columns, "linear")).text
+    columns["k"] = np.where(g == "north", "a", np.where(h == "big", "b", "c"))
+    model = fit(columns, "linear")
+    assert "unidentified_term" in {warning.code for warning in model.summary.warnings}
+    assert re.search(r"no estimate of their own.*g=west none", Page(model).text)
 
 
 def test_a_search_shows_its_leaderboard():

@@ -89,6 +89,32 @@ def test_a_leak_is_not_called_good_and_its_advice_can_be_followed(page, expect, 
     assert ok(server.api.get(f"/models/{name}@2"))["inputs"] == [{"name": "x", "type": "number"}]
 
 
+def test_an_unfinished_descent_fails_on_every_page(page, expect, server, name):
+    api, descent = server.api, {"type": "linear", "solver": "batch", "max_epochs": 8}
+    api.train(name, target="price", dataset=api.upload(HOUSES_CSV)["id"], **descent)
+    reason = ok(api.get(f"/models/{name}"))["standing"]["reason"]
+    low, high = ok(api.get(f"/models/{name}/metrics"))["headline"]["interval"]
+    assert "unfinished" in reason
+    page.goto(f"{server.url}/#/models/{name}/1/verdict")
+    expect(page.locator(".verdict.bad h2")).to_have_text(reason)
+    expect(page.get_by_text(f"95% interval {low:.3f} to {high:.3f}")).to_be_visible()
+    expect(page.get_by_text("Held out: each of 5 folds in turn.")).to_be_visible()
+    follow(page, "Versions")
+    expect(page.locator(".versions .badge.bad")).to_have_text(reason)
+    expect(page.locator(".versions")).to_contain_text(f"{low:.3f} to {high:.3f}")
+
+
+def test_a_profile_loses_no_group(page, expect, server):
+    shops = [shop for shop in range(60) for _ in range(5 if shop < 50 else 2)]
+    lines = "".join(f"shop {shop},{shop + row % 2}\n" for row, shop in enumerate(shops))
+    dataset = server.api.upload(f"shop,sales\n{lines}")["id"]
+    page.goto(f"{server.url}/#/datasets/{dataset}?target=sales")
+    card = page.locator(".card").filter(has_text="sales by shop")
+    card.get_by_text("25 smaller groups").click()
+    expect(card.get_by_role("listitem")).to_have_count(50)
+    expect(card).to_contain_text("And 10 rarer groups, with 20 rows: 55 together.")
+
+
 def test_versions_are_compared_promoted_and_rolled_back(page, expect, server, name):
     api = server.api
     request = {"type": "linear", "target": "price", "dataset": api.upload(HOUSES_CSV)["id"]}

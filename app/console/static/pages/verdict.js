@@ -7,7 +7,7 @@ import { count, counted, number, percent } from "../format.js";
 import { bars } from "../parts/charts.js";
 import { notices, prose } from "../parts/feedback.js";
 import { badge, card, folded, link, table } from "../parts/layout.js";
-import { CHECKS, GRADES, METHODS, METRICS, keyMetrics } from "../words.js";
+import { CHECKS, GRADES, METHODS, METRICS, intervalOf, keyMetrics } from "../words.js";
 
 const MOST_BARS = 12;
 
@@ -17,22 +17,39 @@ export async function verdictTab(model) {
     get(`${modelPath(model)}/diagnostics`),
   ]);
   const ordered = Object.keys(CHECKS).flatMap((name) => checks.filter((it) => it.name === name));
-  const graded = (grade) => ordered.filter(({ verdict }) => verdict === grade);
+  const graded = (grade) => ordered.filter((it) => it.verdict === grade && !hasSettings(it));
+  const troubled = [...checks.filter(hasSettings), ...graded("fail"), ...graded("warn")];
   return [
     banner(model.standing, metrics.fit),
     el(
       "div.tiles.thirds",
       keyMetrics(model).map((figure) => tile(figure, metrics)),
     ),
+    metrics.validation && el("p.muted", scheme(model)),
     el(
       "div.halves",
-      checklist(model, [...graded("fail"), ...graded("warn")], graded("pass")),
+      checklist(model, troubled, graded("pass")),
       reliance(importance),
     ),
     model.warnings.length > 0 &&
       card("Notes from training", null, notices(model.warnings, "neutral")),
     model.leaderboard?.length > 0 && leaderboard(model.leaderboard),
   ];
+}
+
+/** The API lists such checks first, with the best advice at the top. */
+const hasSettings = ({ settings }) => Object.keys(settings).length > 0;
+
+/** How rows were held out, and why, if Lineal had a reason of its own. */
+function scheme({ settings, warnings }) {
+  const { folds, holdout, time, group } = settings.validation;
+  const parts = [
+    folds ? `each of ${folds} folds in turn` : `${number(100 * holdout)}% of the rows`,
+    time && `later in “${time}” than the rest`,
+    group && `split by “${group}”`,
+  ];
+  const why = warnings.find(({ code }) => code === "validated_by_time")?.message ?? "";
+  return `Held out: ${parts.filter(Boolean).join(", ")}. ${why}`;
 }
 
 function banner({ verdict, reason }, fit) {
@@ -44,7 +61,9 @@ function banner({ verdict, reason }, fit) {
   );
 }
 
-function tile({ key, label, meaning, format }, { train, validation, baseline }) {
+function tile(figure, { train, validation, baseline, headline }) {
+  const { key, label, meaning, format } = figure;
+  const interval = intervalOf(figure, headline);
   const others = [
     validation && `Training ${format(train[key])}`,
     `Guessing ${format(baseline[key])}`,
@@ -58,6 +77,7 @@ function tile({ key, label, meaning, format }, { train, validation, baseline }) 
       " ",
       el("small.muted", validation ? "on held-out rows" : "in training"),
     ),
+    interval && el("p", el("small", `95% interval ${interval}`)),
     el("small.muted", others.filter(Boolean).join(" · ")),
   );
 }
@@ -77,12 +97,13 @@ function checklist(model, troubled, passed) {
   );
 }
 
-function checkItem(model, { name, verdict: grade, finding, advice, settings }) {
+function checkItem(model, check) {
+  const { name, verdict: grade, finding, advice } = check;
   const { tone, label } = GRADES[grade];
   const title = el("div.row", el("h3", CHECKS[name].question), badge(tone, label));
   if (grade === "pass") return el("li", { title: finding }, title);
   const from = `${model.name}@${model.version}`;
-  const canFollow = model.dataset && Object.keys(settings).length > 0;
+  const canFollow = model.dataset && hasSettings(check);
   return el(
     "li",
     title,

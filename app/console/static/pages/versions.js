@@ -7,14 +7,15 @@ import { moment } from "../format.js";
 import { later } from "../parts/feedback.js";
 import { form } from "../parts/forms.js";
 import { badge, card, inSteps, link } from "../parts/layout.js";
-import { GRADES, METHODS, keyMetrics } from "../words.js";
+import { GRADES, METHODS, intervalOf, keyMetrics } from "../words.js";
 
 export async function versionsTab({ name }) {
   const versions = (await all(path`models/${name}/versions`)).reverse();
   const live = versions.find(({ aliases }) => aliases.includes("live"));
   return card(
     "Versions",
-    `Figures are on held-out rows. A call to “${name}” is answered by the live version.`,
+    "Figures are on held-out rows, and a range is a 95% interval. " +
+      `A call to “${name}” is answered by the live version.`,
     inSteps(el("ul.versions"), versions, 8, (version) => versionItem(version, live)),
   );
 }
@@ -46,15 +47,16 @@ function difference({ target, dataset }, live) {
 }
 
 async function figures(version) {
-  const [{ standing }, { validation }] = await Promise.all([
-    get(modelPath(version)),
-    get(`${modelPath(version)}/metrics`),
-  ]);
-  const pair = (term, value) => el("div", el("dt", term), el("dd", value));
+  const { standing, headline } = version;
+  if (!standing) return el("p.warn", "Its file cannot be read.");
+  const { validation } = await get(`${modelPath(version)}/metrics`);
+  const pair = (term, ...value) => el("div", el("dt", term), el("dd", value));
+  const figure = (each) =>
+    pair(each.label, each.format(validation?.[each.key]), el("small", intervalOf(each, headline)));
   return el(
     "dl.figures",
     pair("Verdict", badge(GRADES[standing.verdict].tone, standing.reason)),
-    keyMetrics(version).map((each) => pair(each.label, each.format(validation?.[each.key]))),
+    keyMetrics(version).map(figure),
   );
 }
 

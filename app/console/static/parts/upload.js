@@ -24,6 +24,7 @@ const readingOptions = () => [
   ["sheet", "Sheet", typed(), "Its name or position"],
   ["encoding", "Encoding", typed(), "Such as shift_jis"],
   ["missing", "Marks a missing value", typed(), "Such as -200"],
+  ["keep_totals", "Rows of totals", el("select", options([["", "Leave out"], ["true", "Keep"]]))],
 ];
 
 export function uploader(signal) {

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from core.tables.cells.numbers import LARGEST_EXACT, split_unit
 from core.tables.cells.words import SPACES
+from core.tables.inference.headings import FIRST_DAY_COUNT
 from core.tables.inference.kinds import DATES, PATTERNS, Kind, kind_of
 from core.tables.inference.sample import DistinctSample
 from core.tables.inference.stopwatch import Clocks
@@ -34,6 +35,8 @@ class Census:
         """The kinds of number that stand before each unit, as in "12 kg"."""
         self.sample = DistinctSample()
         """Parts that hold nothing but numbers are sampled only if `sample_numbers`."""
+        self.extremes: tuple[float, ...] = ()
+        """The least and the greatest plain number, unless the first were too small for dates."""
         self.is_text = False
         self.has_three_decimals = False
         """Whether a cell such as 1.234 is among the plain numbers, which count as one kind."""
@@ -58,8 +61,9 @@ class Census:
         filled = len(cells) - cells.null_count
         if numbers is not None and self._add_numbers(cells, numbers):
             if self.is_text and self.kinds[Kind.POINT] and not self.has_three_decimals:
-                self.has_three_decimals = _has(cells, PATTERNS[Kind.EITHER_WITH_POINT], ".", 4)
+                self.has_three_decimals = _has(cells, PATTERNS[Kind.EITHER_WITH_POINT], b".", 4)
             self._note_padding(cells)
+            self._note_extremes(numbers)
             return
         if cells.type in _NATIVE_KINDS:
             self.kinds[_NATIVE_KINDS[cells.type]] += filled
@@ -71,10 +75,16 @@ class Census:
             self._add_text(cells.cast(pa.string()))
             self._note_padding(cells)
 
+    def _note_extremes(self, numbers: pa.ChunkedArray) -> None:
+        is_open = not self.extremes or max(map(abs, self.extremes)) >= FIRST_DAY_COUNT
+        if is_open and numbers.null_count < len(numbers):
+            ends = [*self.extremes, *pc.min_max(numbers).as_py().values()]
+            self.extremes = min(ends), max(ends)
+
     def _note_padding(self, cells: pa.ChunkedArray) -> None:
         if self.is_text and not self.is_padded and self.count(Kind.POINT, Kind.EITHER_WITH_POINT):
             is_short = cells.nbytes <= (4 + _LONGEST_CODE) * len(cells)  # With their offsets.
-            self.is_padded = is_short and _has(cells, _PADDED, "0", 1)
+            self.is_padded = is_short and _has(cells, _PADDED, b"0", 1)
 
     def _add_numbers(self, cells: pa.ChunkedArray, numbers: pa.ChunkedArray) -> bool:
         """Count plain numbers without reading them one by one, unless some may be codes."""
@@ -117,7 +127,7 @@ class Census:
         texts, counts = self._sample(pc.value_counts(cells.filter(filled)))
         self._add_kinds(texts, counts)
         if self.count(*DATES) and not self.has_offsets:
-            self.has_offsets = bool(pc.match_substring_regex(texts, _OFFSET).true_count)
+            self.has_offsets = _has(pa.chunked_array([texts]), _OFFSET, b"+-", 3, 5, 6)
         if self.count(Kind.TIME, Kind.DURATION):
             self.clocks.add(texts)
 
@@ -172,19 +182,17 @@ def _is_bare_digits(cells: pa.ChunkedArray, values: np.ndarray) -> bool:
     return bool(pc.sum(pc.binary_length(cells)).as_py() == digits.sum() + (values < 0).sum())
 
 
-def _has(cells: pa.ChunkedArray, pattern: str, character: str, from_end: int) -> bool:
-    """Whether a cell fits the pattern, which calls for this character so far from the end."""
+def _has(cells: pa.ChunkedArray, pattern: str, marks: bytes, *from_end: int) -> bool:
+    """Whether a cell fits the pattern, which calls for one of the marks so far from the end."""
     for chunk in filter(len, cells.chunks):
         _, offsets, text = chunk.buffers()
         ends = np.frombuffer(offsets, np.int32)[chunk.offset + 1 :][: len(chunk)]
         if not ends[-1]:
             continue
-        # A look at that one byte of each cell is far quicker than the pattern.
-        likely = np.frombuffer(text, np.uint8).take(ends - from_end, mode="clip") == ord(character)
-        if (
-            likely.any()
-            and pc.match_substring_regex(chunk.filter(likely).unique(), pattern).true_count
-        ):
+        # A look at those few bytes of each cell is far quicker than the pattern.
+        found = [np.frombuffer(text, np.uint8).take(ends - back, mode="clip") for back in from_end]
+        likely = np.logical_or.reduce([byte == mark for byte in found for mark in marks])
+        if likely.any() and pc.match_substring_regex(chunk.filter(likely), pattern).true_count:
             return True
     return False
 

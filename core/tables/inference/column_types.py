@@ -60,7 +60,7 @@ def _typed(header: str, census: Census) -> Verdict | None:
     if are_amounts and has_magnitudes(census):
         return Verdict("number", census.kinds + measures, magnitudes=True)
     likeliest = max(counts, key=counts.__getitem__)
-    dates = numeric_dates(header, census.sample) if likeliest == "number" else None
+    dates = numeric_dates(header, census.sample, census.extremes) if likeliest == "number" else None
     # Ahead of the test for numbers, since Unix nanoseconds have as many digits as a code.
     if (
         dates

@@ -1,6 +1,7 @@
 """Numbers that their heading shows to be something else: row labels, or dates."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from core.tables.cells.dates import MICROSECONDS_IN, date_from_number
@@ -28,6 +29,7 @@ _MAYBE_DATE = re.compile(
 _BIRTH = re.compile(r"birth|\b(born|dob)\b|geburt|naissance|nacimiento|nascimento|nascita")
 _AHEAD = re.compile(r"matur|expir|\b(due|end|ends|until|renewal|retirement)\b")
 _WHOLE = re.compile(r"[-+]?\d+([.,]0)?")
+FIRST_DAY_COUNT = 20_000
 _MICROSECONDS_A_YEAR = 365.25 * 86_400e6
 
 
@@ -37,7 +39,7 @@ def heading(position: int, header: str) -> str:
 
 
 def is_telling(header: str) -> bool:
-    return bool(names_an_id(header) or _ROW_NUMBER.fullmatch(header)) or _may_name_dates(header)
+    return bool(names_an_id(header) or _ROW_NUMBER.fullmatch(header))
 
 
 def names_an_id(header: str) -> bool:
@@ -45,11 +47,7 @@ def names_an_id(header: str) -> bool:
 
 
 def are_row_labels(header: str, numbers: DistinctSample) -> bool:
-    if not (
-        (names_an_id(header) or _ROW_NUMBER.fullmatch(header))
-        and numbers.rows > 1
-        and numbers.is_unique
-    ):
+    if not (is_telling(header) and numbers.rows > 1 and numbers.is_unique):
         return False
     if not all(map(_WHOLE.fullmatch, numbers.texts)):
         return False
@@ -65,23 +63,26 @@ class NumericDates(NamedTuple):
     """False where they could as well be amounts."""
 
 
-def numeric_dates(header: str, numbers: DistinctSample) -> NumericDates | None:
+def numeric_dates(
+    header: str, numbers: DistinctSample, plain: Sequence[float]
+) -> NumericDates | None:
     """Day counts from 1954 to 2064, dates such as 20240304, or Unix times up to 2100."""
-    if not _may_name_dates(header):
+    words = _words(header)
+    is_named = bool(_DATE.search(words) or _DATED.search(words))
+    if not (is_named or _MAYBE_DATE.search(words)):
         return None
-    values = [value for text in numbers.texts if (value := parse_number(text)) is not None]
-    if not values:
+    if not (values := [*plain, *(x for x in map(parse_number, numbers.texts) if x is not None)]):
         return None
-    is_named = bool(_DATE.search(_words(header)) or _DATED.search(_words(header)))
-    if all((20_000 <= x <= 60_000 or 19e6 <= x < 21e6) and date_from_number(x) for x in values):
+    if all(
+        (FIRST_DAY_COUNT <= x <= 60_000 or 19e6 <= x < 21e6) and date_from_number(x) for x in values
+    ):
         return NumericDates(None, is_named)
     for unit, microseconds in MICROSECONDS_IN.items():
         years = [1970 + value * microseconds / _MICROSECONDS_A_YEAR for value in values]
         if 1900 < min(years) <= max(years) < 2100 and max(abs(year - 1970) for year in years) > 10:
-            # A number of twelve digits that falls in these few years is no amount.
+            # Numbers of twelve digits or more that all fall in recent years are no amounts.
             is_recent = min(years) > 1995
-            if is_named or is_recent:
-                return NumericDates(unit, is_named or unit != "s")
+            return NumericDates(unit, is_named or unit != "s") if is_named or is_recent else None
     return None
 
 
@@ -91,10 +92,6 @@ def names_births(header: str) -> bool:
 
 def looks_ahead(header: str) -> bool:
     return bool(_AHEAD.search(_words(header)))
-
-
-def _may_name_dates(header: str) -> bool:
-    return any(names.search(_words(header)) for names in (_DATE, _DATED, _MAYBE_DATE))
 
 
 def _words(header: str) -> str:

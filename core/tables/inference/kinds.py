@@ -62,6 +62,7 @@ PATTERNS = {
     Kind.DAY_FIRST: _date(_ONLY_DAY, _MONTH),
     Kind.MONTH_FIRST: _date(_MONTH, _ONLY_DAY),
     Kind.EITHER_FIRST: _date(_MONTH, _MONTH),
+    Kind.TIME: r"^([01]?[0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9])?$",
 }
 
 _NOT_FINITE = re.compile(r"[-+]?(inf|infinity|∞|[\d.]+e\+?\d{3,})")

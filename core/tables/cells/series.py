@@ -26,7 +26,7 @@ _CLOCK = r"[0-9]{1,2}:[0-5][0-9](:[0-5][0-9](\.[0-9]{1,6})?)?"
 USUAL_CLOCK = rf"([T ]{_CLOCK}(Z|[-+][01][0-9]:[0-5][0-9])?)?"
 ISO_DATE = rf"^[12][0-9]{{3}}-[0-9]{{1,2}}-[0-9]{{1,2}}{USUAL_CLOCK}$"
 _FEW = 128  # Cells that are quicker to read one by one.
-_FORMATS = [f"%Y-%m-%d{clock}" for clock in (" %H:%M:%S%.f", "", " %H:%M")]
+_FORMATS = [f"%Y-%m-%d{clock}" for clock in (" %H:%M:%S", "", " %H:%M", " %H:%M:%S%.f")]
 _USUAL_UNIX_TIME = (datetime(1970, 1, 1) - datetime(1000, 1, 1)) / timedelta(microseconds=1)
 
 
@@ -132,7 +132,11 @@ def _clean_dates(column: Column, cells: pl.Series) -> pl.Series:
 
 def _iso_dates(text: pl.Series) -> pl.Series:
     dates = _nulls(DTYPES["date"], len(text))
-    for layout in _FORMATS:
+    first = text.drop_nulls().head(1).str.join().item()
+    # A layout is slow to fail, so that of the first cell goes first.
+    for layout in sorted(
+        _FORMATS, key=lambda one: any(one.count(c) != first.count(c) for c in ":.")
+    ):
         if text.null_count() < len(text):
             read = text.str.to_datetime(layout, time_unit="us", strict=False)
             dates = dates.fill_null(read)

@@ -90,14 +90,20 @@ def first_year(
     header: str, texts: Sequence[str], order: DateOrder | None, languages: tuple[str, ...]
 ) -> int | None:
     """Where the hundred years of two digits start, so that a column's dates stay together."""
-    short = [text for text in texts if not _FOUR_DIGITS.search(text)]
-    dates = (parse_date(text, order, languages=languages) for text in short)
-    years = sorted({found.year for found in dates if found})
-    if not years:
+
+    def years_in(digits: int) -> list[int]:
+        written = (text for text in texts if bool(_FOUR_DIGITS.search(text)) == (digits == 4))
+        dates = (parse_date(text, order, languages=languages) for text in written)
+        return sorted({found.year for found in dates if found})
+
+    if not (years := years_in(digits=2)):
         return None
-    this_year = date.today().year
     if names_births(header):
-        return this_year - 99
+        return date.today().year - 99
+    if full := years_in(digits=4):
+        start = min(max(full[len(full) // 2] - 50, 1), 9900)
+        is_usual = start <= years[0] and years[-1] < start + 100
+        return USUAL_FIRST_YEAR if is_usual else start
     usual_gap = years[0] + 100 - years[-1]
     gap, before = max(((b - a, a) for a, b in pairwise(years)), default=(0, 0))
     if gap < max(1.5 * usual_gap, _NARROWEST_GAP):

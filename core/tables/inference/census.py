@@ -126,7 +126,7 @@ class Census:
             filled = pc.and_not(filled, pc.is_in(pc.utf8_lower(cells), missing_words))
         texts, counts = self._sample(pc.value_counts(cells.filter(filled)))
         self._add_kinds(texts, counts)
-        if self.count(*DATES) and not self.has_offsets:
+        if self.count(*DATES, Kind.WORDS) and not self.has_offsets:
             self.has_offsets = _has(pa.chunked_array([texts]), _OFFSET, b"+-", 3, 5, 6)
         if self.count(Kind.TIME, Kind.DURATION):
             self.clocks.add(texts)

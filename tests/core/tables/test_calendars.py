@@ -49,6 +49,8 @@ def test_a_heading_can_say_minutes_and_seconds(read_column):
         ("x", ["25/03/38", "30/11/52", "19/01/67"], [1938, 1952, 1967]),
         ("x", ["25-Mar-38", "30-Nov-60", "19-Jan-82", "19-Jan-04"], [1938, 1960, 1982, 2004]),
         ("x", ["38-03-25", "52-11-30", "67-01-19"], [1938, 1952, 1967]),
+        ("x", ["25/03/38", "30/11/1941", "19/01/1935"], [1938, 1941, 1935]),
+        ("x", ["25/03/24", "30/11/2023", "19/01/99"], [2024, 2023, 1999]),
         ("maturity", ["25/03/38", "30/11/52", "19/01/61"], [2038, 2052, 2061]),
         ("Date of birth", ["25/03/42", "30/11/45"], [1942, 1945]),
         ("x", ["25/03/98", "30/11/05", "19/01/38"], [1998, 2005, 2038]),
@@ -164,3 +166,7 @@ def test_a_few_long_sentences_that_repeat_are_a_category(read_column):
     assert (
         read_column([f"{one} {n}" for one in sentences for n in range(20)] * 3).types["x"] == "text"
     )
+
+
+def test_numbers_are_dates_only_if_the_last_rows_are_too(read_column):
+    assert read_column([45355] * 70_000 + [12], "date").types["date"] == "number"

@@ -14,6 +14,7 @@ from core.families.catalog import family_for
 from core.families.links import LOG
 from core.scoring.predictor import Bayes, Predictor
 from core.scoring.scorer import Scorer
+from core.tables.cells.months import locales
 from core.terms.effects import Bag, Curve, Lookup, Polynomial, simple_effects
 from core.terms.learning import parts_of
 from core.terms.parts import NUMBER_VIEWS, TOKEN_VIEWS, View
@@ -71,6 +72,9 @@ def _plan_rules(predictor: Predictor, is_bayes: bool) -> Iterator[tuple[bool, st
     for name, given in inputs.items():
         is_measured = parts_of(given.column)[0].view == "number"
         yield is_measured or not given.extent, f"'{name}' cannot have an extent"
+    for column in (predictor.target.column, *(given.column for given in plan.inputs)):
+        are_known = all(language in locales() for language in column.languages)
+        yield are_known, f"'{column.name}' names its months in a language that is not known"
     are_plain = all(term.axis and term.width == 1 for term in plan.terms if term.is_dense)
     yield are_plain or not is_bayes, "naive Bayes has no powers, knots or products"
     if plan.exposure:

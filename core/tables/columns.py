@@ -3,6 +3,8 @@
 from datetime import datetime, time, timedelta
 from typing import Literal, TypeAlias
 
+from pydantic import Field
+
 from core.base import FrozenModel
 
 ColumnType: TypeAlias = Literal[
@@ -45,7 +47,7 @@ class Column(FrozenModel):
     """Whether a time with an offset is read as its clock shows it, rather than moved to UTC."""
     has_offsets: bool = False
     """Whether some times are not in UTC. The dataset then holds them both ways."""
-    first_year: int | None = None
+    first_year: int | None = Field(None, ge=1, le=9900)
     """The earliest year that two digits stand for, where they were met. Otherwise it is 1950."""
     languages: tuple[str, ...] = ()
     """The locales in which months may be named, besides English."""

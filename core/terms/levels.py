@@ -44,9 +44,11 @@ class Levels(Term):
             raise ValueError("there must be one share for each label, and a label for those pooled")
         if len(self.cased) not in (0, len(self.part.columns)):
             raise ValueError("'cased' must have an entry for each column")
-        is_weighed = len(self.reference_shares) == len(self.references) and not self.pooled
-        if self.otherwise == "additive" and not (is_weighed and self.part.paired_with is not None):
-            raise ValueError("only pairs that each have a share can be additive")
+        if self.otherwise == "additive":
+            pairs, shares = (*self.labels, *self.references), (*self.shares, *self.reference_shares)
+            are_pairs = self.part.paired_with is not None and all(PAIR in pair for pair in pairs)
+            if not (are_pairs and len(pairs) == len(shares) and min(shares, default=0) > 0):
+                raise ValueError("only pairs that each have a share can be additive")
         return self
 
     @property

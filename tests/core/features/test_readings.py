@@ -1,5 +1,6 @@
 """Clocks, percentages and logarithms: a new row is read as the training rows were meant."""
 
+import json
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -8,6 +9,7 @@ import pytest
 from pytest import approx
 
 from core.errors import InputError
+from core.exports.document import checksum, from_document, to_document
 from core.scoring.scorer import Scorer
 from core.tables.conflicts import Expected, checked_frames
 from tests.core.features.paths import answer, warnings_of
@@ -86,3 +88,13 @@ def test_a_logarithm_that_the_search_chose_refuses_no_row():
     asked = fit(table, "linear", columns={"balance": {"transform": "log1p"}})
     with pytest.raises(InputError, match="logarithm"):
         answer(asked, {"balance": -20})
+
+
+def test_an_export_keeps_its_languages_and_names_no_others():
+    days = ["3 Januar 2024", "4 Februar 2024", "5 März 2024"]
+    model = fit({"day": days, "y": [3, 35, 65]}, "linear")
+    assert answer(model, {"day": "1. März 2024"})["value"] == approx(61)
+    export = json.loads(to_document(model))
+    export["model"]["predictor"]["plan"]["inputs"][0]["column"]["languages"] = ["nowhere"]
+    with pytest.raises(InputError, match="language that is not known"):
+        from_document(export | {"sha256": checksum(export["model"])})

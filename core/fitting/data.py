@@ -18,7 +18,7 @@ from core.fitting.splits import Splitter
 from core.fitting.survey import read_part, survey, survey_notices, usable_rows
 from core.fitting.weights import Weighting, unfolded
 from core.settings import ColumnSettings, Settings
-from core.tables.classes import as_classes
+from core.tables.classes import as_classes, mark_notices
 from core.tables.columns import Column
 from core.tables.table import Table
 from core.terms.learning import wanted_parts
@@ -104,7 +104,10 @@ class TrainingData:
     def _as_written(cls, table: Table, settings: Settings, machines: Machines) -> Self:
         roles = check_request(settings, table.columns, table.rows)
         if settings.classifies and settings.of(settings.target).missing != []:
-            roles = replace(roles, target=as_classes(roles.target, table))
+            read = as_classes(roles.target, table)
+            roles = replace(
+                roles, target=read, notices=roles.notices + mark_notices(roles.target, read)
+            )
         parts_of_table = Chunks[int](range(len(table.parts)), machines=machines)
         sort_by = _sort_columns(roles, table.rows)
         surveys = list(parts_of_table.map(partial(survey, table, roles, settings, sort_by)))

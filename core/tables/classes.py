@@ -2,10 +2,13 @@
 
 from collections.abc import Collection
 
+from core.base import Notice
+from core.tables.cells.spelling import quoted
 from core.tables.cells.words import MISSING_MARKS, level_key
 from core.tables.columns import TEXT_TYPES, Column
 from core.tables.table import Table
 
+_REGIONS = {"EMEA", "APAC", "LATAM"}  # Beside which NA is North America.
 _SHORT_WORDS = {"no", "ok", "up", "on", "in", "go"}  # Two letters, but no sign of codes.
 
 
@@ -26,10 +29,21 @@ def as_classes(column: Column, table: Table) -> Column:
     return column.model_copy(update={"gap_words": (*column.gap_words, *found)})
 
 
+def mark_notices(stored: Column, read: Column) -> list[Notice]:
+    """`read` is what `as_classes` made of `stored`."""
+    if not (marks := read.gap_words[len(stored.gap_words) :]):
+        return []
+    message = (
+        f"In the target, '{read.name}', {', '.join(map(quoted, marks))} was taken for a missing "
+        """value. If it is a class, give the column "missing": [] in 'columns'."""
+    )
+    return [Notice(code="missing_mark", column=read.name, message=message)]
+
+
 def _is_like(mark: str, classes: Collection[str]) -> bool:
     """NA beside DE is Namibia, Na beside Cl is sodium, and - beside + is a sign."""
     if len(mark) == 2 and mark.isalpha():
-        return any(
+        return not _REGIONS.isdisjoint(classes) or any(
             _shape(name) == _shape(mark) and name.lower() not in _SHORT_WORDS for name in classes
         )
     return _is_sign(mark) and any(map(_is_sign, classes))

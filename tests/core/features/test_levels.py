@@ -83,6 +83,7 @@ def test_a_month_weekday_or_hour_that_training_never_saw_is_warned_of(type):
         (["OK", "FAIL"], "NA", False),
         (["won", "lost"], "?", False),
         (["DE", "FR"], "NA", True),
+        (["EMEA", "APAC"], "NA", True),
         (["K", "Cl"], "Na", True),
         (["+", "0"], "-", True),
         (["mild", "severe"], "none", True),
@@ -94,7 +95,7 @@ def test_a_mark_for_a_missing_value_is_no_class_unless_it_looks_like_one(classes
     model = fit(table, "logistic", lambda_=0.1, **NO_VALIDATION)
     assert {*model.summary.classes} == {*classes, *[mark] * is_a_class}
     assert model.summary.rows.left_out == 10 * (not is_a_class)
-    assert (("missing_target", "y") in codes(model)) != is_a_class
+    assert ({("missing_target", "y"), ("missing_mark", "y")} <= codes(model)) != is_a_class
     assert metrics_on(model, table).rows == model.summary.rows.used
 
 
@@ -134,6 +135,12 @@ def test_spellings_are_told_apart_by_classes_too(type):
     g, y = ["mW", "kW", "MW"] * 40, ["low", "low", "high"] * 36 + ["high", "high", "low"] * 4
     model = fit({"g": g, "y": y}, type, **NO_VALIDATION)
     assert [one["value"] for one in predict(model, {"g": "mW"}, {"g": "MW"})] == ["low", "high"]
+
+
+def test_counts_tell_spellings_apart_as_their_rows_would():
+    columns = {"g": ["mW", "kW", "MW"], "n": [30, 30, 30], "y": [10, 20, 90]}
+    model = fit(columns, "linear", counts="n", **NO_VALIDATION)
+    assert answer(model, {"g": "MW"})["value"] == approx(90)
 
 
 @pytest.mark.parametrize("target", ["skewed", "rare"])

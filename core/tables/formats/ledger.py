@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from core.base import Bools, Floats
 from core.tables.cells.numbers import number_readings
@@ -14,11 +15,12 @@ from core.tables.cells.series import read_series
 from core.tables.columns import Column
 from core.tables.formats.rows import is_value, shown
 from core.tables.formats.sums import USUAL, Suspect, moments, totals_among
+from core.tables.inference.plain import plain_numbers
 
 # These only lower the odds that are asked for, which matters in a table of a few rows.
 _USUAL_WORDS = (
-    r"(totaa?l[es]?|summ[ae]|gesamt|\bsum|\bsom+[ae]|итого|всего|razem|toplam)\b"
-    r"|[合小总總][计計]|[합소]계"
+    r"(totaa?l[es]?|summ[ae]|gesamt|\bsum|\bsom+[ae]|razem|toplam)\b"
+    r"|итого|всего|[合小总總][计計]|[합소]계"
 )
 _BLANK = ""  # The word of a total that only leaves labels out.
 _WORD = re.compile(r"[^\W\d_]+")
@@ -30,16 +32,16 @@ class _Page(NamedTuple):
 
     cells: pa.Table
     figures: Floats
-    labels: list[pl.Series]
-    above: list[pl.Series]
+    labels: list[pa.Array]
+    above: list[pa.Array]
 
     def rows_with(self, word: str) -> Bools:
-        if word == _BLANK:
-            pairs = list(zip(self.labels, self.above, strict=True))
-            is_bare = np.all([(own == "") | (own == above) for own, above in pairs], axis=0)
-            return np.asarray(is_bare & np.any([own == "" for own in self.labels], axis=0))
-        pattern = _USUAL_WORDS if word == USUAL else word
-        return np.asarray(np.any([own.str.contains(pattern) for own in self.labels], axis=0))
+        if word != _BLANK:
+            pattern = _USUAL_WORDS if word == USUAL else word
+            return np.asarray(np.any([_has(own, pattern) for own in self.labels], axis=0))
+        blank = np.array([pc.equal(own, "") for own in self.labels])
+        same = np.array(list(map(pc.equal, self.labels, self.above)))
+        return np.asarray((blank | same).all(axis=0) & blank.any(axis=0))
 
 
 class Ledger:
@@ -85,15 +87,15 @@ class Ledger:
         return self._suspects(pages(), most=None)
 
     def _page(self, cells: pa.Table, previous: _Page | None) -> _Page:
-        figures = np.empty((len(cells), len(self._figures)))
+        figures = np.empty((len(cells), len(self._figures)), order="F")
         for place, (at, column) in enumerate(self._figures.items()):
-            figures[:, place] = read_series(column, pl.Series(cells[at]))[0].to_numpy()
-        texts = (pl.Series(cells[at]).str.head(_LONGEST_LABEL) for at in self._labels)
-        labels = [text.str.strip_chars().str.to_lowercase() for text in texts]
-        above = [
-            own.shift(fill_value=pl.lit(previous.labels[at][-1] if previous else ""))
-            for at, own in enumerate(labels)
-        ]
+            numbers = plain_numbers(cells[at]) if column.decimal == "." else None
+            if numbers is None:
+                numbers = read_series(column, pl.Series(cells[at]))[0]
+            figures[:, place] = numbers.to_numpy()
+        labels = [pc.utf8_trim_whitespace(cells[at].combine_chunks()) for at in self._labels]
+        tops = [own[-1:] for own in previous.labels] if previous else [pa.array([""])] * len(labels)
+        above = [pa.concat_arrays([top, own[:-1]]) for top, own in zip(tops, labels, strict=True)]
         return _Page(cells, figures.clip(-1e100, 1e100), labels, above)  # Squares stay finite.
 
     def _suspects(self, pages: Iterable[_Page], most: int | None) -> tuple[list[Suspect], Floats]:
@@ -127,35 +129,40 @@ class Ledger:
 
 def _mark(page: _Page, row: int, words: list[str]) -> tuple[str, int] | None:
     """A row's word and its column. Without a usual word, a total has one label of its own."""
-    own = {}
-    for column, (labels, above) in enumerate(zip(page.labels, page.above, strict=True)):
-        if re.search(_USUAL_WORDS, label := labels[row]):
+    labels, above = ([cells[row].as_py() for cells in side] for side in (page.labels, page.above))
+    for column, label in enumerate(labels):
+        if re.search(_USUAL_WORDS, label, re.IGNORECASE):
             return USUAL, column
-        if label not in ("", above[row]):
-            own[label] = column
+    own = {label: at for at, label in enumerate(labels) if label not in ("", above[at])}
     if not own:
-        return (_BLANK, 0) if any(not labels[row] for labels in page.labels) else None
+        return None if all(labels) else (_BLANK, 0)
     (label, column), *others = own.items()
     if others or is_value(label):
         return None
-    word = next((word for word in words if word and word in label), None)
-    return (word or label, column) if word or (page.labels[column] == label).sum() == 1 else None
+    if word := next((word for word in words if word and word in label.lower()), None):
+        return word, column
+    return (
+        (label, column) if np.sum(np.asarray(pc.equal(page.labels[column], label))) == 1 else None
+    )
 
 
 def _own_words(head: _Page) -> list[str]:
     """What is new in the label of a row that adds up all those above it."""
     figures, words = np.nan_to_num(head.figures), []
-    adds_up = np.isclose(figures.cumsum(axis=0), 2 * figures, rtol=0.005) & (figures != 0)
+    adds_up = abs(figures.cumsum(axis=0) - 2 * figures) < 0.01 * abs(figures)
     for row in np.flatnonzero(adds_up.any(axis=1))[:_SAMPLE].tolist():
         for labels in head.labels:
-            label = labels[row]
-            for above in (others[row] for others in head.above):
+            label = labels[row].as_py()[:_LONGEST_LABEL]
+            words += [_BLANK] * (not label)
+            for above in (others[row].as_py() for others in head.above):
                 label = label.replace(above, " ") if len(above) > 1 else label
-            uses = {word: labels.str.contains(word) for word in _WORD.findall(label)}
-            new = [word for word, used in uses.items() if not used[:row].any()]
-            words += [max(new, key=lambda word: uses[word].sum())] if new else []
-            words += [_BLANK] * (not labels[row])
+            new = [w for w in _WORD.findall(label.lower()) if not _has(labels[:row], w).any()]
+            words += [max(new, key=lambda word: _has(labels, word).sum())] if new else []
     return list(dict.fromkeys(words))
+
+
+def _has(labels: pa.Array, pattern: str) -> Bools:
+    return np.asarray(pc.match_substring_regex(labels, pattern, ignore_case=True))
 
 
 def _number_column(cells: list[str]) -> Column | None:

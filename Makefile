@@ -8,7 +8,7 @@ PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 COMPILE := $(BIN)/python -m compileall -q app core
 SCALE := LINEAL_TEST_SCALE=1
 
-.PHONY: run test lint install clients services test-postgres test-scale faults soak bench
+.PHONY: run test lint install clients services test-postgres test-scale faults soak fuzz bench
 
 run: $(UV)
 	$(SYNC) --no-dev
@@ -52,6 +52,15 @@ faults: install
 
 soak: install
 	$(SCALE) LINEAL_TEST_SOAK_SECONDS=600 $(BIN)/pytest -s tests/scale/test_soak.py
+
+# Needs Linux on x86-64, for atheris. FUZZ_SECONDS is the time for each parser.
+FUZZ_SECONDS ?= 60
+PARSERS ?= layout numbers dates durations lists
+fuzz: $(UV)
+	$(SYNC) --group fuzz
+	for parser in $(PARSERS); do \
+		$(BIN)/python -m tests.fuzz $$parser -max_total_time=$(FUZZ_SECONDS) $(ARGS) || exit; \
+	done
 
 # Needs wrk. MLServer's pins conflict with ours, so it has an environment of its own.
 bench: $(UV)

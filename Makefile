@@ -55,7 +55,7 @@ soak: install
 
 # Needs Linux on x86-64, for atheris. FUZZ_SECONDS is the time for each parser.
 FUZZ_SECONDS ?= 60
-PARSERS ?= layout numbers dates durations lists
+PARSERS ?= layout rows numbers dates durations lists
 fuzz: $(UV)
 	$(SYNC) --group fuzz
 	for parser in $(PARSERS); do \

@@ -1,5 +1,6 @@
 """Answers that need a whole model. They run in child processes, and give finished JSON."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import orjson
@@ -19,38 +20,44 @@ def assessment_json(storage: Storage, file: ModelFile, scoring: Scoring) -> str:
 
 
 def evaluation_json(storage: Storage, file: ModelFile, source: NewRows, scoring: Scoring) -> bytes:
-    from app.evaluation.frames import file_parts, frames_for
+    from app.evaluation.frames import file_parts, frames_for, noting_guesses
     from core.evaluation.assessment import evaluate, evaluate_records
     from core.scoring.scorer import Scorer
 
     model, beta, threshold = file.load(storage), scoring.beta, scoring.threshold
     inputs, target = Scorer(model.predictor).inputs, model.predictor.target
-    notices: list[Notice] = []
     if isinstance(source, Path):
-        return _json(evaluate_records(model, rows_set_aside(source), beta, threshold), notices)
+        return _json(evaluate_records(model, rows_set_aside(source), beta, threshold))
     if isinstance(source, Upload):
-        parts = file_parts(inputs, source, notices, target=target)
-        return _json(evaluate(model, (part.frame for part in parts), beta, threshold), notices)
+        with noting_guesses() as notices:
+            parts = file_parts(inputs, source, notices, target=target)
+            return _json(evaluate(model, (part.frame for part in parts), beta, threshold), notices)
     frames = frames_for(inputs, storage, source, target=target)
-    return _json(evaluate(model, frames, beta, threshold), notices)
+    return _json(evaluate(model, frames, beta, threshold))
 
 
 def drift_json(storage: Storage, file: ModelFile, source: NewRows) -> bytes:
-    from app.evaluation.frames import file_parts, frame_of_records, frames_for, scorable
+    from app.evaluation.frames import (
+        file_parts,
+        frame_of_records,
+        frames_for,
+        noting_guesses,
+        scorable,
+    )
     from core.audit.drift import drift
     from core.scoring.scorer import Scorer
 
     model = file.load(storage)
     inputs = Scorer(model.predictor).inputs
-    notices: list[Notice] = []
     if isinstance(source, Path):
-        return _json(drift(model, [frame_of_records(inputs, rows_set_aside(source))]), notices)
+        return _json(drift(model, [frame_of_records(inputs, rows_set_aside(source))]))
     if isinstance(source, Upload):
-        parts = file_parts(inputs, source, notices)
-        return _json(drift(model, scorable(inputs, (part.frame for part in parts))), notices)
-    return _json(drift(model, frames_for(inputs, storage, source)), notices)
+        with noting_guesses() as notices:
+            parts = file_parts(inputs, source, notices)
+            return _json(drift(model, scorable(inputs, (part.frame for part in parts))), notices)
+    return _json(drift(model, frames_for(inputs, storage, source)))
 
 
-def _json(figures: FrozenModel, notices: list[Notice]) -> bytes:
+def _json(figures: FrozenModel, notices: Sequence[Notice] = ()) -> bytes:
     warnings = {"warnings": [notice.model_dump() for notice in notices]} if notices else {}
     return orjson.dumps(figures.model_dump(mode="json") | warnings)

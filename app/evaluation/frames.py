@@ -1,6 +1,7 @@
 """A stored dataset, a file or records as input to a model. For child processes."""
 
-from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import polars as pl
@@ -12,14 +13,18 @@ from app.datasets.sources import Upload
 from app.state.datasets import Dataset
 from app.storage import Storage
 from core.base import Notice
+from core.errors import InputError
 from core.scoring.inputs import Inputs, refusal
 from core.tables.conflicts import Expected, checked_frames
 from core.tables.formats.columnar import plain_cells
+from core.tables.formats.delimited import long_rows
 from core.tables.formats.opening import open_table
 from core.tables.formats.raw import column_names
 from core.tables.options import SHEET_FORMATS
 from core.tables.values import level_key
 from core.terms.target import Target
+
+_GUESSES = ("assumed_encoding", "assumed_orientation", "joined_header", "no_header")
 
 
 class Part(NamedTuple):
@@ -29,6 +34,8 @@ class Part(NamedTuple):
     """For the model to read."""
     sent: pa.Table
     """In the table's own types."""
+    faults: Mapping[int, str] = {}
+    """Why some rows could not be cut into cells."""
 
 
 def frames_for(
@@ -62,15 +69,31 @@ def file_parts(
             level_key(column.name)
             for column in columns
             if raw.read_as.format in SHEET_FORMATS
-            and (column.stored_as or column.type, column.decimal) == ("number", ",")
+            and "number" in (column.type, column.stored_as)
+            and column.decimal == ","
         }
+        is_delimited = raw.read_as.format == "delimited"
         # Delimited text comes in even blocks already, and regrouping them would cost memory.
-        tables = raw.batches(notices) if raw.read_as.format == "delimited" else raw.parts(notices)
+        tables = raw.batches(notices) if is_delimited else raw.parts(notices)
         table = None
         for table in tables:
-            yield _part(table.rename_columns(names), wanted, commas)
+            cells, faults = (
+                long_rows(table) if is_delimited and options.mark_long_rows else (table, {})
+            )
+            yield _part(cells.rename_columns(names), wanted, commas)._replace(faults=faults)
         if table is None:
             yield _part(pa.schema([(name, pa.string()) for name in names]).empty_table(), names, ())
+
+
+@contextmanager
+def noting_guesses() -> Iterator[list[Notice]]:
+    """A list for the warnings about a file. A refusal repeats those that could be its cause."""
+    notices: list[Notice] = []
+    try:
+        yield notices
+    except InputError as error:
+        detail = " ".join([error.detail, *(n.message for n in notices if n.code in _GUESSES)])
+        raise InputError(error.code, detail, error.column, error.faults) from error
 
 
 def to_read(present: Collection[str], needed: Collection[str]) -> list[str]:

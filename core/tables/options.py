@@ -38,6 +38,8 @@ class ReadOptions(FrozenModel):
     """Totals, subtotals and closing notes are rows like any other."""
     keep_blank_rows: bool = False
     """For an answer that must line up with the file. Those after the last data still go."""
+    mark_long_rows: bool = False
+    """A row with too many cells is not refused, but marked: see `long_rows`."""
     keep_types: bool = False
     """Parquet and Arrow columns stay in the file's own types, whatever those are."""
     lists: list[str] = Field(default_factory=list)

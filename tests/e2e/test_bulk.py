@@ -18,6 +18,7 @@ import pytest
 from pytest import approx
 
 from app.web import formats
+from tests.core.tables.writers import PACKERS, WORKBOOKS, Merged
 from tests.e2e.harness import ok, problem
 from tests.e2e.homes import ASKED, FRAME, MODELS, expected, rows_counted, train_homes
 from tests.e2e.tables import noisy_line, records
@@ -274,6 +275,38 @@ def test_failed_rows_move_no_warning_and_hide_no_fault_of_the_request(api, homes
     ]
 
 
+def test_a_row_with_too_many_cells_can_fail_alone(api, homes):
+    content = b"id,size,area,lift\n1,60,north,true\n2,1,200,north,true\n3,70,south,true\n"
+    found = table(score(api, homes["price"], content, accept=formats.CSV, errors="rows", keep="id"))
+    assert (found["id"].to_list(), found["value"].is_null().to_list()) == ([1, 2, 3], [0, 1, 0])
+    assert "line 3 has 5 cells" in found["error"][1]
+    problem(score(api, homes["price"], content), 422, "ragged_row")
+
+
+@pytest.mark.parametrize("kind", ["xls", "ods"])
+def test_a_file_is_laid_out_as_a_dataset_is(api, homes, kind):
+    rows = [["area", "size", "lift"], [Merged("north", 2), 60, True], [None, 75, False]]
+    content = PACKERS["zip"](WORKBOOKS[kind]({"data": [*rows, ["Summe", 135], ["Quelle: Ann"]]}))
+    answer = ok(score(api, homes["price"], content, "application/zip"))
+    asked = records(area=["north"] * 2, size=[60, 75], lift=[True, False])
+    assert answer["predictions"] == up_to_rounding(
+        api.predict(homes["price"], *asked)["predictions"]
+    )
+    assert [warning["code"] for warning in answer["warnings"]] == ["skipped_rows"] * 2
+
+
+def test_a_datasets_small_percentages_are_not_in_doubt(api, name):
+    training = api.upload(b"rate,y\n1%,1\n10%,9\n20%,22\n30%,29\n")["id"]
+    api.train(name, type="linear", target="y", dataset=training)
+
+    def warnings(content):
+        body = {"dataset": api.upload(content)["id"]}
+        (found,) = ok(api.post(f"/models/{name}/predict", json=body))["predictions"]
+        return [warning["code"] for warning in found.get("warnings", ())]
+
+    assert (warnings(b"rate\n0.2%\n"), warnings(b"rate\n0.2\n")) == ([], ["ambiguous_percent"])
+
+
 def test_a_file_is_read_by_the_training_files_rules(api, name):
     dataset = api.upload(b"x;y\n1,5;3\n2,5;5\n1.000,5;2001\n")
     api.train(name, type="linear", target="y", dataset=dataset["id"])
@@ -298,6 +331,8 @@ def test_no_rows_give_no_predictions(api, homes, options):
         (b"size,area,lift\n1,north,true\n", {"keep": "aera"}, 422, "Did you mean 'area'"),
         (b"size,area,lift\n1,north,true\n", {"accept": "text/html"}, 406, "text/csv"),
         (b"size,area,lift\n1,north,true\n", {"kind": ""}, 422, "Content-Type"),
+        (b"60,north,true\n70,north,false\n", {}, 422, "has no header"),
+        (b"\xf0\xe0\xe7,area,lift\n1,north,true\n", {}, 422, "`encoding`"),
         (b"PAR1\x15 cut short", {}, 422, "damaged"),
         (b'{"rows": []}', {"kind": formats.JSON, "sheet": "2"}, 422, "only to a file"),
         (b'{"rows": [], "dataset": "a"}', {"kind": formats.JSON}, 422, "either"),

@@ -13,6 +13,6 @@ corpus = Path(".fuzz", name)
 corpus.mkdir(parents=True, exist_ok=True)
 for number, seed in enumerate(SEEDS[name]):
     (corpus / f"seed-{number}").write_bytes(seed.encode())
-limits = [f"-max_len={400 if name == 'layout' else 64}", "-len_control=0", "-timeout=20"]
+limits = [f"-max_len={400 if name == 'layout' else 80}", "-len_control=0", "-timeout=20"]
 atheris.Setup([name, str(corpus), f"-artifact_prefix={corpus}-", *limits, *options], TARGETS[name])
 atheris.Fuzz()

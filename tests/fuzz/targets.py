@@ -1,13 +1,15 @@
 """What must hold for any input to the parsers that Lineal wrote itself."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import NamedTemporaryFile, TemporaryDirectory
 
 import polars as pl
 
 from core.errors import LinealError
 from core.tables.columns import Column
+from core.tables.formats.opening import open_table
 from core.tables.options import ReadLimits, ReadOptions
 from core.tables.reading import read_table
 from core.tables.records import records
@@ -36,7 +38,25 @@ RULES = {
         {"type": "time"},
     ],
 }
+CELLS = [
+    "",
+    "a",
+    "b",
+    "Total",
+    "Kokku",
+    "Source: x",
+    "2023",
+    "NA",
+    "0",
+    "1",
+    "2",
+    "3",
+    "-1.5",
+    "9e307",
+]
+PIECES = [cell + end for cell in CELLS for end in ",\n"]
 SEEDS = {
+    "rows": ["\2\5\2\23\4\25\6\27\12\1", "\2\14\1\0\2\5\2\22\25\4\26\23"],
     "layout": [
         "Sales\n\ntown,units\n,kg\nLeeds,15\nYork,27\nTotal,42\nSource: shop,\n",
         "town;2023;;2024;\n;a;b;a;b\nLeeds;1,5;2;3;4\nYork;5;6;7;8\n",
@@ -68,6 +88,19 @@ def layout(data):
         rows = records(Table.at(stored, info.columns), 0, info.rows)
     assert len(rows) == info.rows > 0
     json.dumps([rows, info.model_dump()], allow_nan=False, ensure_ascii=False).encode()
+
+
+def rows(data):
+    """Each byte picks a cell, so that most inputs are tables, with tiers, totals and notes."""
+    text = "".join(PIECES[byte % len(PIECES)] for byte in data)
+    with NamedTemporaryFile() as file, suppress(LinealError):
+        file.write(text.encode())
+        file.flush()
+        options = ReadOptions(keep_blank_rows=len(data) % 2, mark_long_rows=True)
+        with open_table(Path(file.name), options, ReadLimits()) as raw:
+            batches = list(raw.batches([]))
+        assert all(len(batch) and batch.num_columns == len(raw.headers) for batch in batches)
+        assert sum(map(len, batches)) <= text.count("\n") + 1
 
 
 class Cells:
@@ -110,4 +143,4 @@ def lists(data):
         "".join(items).encode()
 
 
-TARGETS = {"layout": layout, **{kind: Cells(kind) for kind in RULES}, "lists": lists}
+TARGETS = {"layout": layout, "rows": rows, **{kind: Cells(kind) for kind in RULES}, "lists": lists}

@@ -18,7 +18,13 @@ async def answer_file(
 ) -> Response:
     async with service.scratch() as folder:
         # The answer must line up with the file, and give back what is kept as it was written.
-        reading = options.reading.model_copy(update={"keep_blank_rows": True, "text": options.keep})
+        reading = options.reading.model_copy(
+            update={
+                "keep_blank_rows": True,
+                "text": options.keep,
+                "mark_long_rows": options.errors == "rows",
+            }
+        )
         content_type, limits = request.headers["content-type"], service.config.read_limits
         upload = Upload(folder / "body", content_type, reading, limits)
         await save_upload(request, upload.body, service.config)

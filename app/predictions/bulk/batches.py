@@ -105,7 +105,10 @@ class Batcher:
         step = self._scorer.rows_at_once(self._options.explain, self._options.interval)
         for start in range(0, max(len(part.frame), 1), step):
             frame, first_row = part.frame.slice(start, step), self.tally.rows + self.failed
-            scored, failures = self._score(frame, first_row)
+            faults = {
+                row - start: why for row, why in part.faults.items() if 0 <= row - start < step
+            }
+            scored, failures = self._score(frame, first_row, faults)
             sound = _without(len(frame), failures)
             for oddity in scored.reading.oddities:
                 [(row, warning)] = oddity.warnings(0, oddity.rows[0] + 1)
@@ -114,9 +117,10 @@ class Batcher:
             by_columns = _ByColumns(self._layout, self._scorer, scored)
             yield self._counted(len(frame), kept, by_columns, failures)
 
-    def _score(self, frame: pl.DataFrame, first_row: int) -> tuple[Scored, Failures]:
+    def _score(
+        self, frame: pl.DataFrame, first_row: int, failures: Failures
+    ) -> tuple[Scored, Failures]:
         """A refusal names its rows, so the others are scored again without them."""
-        failures: Failures = {}
         while True:
             sound = _without(len(frame), failures)
             rest = frame[sound] if failures else frame

@@ -4,22 +4,32 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import cast
 
+from app.evaluation.frames import noting_guesses
 from app.predictions.bulk.batches import Batch, Batcher
 from app.predictions.bulk.order import Order, Receipt
 from app.predictions.bulk.sources import parts_of
 from app.predictions.bulk.writers import write
 from app.predictions.records import rows_or_dataset
 from app.predictions.tally import Tally
+from app.state.datasets import Dataset
 from core.base import Notice
+from core.scoring.scorer import Scorer
 
 
 def run(order: Order) -> tuple[Receipt, Tally]:
-    notices: list[Notice] = []
-    batcher = Batcher(order.served.scorer, order.options)
+    batcher = Batcher(_scorer(order), order.options)
     tally = batcher.tally
-    with order.destination.open("wb") as file:
+    with order.destination.open("wb") as file, noting_guesses() as notices:
         write(_batches(order, batcher, notices), file, order, tally, notices)
     return Receipt(tally.rows, batcher.failed, notices + tally.summary), tally
+
+
+def _scorer(order: Order) -> Scorer:
+    """A dataset's 0.2 is not in doubt if it was written as 0.2%."""
+    scorer, source = order.served.scorer, order.source
+    if isinstance(source, Dataset) and any(column.percent for column in source.columns):
+        return Scorer(scorer.predictor.for_dataset(source.columns))
+    return scorer
 
 
 def _batches(order: Order, batcher: Batcher, notices: list[Notice]) -> Iterator[Batch]:

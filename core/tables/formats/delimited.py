@@ -10,6 +10,7 @@ from itertools import islice
 from typing import IO
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from core.base import Notice
@@ -31,6 +32,7 @@ from core.tables.options import ReadAs, ReadLimits, ReadOptions
 
 _SAMPLE_BYTES = 1 << 17
 _NAMED_LINES = 5
+_LONG_ROW = "\ufdd0"  # A noncharacter, which Unicode sets aside for a program's own marks.
 
 
 def read_delimited(
@@ -44,7 +46,9 @@ def read_delimited(
     check_width(len(header.cells), limits)
     check_size(len(header.cells) * blocks[-1].next_line, limits)  # Once short rows are padded.
     first_line = top[header.body][0] if header.body < len(top) else None
-    body = _Body(file, dialect, header, _from_line(file, blocks, first_line))
+    body = _Body(
+        file, dialect, header, _from_line(file, blocks, first_line), options.mark_long_rows
+    )
     read_as = ReadAs(
         format="delimited",
         encoding=encoding,
@@ -55,6 +59,16 @@ def read_delimited(
     return RawTable(
         header.cells, read_as, partial(data_rows, body.batches, header, options), header.notices
     )
+
+
+def long_rows(batch: pa.Table) -> tuple[pa.Table, dict[int, str]]:
+    """The batch without the marks in its last column, and the fault of each marked row."""
+    last = batch.num_columns - 1
+    is_marked = pc.starts_with(batch[last], _LONG_ROW)
+    faults = (cell.removeprefix(_LONG_ROW) for cell in batch[last].filter(is_marked).to_pylist())
+    rows = pc.indices_nonzero(is_marked).to_pylist()
+    cleared = batch.set_column(last, batch.field(last), pc.if_else(is_marked, "", batch[last]))
+    return cleared, dict(zip(rows, faults, strict=True))
 
 
 def _top_rows(
@@ -83,6 +97,7 @@ class _Body:
     dialect: CsvDialect
     header: Header
     blocks: list[Block]
+    marks_long_rows: bool
 
     def batches(self, notices: list[Notice]) -> Iterator[pa.Table]:
         short = _ShortRows()
@@ -128,7 +143,10 @@ class _Body:
             if not "".join(row).strip():
                 continue
             if "".join(row[width:]).strip():
-                raise self._too_long(row, line + lines_before)
+                error = self._too_long(row, line + lines_before)
+                if not self.marks_long_rows:
+                    raise error
+                row[width - 1] = _LONG_ROW + error.faults[0].message
             if len(row) < named_width:
                 short.add(line + lines_before)
             yield row[:width] + [""] * (width - len(row))

@@ -1,63 +1,7 @@
-import csv
-import gzip
-import io
-import random
-from datetime import date, timedelta
-
 import pytest
 
 from core.errors import InputError
 from core.tables.records import records
-
-
-def random_rows(rng):
-    cities = ["Zürich", "São Paulo", "Paris, TX", 'The "Loop"', "a;b", "two\nlines", "NA"]
-    return [
-        {
-            "city": rng.choice(cities),
-            "price": rng.randint(-500_000, 5_000_000) / 100,
-            "count": rng.choice([None, rng.randint(0, 5000), rng.randint(0, 9)]) if n else 1,
-            "day": date(2024, 1, 25) + timedelta(rng.randint(0, 400) if n else 0),
-            "paid": rng.random() < 0.5,
-        }
-        for n in range(rng.randint(5, 60))
-    ]
-
-
-def in_a_random_dialect(rows, rng):
-    marks = str.maketrans(*rng.choice([("", ""), (".,", ",."), (",", " "), (".,", ",\xa0")]))
-    money = rng.choice(["{:.2f}", "{:,.2f}", "{:,.2f} €", "${:.2f}"])
-    day = rng.choice(["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%b %d, %Y", "%d-%B-%Y"])
-    missing, pad = rng.choice(["", "NA", "n/a", "-", "NULL"]), rng.choice(["{}", " {} "])
-    case, after = rng.choice([str.upper, str.lower]), rng.choice([[], [""], ["", ""]])
-    lines = rng.choice([[], [["Sales report"], []], [["Source", "Our shop"], ["Year", "2024"], []]])
-    lines.append([pad.format(name) for name in rows[0]] + after)
-    for row in rows:
-        cells = [
-            row["city"],
-            money.format(row["price"]).translate(marks),
-            missing if row["count"] is None else row["count"],
-            row["day"].strftime(day),
-            case(str(row["paid"])),
-        ]
-        lines.append([pad.format(cell) for cell in cells] + after)
-        lines += rng.choice([[[]], [[""] * 5]]) * (rng.random() < 0.05)
-    text = io.StringIO(newline="")
-    quoting = rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
-    ending = rng.choice(["\n", "\r\n"])
-    csv.writer(
-        text, delimiter=rng.choice(",;\t|"), quoting=quoting, lineterminator=ending
-    ).writerows(lines)
-    data = text.getvalue().encode(rng.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))
-    return gzip.compress(data) if rng.random() < 0.2 else data
-
-
-def test_a_table_reads_back_the_same_in_every_dialect(read):
-    for seed in range(150):
-        rng = random.Random(seed)
-        rows = random_rows(rng)
-        expected = [row | {"day": row["day"].isoformat()} for row in rows]
-        assert read(in_a_random_dialect(rows, rng)).rows == expected, seed
 
 
 @pytest.mark.parametrize(

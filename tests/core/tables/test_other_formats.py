@@ -136,6 +136,13 @@ def test_a_spreadsheets_numbers_do_not_depend_on_the_decimal_mark(read):
         assert read(book, **options).rows[0] == {"real": 1.234, "text": 1234}
 
 
+def test_thousands_typed_as_text_are_in_doubt(read):
+    book = workbook(data=[["price"], ["406.700"], ["98.125"], ["950"]])
+    assert "'406.700'" in read(book).warnings["assumed_decimal"]
+    table = read(book, decimal=",")
+    assert (table.values("price"), table.warnings) == ([406_700, 98_125, 950], {})
+
+
 def test_parquet_types(read):
     columns = {
         "money": [Decimal("1.234")],

@@ -59,10 +59,17 @@ def read_sheet(file: IO[bytes], kind: Format, options: ReadOptions, limits: Read
     left, height = min(grid), len(grid[min(grid)])
     notices += formatting.hidden(range(header.body, height), range(left, left + len(header.cells)))
     unmerged = formatting.unmerged(grid, header.body, limits).values()
-    columns = [
-        cells[header.body :] if options.keeps_text(title) else _unmistakable(cells[header.body :])
-        for title, cells in zip(header.cells, unmerged, strict=False)
-    ]
+    columns = []
+    for title, cells in zip(header.cells, unmerged, strict=False):
+        cells = cells[header.body :]
+        typed = _typed_in_doubt(cells)
+        columns.append(cells if typed or options.keeps_text(title) else _unmistakable(cells))
+        if typed and not (options.keeps_text(title) or options.decimal or options.keep_types):
+            message = (
+                f"In '{title}', the point in the text {quoted(typed)} could separate thousands. "
+                "If it does, set `decimal` to ','."
+            )
+            notices.append(Notice(code="assumed_decimal", column=title, message=message))
     body = table_of([cells.to_arrow().cast(pa.string()) for cells in columns])
     return RawTable(
         header.cells,
@@ -143,6 +150,14 @@ def _with_clocks(text: pl.Series) -> pl.Series:
             hours = (moments - first_day).dt.total_hours().cast(pl.String).str.zfill(2)
             return (hours + moments.dt.strftime(":%M:%S%.f")).zip_with(moments.is_not_null(), text)
     return text
+
+
+def _typed_in_doubt(text: pl.Series) -> str | None:
+    """Such as 406.700, if all points stand so. Only text can end in a spare zero."""
+    pointed = text.filter(text.str.contains(".", literal=True))
+    if not pointed.str.contains(r"^-?[1-9]\d{0,2}\.\d{3}$").all():
+        return None
+    return next(iter(pointed.filter(pointed.str.ends_with("0"))), None)
 
 
 def _unmistakable(text: pl.Series) -> pl.Series:

@@ -45,6 +45,8 @@ class Change:
 
     def applied_to(self, settings: Settings) -> Settings:
         columns = settings.columns | self.columns
+        if self.left_out is not None:
+            columns.pop(self.left_out, None)
         pairs = [*(settings.interactions or ()), *([[*self.pair]] if self.pair else ())]
         changed = {
             "columns": {name: one for name, one in columns.items() if one != ColumnSettings()},

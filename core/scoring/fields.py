@@ -52,7 +52,10 @@ class Field:
         low, high = given.extent if given.extent and not is_exposure else (-math.inf, math.inf)
         self.low, self.high = low - _FAR * (high - low), high + _FAR * (high - low)
         self.low = max([self.low, *(axis.floor for axis in axes)])
-        self._extent, self._is_percent = (low, high), given.column.percent and bool(given.extent)
+        self._extent = low, high
+        self._is_percent = (
+            given.column.percent and given.column.type == "number" and high < math.inf
+        )
         self.known_levels: Collection[str] = self.levels.slots.by_key if self.levels else ()
         self._read = value_reader(column := given.column)
         self._is_bare = column.type == "number" and not (column.gap_words or column.stored_as)

@@ -22,7 +22,7 @@ _NAMED_DATE = re.compile(
 )
 _FOUR_DIGITS = re.compile(r"\d{4}")
 _MOST_WORDS = 60  # Twelve months and seven weekdays, short and in full, and a few small words.
-_NOT_WORDS = 0.9  # The share of cells that must be dates.
+_STRAY_SHARE = 0.1  # Of the cells, that may be no dates.
 _NARROWEST_GAP = 5  # Years.
 
 
@@ -41,7 +41,7 @@ def month_languages(sample: DistinctSample) -> tuple[str, ...]:
     }
     counts = {locale: sum(rows[wording] for wording in months) for locale, months in read.items()}
     most = max(counts.values(), default=0)
-    if not most or rows.total() - most > (1 - _NOT_WORDS) * sample.counts.total():
+    if not most or rows.total() - most > _STRAY_SHARE * sample.counts.total():
         return ()
     best = tuple(locale for locale, count in counts.items() if count == most)
     # Codes such as 12-SET-24 share one word, and have no full year.
@@ -58,11 +58,11 @@ def disputed_month(sample: DistinctSample, languages: Sequence[str]) -> str | No
 def _foreign_examples(
     sample: DistinctSample,
 ) -> tuple[dict[tuple[str, ...], str], Counter[tuple[str, ...]]]:
-    """A cell for each wording that English does not read, and its rows. None, if not of dates."""
+    """A cell for each wording that English does not read, and its rows. Empty if no dates."""
     examples: dict[tuple[str, ...], str] = {}
     rows: Counter[tuple[str, ...]] = Counter()
     words: set[str] = set()
-    strays, most_strays = 0, (1 - _NOT_WORDS) * sample.counts.total()
+    strays, most_strays = 0, _STRAY_SHARE * sample.counts.total()
     for text, count in sample.counts.items():
         kind = kind_of(text)
         if kind is Kind.WORDS and _NAMED_DATE.fullmatch(text):
@@ -74,11 +74,8 @@ def _foreign_examples(
             strays += count
         if strays > most_strays or len(words) > _MOST_WORDS:
             return {}, Counter()
-    return (
-        (examples, rows)
-        if any(len(word) > 2 or not word.isascii() for word in words)
-        else ({}, rows)
-    )
+    may_be_months = any(len(word) > 2 or not word.isascii() for word in words)  # Q1 2024 is not.
+    return examples if may_be_months else {}, rows
 
 
 def _month(text: str, locale: str) -> int | None:

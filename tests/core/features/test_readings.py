@@ -1,16 +1,20 @@
 """Clocks, percentages and logarithms: a new row is read as the training rows were meant."""
 
+import gzip
 import json
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
 from pytest import approx
 
+from core.auto.proposals import Change
 from core.errors import InputError
 from core.exports.document import checksum, from_document, to_document
 from core.scoring.scorer import Scorer
+from core.settings import Settings
 from core.tables.conflicts import Expected, checked_frames
 from tests.core.features.paths import answer, warnings_of
 from tests.core.helpers import NO_VALIDATION, fit, metrics_on, table_of
@@ -98,3 +102,22 @@ def test_an_export_keeps_its_languages_and_names_no_others():
     export["model"]["predictor"]["plan"]["inputs"][0]["column"]["languages"] = ["nowhere"]
     with pytest.raises(InputError, match="language that is not known"):
         from_document(export | {"sha256": checksum(export["model"])})
+
+
+def test_a_column_that_the_search_leaves_out_takes_its_settings_along():
+    asked = Settings(type="ridge", target="y", columns={"code": {"as": "category"}})
+    assert Change("without 'code'", left_out="code").applied_to(asked).columns == {}
+
+
+def test_a_released_model_reads_utc_and_warns_of_no_new_month():
+    recorded = Path(__file__).parents[2] / "stored" / "0.1.0-wide" / "recorded.json.gz"
+    export = json.loads(gzip.decompress(recorded.read_bytes()))["exports"]["ridge"]
+    model = from_document(json.loads(export))
+    row = {name: seen.example for name, seen in model.summary.seen.items()} | {"note": "quiet"}
+    row["day"] = "2024-04-02"  # It saw January to March.
+    zoned, in_utc = (
+        answer(model, row | {"seen": at}, strict=True)
+        for at in ("2024-03-25T08:15:00+02:00", "2024-03-25T06:15:00")
+    )
+    assert zoned == in_utc
+    assert answer(model, row | {"seen": "2024-03-25T08:15:00"}) != in_utc

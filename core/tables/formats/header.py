@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import median_low
 
 from core.base import Notice
@@ -49,7 +49,7 @@ def find_header(top: Sequence[Row], given: int | None, *, ragged: bool) -> Heade
     at = given - 1 if given else _header_position(rows)
     cells, below = rows[at], [row for row in rows[at + 1 :] if any(row)]
     if not given and (tiers := find_tiers(rows, at)):
-        return _joined(rows, *tiers)
+        return _without_units(_joined(rows, *tiers), rows)
     if not given and is_data(cells, below):
         message = (
             f"The file has no header, since it begins with data: {shown(cells)}. "
@@ -62,12 +62,16 @@ def find_header(top: Sequence[Row], given: int | None, *, ragged: bool) -> Heade
         cells = ["", *cells]
         message = "The header is one cell short, so the first column was taken as row names."
         notices.append(Notice(code="row_names", message=message))
-    body = at + 1
-    if below and _is_units_row(rows[body], below[1:]):
-        message = f"The row under the header holds units and was left out: {shown(rows[body])}."
-        notices.append(Notice(code="skipped_rows", message=message))
-        body += 1
-    return Header(cells, at + 1, body, notices, [cells])
+    return _without_units(Header(cells, at + 1, at + 1, notices, [cells]), rows)
+
+
+def _without_units(header: Header, rows: list[list[str]]) -> Header:
+    below = [row for row in rows[header.body :] if any(row)]
+    if not (below and _is_units_row(rows[header.body], below[1:])):
+        return header
+    message = f"The row under the header holds units and was left out: {shown(below[0])}."
+    notices = [*header.notices, Notice(code="skipped_rows", message=message)]
+    return replace(header, body=header.body + 1, notices=notices)
 
 
 def _numbered(rows: Sequence[Row]) -> list[str]:

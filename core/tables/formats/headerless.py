@@ -7,7 +7,7 @@ from statistics import mode
 from core.tables.cells.dates import date_readings
 from core.tables.cells.numbers import parse_number
 from core.tables.cells.words import MISSING_WORDS
-from core.tables.formats.rows import Row, is_value, is_year
+from core.tables.formats.rows import Row, is_labels, is_value, is_year
 
 _SAMPLE = 10
 
@@ -15,6 +15,8 @@ _SAMPLE = 10
 def is_data(row: Row, below: Sequence[Row]) -> bool:
     """Each cell is like those under it, and some are values, or levels that recur."""
     below = [other for other in below if other != row]
+    if not below:
+        return not (is_labels(row) or is_positions(row))
     columns: dict[int, list[str]] = {}
     for at, cell in enumerate(row):
         cells = [other[at] for other in below if _is_filled(other, at)]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from statistics import mode
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from core.base import Bools, Floats
-from core.tables.cells.numbers import number_readings
+from core.tables.cells.clocks import parse_duration
+from core.tables.cells.numbers import number_readings, split_unit
 from core.tables.cells.series import read_series
 from core.tables.columns import Column
 from core.tables.formats.rows import is_value, shown
@@ -52,7 +54,7 @@ class Ledger:
         for at, cells in enumerate(start.slice(0, _SAMPLE).columns):
             if len(self._figures) == _FIGURE_COLUMNS:
                 break
-            if column := _number_column(cells.to_pylist()):
+            if column := _figure_column(cells.to_pylist()):
                 self._figures[at] = column
             elif at and len(self._labels) < _LABEL_COLUMNS:
                 self._labels.append(at)
@@ -91,7 +93,7 @@ class Ledger:
         for place, (at, column) in enumerate(self._figures.items()):
             numbers = plain_numbers(cells[at]) if column.decimal == "." else None
             if numbers is None:
-                numbers = read_series(column, pl.Series(cells[at]))[0]
+                numbers = read_series(column, pl.Series(cells[at]))[0].to_physical()
             figures[:, place] = numbers.to_numpy()
         labels = [pc.utf8_trim_whitespace(cells[at].combine_chunks()) for at in self._labels]
         tops = [own[-1:] for own in previous.labels] if previous else [pa.array([""])] * len(labels)
@@ -134,6 +136,8 @@ def _mark(page: _Page, row: int, words: list[str]) -> tuple[str, int] | None:
         if re.search(_USUAL_WORDS, label, re.IGNORECASE):
             return USUAL, column
     own = {label: at for at, label in enumerate(labels) if label not in ("", above[at])}
+    if number_readings(labels[0]):  # The label may stand to the right of the figures.
+        own.pop(labels[0], None)
     if not own:
         return None if all(labels) else (_BLANK, 0)
     (label, column), *others = own.items()
@@ -165,14 +169,18 @@ def _has(labels: pa.Array, pattern: str) -> Bools:
     return np.asarray(pc.match_substring_regex(labels, pattern, ignore_case=True))
 
 
-def _number_column(cells: list[str]) -> Column | None:
+def _figure_column(cells: list[str]) -> Column | None:
+    """How to read a column that could be added up, from some of its cells."""
     filled = list(filter(None, map(str.strip, cells)))
-    marks = [readings.keys() for readings in map(number_readings, filled) if readings]
+    measures = [split_unit(cell) or (cell, None) for cell in filled]
+    marks = [readings.keys() for digits, _ in measures if (readings := number_readings(digits))]
     if 2 * len(marks) <= len(filled):
-        return None
+        is_length = 2 * sum(parse_duration(cell) is not None for cell in filled) > len(filled)
+        return Column(name="", type="duration") if is_length else None
     # Where nothing settles 1.200, it is thousands: decimals would add up alike.
     is_comma = {"."} not in marks and ({","} in marks or "." in "".join(filled))
-    return Column(name="", type="number", decimal="," if is_comma else ".")
+    unit = mode(unit for _, unit in measures)
+    return Column(name="", type="number", decimal="," if is_comma else ".", unit=unit)
 
 
 def _has_figures(figures: Floats) -> Bools:

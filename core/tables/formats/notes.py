@@ -12,7 +12,7 @@ from core.tables.formats.rows import Row, count_filled, is_value, shown
 
 _LEAD = re.compile(r"[*#©†‡※¹²³]|//|\(.*\)$|[(\[]\w[)\]] |[^:：]*[^\W\d] ?(:( |$)|：)")
 _SENTENCE = re.compile(r"\S+( \S+){2,}\.$|.*。$")
-_SHORTEST_PROSE = 25
+_PROSE_LETTERS, _PROSE_WORDS = 25, 4
 
 
 def without_notes(batches: Iterable[pa.Table], notices: list[Notice]) -> Iterator[pa.Table]:
@@ -59,6 +59,7 @@ def _is_unlike(cell: str, above: list[str], is_alone: bool) -> bool:
     shapes = (_LEAD, _SENTENCE) if is_alone else (_LEAD,)
     if any(shape.match(cell) and not any(map(shape.match, above)) for shape in shapes):
         return True
-    is_prose = len(cell) >= max(_SHORTEST_PROSE, 2 * max(map(len, above)))
+    is_long = len(cell) >= max(_PROSE_LETTERS, 2 * max(map(len, above)))
+    is_wordy = len(cell.split()) >= max(_PROSE_WORDS, 2 * max(len(c.split()) for c in above))
     is_among_values = len(above) > 2 and all(map(is_value, above)) and " " in cell
-    return is_alone and (is_prose or is_among_values)
+    return is_alone and (is_long or is_wordy or is_among_values)

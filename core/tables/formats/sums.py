@@ -1,4 +1,4 @@
-"""Which of some rows add up those above them, beyond what chance would give."""
+"""Which of some rows add up others, beyond what chance would give."""
 
 import math
 from collections import Counter, defaultdict
@@ -48,12 +48,26 @@ def moments(figures: Floats) -> Floats:
 
 
 def totals_among(suspects: Sequence[Suspect], whole: Floats) -> list[Suspect]:
-    """`whole` holds the table's moments.
+    """`whole` holds the table's moments. Totals stand below their rows, or else above them."""
+    below = _sure_totals([s._replace(edge=None) if s.edge == "first" else s for s in suspects])
+    if not (suspects and suspects[0].edge == "first"):
+        return below
+    mirrored = [
+        s._replace(
+            row=-s.row,
+            before=whole - s.before - moments(s.figures),
+            edge="last" if s.edge == "first" else None,
+        )
+        for s in reversed(suspects)
+    ]
+    rows = {-total.row for total in _sure_totals(mirrored)}
+    return [s for s in suspects if s.row in rows] if len(rows) > len(below) else below
 
-    A row that adds up by chance spoils the sums after it, so the earliest goes and all is redone.
-    """
+
+def _sure_totals(suspects: Sequence[Suspect]) -> list[Suspect]:
+    """A row that adds up by chance spoils the sums after it, so its kind goes and all is redone."""
     while True:
-        found = _adding_up(suspects, whole)
+        found = _adding_up(suspects)
         kinds: dict[tuple[str, int], list[_Match]] = defaultdict(list)
         for match in found:
             kinds[match.suspect.kind].append(match)
@@ -78,30 +92,35 @@ def _is_sure(matches: list[_Match], tries: int, has_company: bool) -> bool:
     return odds >= asked and sum(match.addends for match in matches) > 2
 
 
-def _adding_up(suspects: Sequence[Suspect], whole: Floats) -> list[_Match]:
+def _adding_up(suspects: Sequence[Suspect]) -> list[_Match]:
     """Totals do not count towards later ones."""
     found: list[_Match] = []
-    totals, named = np.zeros_like(whole), np.zeros_like(whole)
-    starts = [np.zeros_like(whole)]  # Where each group that is still open began.
+    totals = named = np.zeros(())
+    starts = [totals]  # Where each group that is still open began.
     for suspect in suspects:
         items, own = suspect.before - totals, moments(suspect.figures)
         follows_total = bool(found) and found[-1].suspect.row == suspect.row - 1
         depths = range(len(starts) - 1, -1, -1)
         groups = {d: items - starts[d] for d in (depths if follows_total else (depths[0], 0))}
-        if suspect.edge == "last":
+        if suspect.edge:
             groups[-1] = suspect.before - named
-        elif suspect.edge:
-            others = (moments(s.figures) for s in suspects[1:] if s.word == USUAL)
-            groups = {0: whole - own, -1: whole - sum(others, own)}
         named = named + own * (suspect.word == USUAL)
         for depth, group in groups.items():
-            if odds := _odds(suspect, group):
+            is_closing = follows_total and len(starts) == 2 and not depth
+            if odds := _odds(suspect, group) or _ODDS * (is_closing and _is_mean(suspect, group)):
                 found.append(_Match(suspect, odds, int(group[2].max())))
                 totals, starts[max(depth, 0) + 1 :] = totals + own, [items]
                 break
         else:
             starts += [items + own] * (suspect.word == USUAL)  # It may be a mistaken subtotal.
     return found
+
+
+def _is_mean(suspect: Suspect, group: Floats) -> bool:
+    """A row of averages often follows the total."""
+    given = ~np.isnan(suspect.figures)
+    sums, _, counts = group[:, given]
+    return counts.min() > 2 and np.allclose(suspect.figures[given] * counts, sums, rtol=_ROUNDING)
 
 
 def _odds(suspect: Suspect, group: Floats) -> float:

@@ -27,14 +27,16 @@ def _names(tiers: Sequence[Row], below: Sequence[Row]) -> list[str] | None:
     *upper, lowest = ([*tier, *[""] * (width - len(tier))] for tier in tiers)
     labels = [cell for cell in lowest if cell]
     is_title = any(not any(tier[1:]) for tier in upper)
-    lacks_names = len(set(labels)) < len(labels) or any(
+    repeats = len(set(labels)) < len(labels)
+    lacks_names = repeats or any(
         not cell and any(over) for cell, *over in zip(lowest, *upper, strict=True)
     )
     if is_title or not lacks_names or any(number_readings(c) and not is_year(c) for c in labels):
         return None
     for depth, tier in enumerate(upper):
         grouped = _spread(tier, upper[:depth], lowest)
-        if not any(is_value(row[at]) for row in below[:5] for at in grouped if at < len(row)):
+        over_values = any(is_value(row[at]) for row in below[:5] for at in grouped if row[at:])
+        if not (over_values or (repeats and len(grouped) > 1)):
             return None
     names = [
         " ".join(dict.fromkeys(filter(None, parts))) for parts in zip(*upper, lowest, strict=True)

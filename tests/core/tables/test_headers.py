@@ -13,12 +13,13 @@ MESSAGES = "ham\tSee you at six\nspam\tWin a prize now\n" + "ham\tOk\nham\tOn my
         "1,2,3\n4,5,6\n7,8,9",
         "0,1\n1,0\n0,1\n1,1\n0,0",
         "1.5\n2.5\n4",
+        "1.5,2.5,3",
         "Ann,1985,NA\nBob,1990,3\nCy,1972,4",
         "2024-03-04;1,5\n2024-03-05;2,25",
         "5.1,3.5,rare\n" + "4.9,3,common\n" * 12,
         MESSAGES,
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_first_row_that_is_plainly_data_is_data(read, text):
     table = read(text)
@@ -105,6 +106,13 @@ def test_tiers_may_be_three_or_end_in_years(read):
 )
 def test_titles_units_and_data_are_no_tier(read, top, names):
     assert list(read(top + BODY).types) == names
+
+
+def test_tiers_may_stand_over_units_or_words(read):
+    top = "town,2023,,2024,\n,units,takings,units,takings\n"
+    assert read(f"{top},n,GBP,n,GBP\n{BODY}").rows == read(top + BODY).rows
+    table = read("name,home,,work,\n,town,street,town,street\nAnn,Leeds,High St,York,Low St\n")
+    assert table.values("work town") == ["York"]
 
 
 def test_a_named_header_row_stands_alone(read):

@@ -15,16 +15,22 @@ class Member(NamedTuple):
 
 
 def members_of(column: Column, cells: Categories) -> list[Member]:
-    """Those that occur, commonest first. A list that has no item is a member of its own."""
-    names: dict[str, str] = {}
-    holders: dict[str, set[int]] = {}
-    for code, label in enumerate(cells.labels):
-        items = list_items(label, column.separator) if column.type == "list" else []
-        for item in items or [label]:
-            holders.setdefault(names.setdefault(level_key(item), item), set()).add(code)
+    """Those that occur, commonest first."""
     counts = cells.counts.tolist()
-    members = [
-        Member(name, sum(counts[code] for code in codes), [*codes])
-        for name, codes in holders.items()
-    ]
+    if column.type == "list":
+        held = _holders(cells.labels, column.separator).items()
+        members = [Member(item, sum(counts[code] for code in codes), codes) for item, codes in held]
+    else:
+        members = [Member(label, counts[code], [code]) for code, label in enumerate(cells.labels)]
     return sorted((member for member in members if member.rows), key=lambda member: -member.rows)
+
+
+def _holders(lists: list[str], separator: str | None) -> dict[str, list[int]]:
+    """The places of the lists that hold each item. One with no item stands for itself."""
+    spellings: dict[str, str] = {}
+    holders: dict[str, list[int]] = {}
+    for place, text in enumerate(lists):
+        items = {level_key(item): item for item in list_items(text, separator) or [text]}
+        for key, item in items.items():
+            holders.setdefault(spellings.setdefault(key, item), []).append(place)
+    return holders

@@ -99,7 +99,7 @@ class Api(httpx.Client):
 class Process:
     """One `lineal` command. A server also has `url` and `api`."""
 
-    def __init__(self, command, variables, log_path, popen):
+    def __init__(self, command, variables, log_path, popen=subprocess.Popen):
         self.log_path = log_path
         with log_path.open("wb") as log:
             self.popen = popen(command, env=variables, cwd=log_path.parent, stdout=log, stderr=log)

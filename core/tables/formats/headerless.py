@@ -14,6 +14,8 @@ _SAMPLE = 10
 
 def is_data(row: Row, below: Sequence[Row]) -> bool:
     """Each cell is like those under it, and some are values, or levels that recur."""
+    if below[:2] == [row, row] and any(map(is_value, row)):  # No header comes thrice running.
+        return True
     below = [other for other in below if other != row]
     if not below:
         return not (is_labels(row) or is_positions(row))

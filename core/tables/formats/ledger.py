@@ -136,8 +136,8 @@ def _mark(page: _Page, row: int, words: list[str]) -> tuple[str, int] | None:
         if re.search(_USUAL_WORDS, label, re.IGNORECASE):
             return USUAL, column
     own = {label: at for at, label in enumerate(labels) if label not in ("", above[at])}
-    if number_readings(labels[0]):  # The label may stand to the right of the figures.
-        own.pop(labels[0], None)
+    # The first column may hold figures, and so may one that starts empty.
+    own = {label: at for label, at in own.items() if not number_readings(label)}
     if not own:
         return None if all(labels) else (_BLANK, 0)
     (label, column), *others = own.items()

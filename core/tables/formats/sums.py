@@ -136,16 +136,23 @@ def _odds(suspect: Suspect, group: Floats) -> float:
         miss, size = abs(figure - total), abs(figure)
         if not miss <= _ROUNDING * size:
             continue
-        unit = 10.0 ** int(Decimal(f"{figure:.12g}").normalize().as_tuple().exponent)
+        unit = _last_place(figure)
         rounding = min(unit, 1) * (count + 1) / 2 * (is_named or unit < 1)
         if miss <= 1e-9 * size + rounding or (is_named and suspect.edge):
             matched += 1
             if squares > 0 and not math.isclose(total * total, squares):  # Not one row, copied.
                 # More digits are harder to hit, and so is a sum of many rows of one sign.
                 addends = min(total * total / squares, count)
-                odds, is_sum = odds * size / max(unit, 2 * miss) * addends**2, True
+                # A round total, such as 100%, may come from rows that are not round.
+                step = min(unit, max(unit / 100, math.sqrt(_last_place(squares))))
+                odds, is_sum = odds * size / max(step, 2 * miss) * addends**2, True
     if not (is_sum or matched == filled > 0):
         return 0
     if is_named and (suspect.edge or matched == filled):
         return max(odds, _ODDS_IF_NAMED)
     return max(odds / filled, 1)
+
+
+def _last_place(number: float) -> float:
+    """That of its last digit other than zero: 10 for 840."""
+    return 10.0 ** int(Decimal(f"{number:.12g}").normalize().as_tuple().exponent)

@@ -14,12 +14,13 @@ MESSAGES = "ham\tSee you at six\nspam\tWin a prize now\n" + "ham\tOk\nham\tOn my
         "0,1\n1,0\n0,1\n1,1\n0,0",
         "1.5\n2.5\n4",
         "1.5,2.5,3",
+        "Ann,two,1\n" * 120 + "Bob,three,0",
         "Ann,1985,NA\nBob,1990,3\nCy,1972,4",
         "2024-03-04;1,5\n2024-03-05;2,25",
         "5.1,3.5,rare\n" + "4.9,3,common\n" * 12,
         MESSAGES,
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_first_row_that_is_plainly_data_is_data(read, text):
     table = read(text)

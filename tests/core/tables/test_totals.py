@@ -46,6 +46,8 @@ def test_subtotals_are_left_out(read, labels, grand):
         ("k,v\na,12.5 kg\nb,30 kg\nc,7 kg\nTotal,49.5 kg", [12.5, 30, 7]),
         ("k,v\na,1h 30m\nb,2h 15m\nTotal,3h 45m", ["PT1H30M", "PT2H15M"]),
         ("k,v\na,10\nb,25\nc,31\nTotal,66\nKeskmine,22", [10, 25, 31]),
+        ("k,v,w\n" + "a,3,\n" * 25 + "b,4,8\nc,4,9\nKokku,83,17", [3] * 25 + [4, 4]),
+        ("k,v\na,21%\nb,30%\nc,14%\nd,35%\nKokku,100%", [21, 30, 14, 35]),
         ("year,v\n2021,120\n2022,135\n2023,210\nAlles,465", [120, 135, 210]),
         ("k,v\na,10.4\nb,20.4\nc,30.4\nd,5.4\nKokku,66.7", [10.4, 20.4, 30.4, 5.4]),
         ("k;v\na;1.200\nb;850\nc;2.315,5\nKokku;4.365,5", [1200, 850, 2315.5]),

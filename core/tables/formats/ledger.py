@@ -26,7 +26,9 @@ _USUAL_WORDS = (
 )
 _BLANK = ""  # The word of a total that only leaves labels out.
 _WORD = re.compile(r"[^\W\d_]+")
-_ROWS_AT_ONCE, _SAMPLE, _LABEL_COLUMNS, _FIGURE_COLUMNS, _LONGEST_LABEL = 10_000, 20, 4, 12, 80
+_ROWS_AT_ONCE, _SAMPLE = 10_000, 20
+_LABEL_COLUMNS, _FIGURE_COLUMNS = 4, 12
+_LONGEST_LABEL, _MOST_WORDS = 80, 6  # More is a sentence.
 
 
 class _Page(NamedTuple):
@@ -133,7 +135,7 @@ def _mark(page: _Page, row: int, words: list[str]) -> tuple[str, int] | None:
     """A row's word and its column. Without a usual word, a total has one label of its own."""
     labels, above = ([cells[row].as_py() for cells in side] for side in (page.labels, page.above))
     for column, label in enumerate(labels):
-        if re.search(_USUAL_WORDS, label, re.IGNORECASE):
+        if re.search(_USUAL_WORDS, label, re.IGNORECASE) and len(label.split()) <= _MOST_WORDS:
             return USUAL, column
     own = {label: at for at, label in enumerate(labels) if label not in ("", above[at])}
     # The first column may hold figures, and so may one that starts empty.
@@ -145,9 +147,8 @@ def _mark(page: _Page, row: int, words: list[str]) -> tuple[str, int] | None:
         return None
     if word := next((word for word in words if word and word in label.lower()), None):
         return word, column
-    return (
-        (label, column) if np.sum(np.asarray(pc.equal(page.labels[column], label))) == 1 else None
-    )
+    is_new = pc.equal(page.labels[column], label).true_count == 1
+    return (label, column) if is_new else None
 
 
 def _own_words(head: _Page) -> list[str]:

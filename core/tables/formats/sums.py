@@ -14,6 +14,7 @@ USUAL = "<total>"  # Stands for every usual word for one.
 
 # The odds against chance that are asked for: with a usual word, with none, and amid the data.
 _ODDS_IF_NAMED, _ODDS, _ODDS_IF_ALONE = 20, 1e3, 1e6
+_ODDS_OF_A_COPY = 3  # A group of one row proves little, until there are several.
 _ROUNDING = 0.01  # The rows are often shown with fewer digits than were added up.
 
 
@@ -106,7 +107,7 @@ def _adding_up(suspects: Sequence[Suspect]) -> list[_Match]:
             groups[-1] = suspect.before - named
         named = named + own * (suspect.word == USUAL)
         for depth, group in groups.items():
-            is_closing = follows_total and len(starts) == 2 and not depth
+            is_closing = follows_total and bool(suspect.edge) and len(starts) == 2 and not depth
             if odds := _odds(suspect, group) or _ODDS * (is_closing and _is_mean(suspect, group)):
                 found.append(_Match(suspect, odds, int(group[2].max())))
                 totals, starts[max(depth, 0) + 1 :] = totals + own, [items]
@@ -149,7 +150,7 @@ def _odds(suspect: Suspect, group: Floats) -> float:
     if not (is_sum or matched == filled > 0):
         return 0
     if is_named and (suspect.edge or matched == filled):
-        return max(odds, _ODDS_IF_NAMED)
+        return max(odds, _ODDS_IF_NAMED if is_sum or suspect.edge else _ODDS_OF_A_COPY)
     return max(odds / filled, 1)
 
 

@@ -78,12 +78,14 @@ def test_a_mistaken_subtotal_is_kept_and_named_and_spoils_no_other(read):
         "k,v\n" + "".join(f"{chr(97 + n)},{2**n}\n" for n in range(11)),
         "x,y\n120,15\n135,25\n210,35\n465,75",
         "k,year,v\nAnn,2024,5\nTotal Fitness,2024,9\nBob,2024,7",
+        "k,v\nAnn,5\nTotal,5\nBob,7",
+        "review,stars\nfine,2\ngood,3\nwell worth it and a total joy to use,5\nbad,1",
         "brand,v\nShell,5\nBP,7\nTotal,12\nBP,3\nEsso,8\nTotal,6\nShell,4\nTotal,9",
         "day,what,v\n2024-01-02,tea,120.5\n2024-01-03,jam,33.25\n2024-01-04,ham,9\n"
         "2024-01-09,payment,162.75",
         "title,v\nAlien: Romulus,5\nUp,7\nHer,4\nDune: Part Two,",
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_data_that_resembles_a_total_or_a_note_is_kept(read, text):
     table = read(text)

@@ -115,8 +115,9 @@ def _effect(effect: Effect, cells: dict[str, Cell]) -> Expression:
             return Call("Sum", [effect.values[0], (x - points[0]) * slopes[0], *bends])
         case Lookup():
             return _by_level(effect, cells)
-        case Surface():
-            return _effect(effect.effect, cells) * _effect(effect.factor, cells)
+        case Surface(anchored=anchored):
+            product = _effect(effect.effect, cells) * _effect(effect.factor, cells)
+            return product + _by_level(anchored.offsets, cells) if anchored else product
         case Bag():
             raise not_exportable(effect.part.column, "is read as words")
 

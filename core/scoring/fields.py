@@ -4,9 +4,8 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from itertools import count
-from operator import itemgetter
 from types import NoneType
-from typing import Any, NamedTuple, TypeAlias, TypedDict
+from typing import Any, NamedTuple, Protocol, TypeAlias, TypedDict
 
 import numpy as np
 import polars as pl
@@ -16,7 +15,7 @@ from core.tables.cells.numbers import has_percent_sign
 from core.tables.columns import Value
 from core.tables.values import as_text, read_series, value_reader
 from core.terms.effects import Axis, Lookup
-from core.terms.parts import CALENDAR_LEVELS, MISSING, PAIR, Cells, Part
+from core.terms.parts import CALENDAR_LEVELS, MISSING, Cells, Part
 from core.terms.plan import Input
 from core.terms.typed import Coded, Typed, as_number, factorise, missing_in, values_in
 
@@ -158,44 +157,18 @@ class Field:
         return {"code": code, "column": self.name, "message": message}
 
 
-class Pairing:
-    """Two categories that interact. Each level may be known, and the two together new."""
+class Warner(Protocol):
+    name: str
+    """Of the column that is warned of."""
 
-    def __init__(self, pairs: Lookup, sides: Sequence[Lookup]) -> None:
-        self.part, self._pairs, self._sides = pairs.part, pairs, sides
-        self.name = self.part.column
-        self.values = itemgetter(*self.part.columns)
-        self.is_new = Memo(lambda values: self._is_new(self.part.of_value(values)))
-        """By what `values` takes from a row."""
-
-    @property
-    def lacks_some(self) -> bool:
-        possible = math.prod(len(side.slots.by_key) for side in self._sides)
-        return len(self._pairs.slots.by_key) < possible
-
-    def oddities(self, cells: Cells) -> Iterator["Oddity"]:
-        codes, labels = cells.parts[self.part]
-        if any(is_new := [*map(self._is_new, labels)]):
-            rows = np.flatnonzero(np.array(is_new)[codes])
-            yield Oddity("unseen_level", self, rows, Coded(labels, codes))
-
-    def warning(self, code: str, pair: Value) -> RowWarning:
-        first, second = (f"'{half[:80]}'" if half else "empty" for half in str(pair).split(PAIR, 1))
-        left, right = self.part.columns
-        message = f"'{left}' was never {first} while '{right}' was {second} in training."
-        return {"code": code, "column": left, "message": message}
-
-    def _is_new(self, pair: str) -> bool:
-        """A level that is new by itself has a warning of its own."""
-        halves = zip(self._sides, pair.split(PAIR, 1), strict=True)
-        return self._pairs.slots.lacks(pair) and not any(s.slots.lacks(half) for s, half in halves)
+    def warning(self, code: str, value: Value, /) -> RowWarning: ...
 
 
 class Oddity(NamedTuple):
     """The rows that earn one warning in one column."""
 
     code: str
-    field: Field | Pairing
+    field: Warner
     rows: Ints
     typed: Typed
 

@@ -9,8 +9,9 @@ import numpy as np
 import polars as pl
 
 from core.errors import Fault, InputError, did_you_mean
-from core.scoring.fields import Field, Oddity, Pairing, Raw, RowWarning
+from core.scoring.fields import Field, Oddity, Raw, RowWarning
 from core.scoring.formula import Formula
+from core.scoring.pairings import pairings_of
 from core.tables.columns import Value
 from core.tables.values import level_key
 from core.terms.effects import Axis, Curve, Lookup, Polynomial, simple_effects
@@ -34,21 +35,21 @@ class Reading(NamedTuple):
 class Inputs:
     def __init__(self, plan: Plan, formula: Formula) -> None:
         axes, lookups = defaultdict[str, list[Axis]](list), defaultdict[str, list[Lookup]](list)
-        pairs: list[Lookup] = []
         for effect in simple_effects(formula.effects):
             name = effect.parts[0].column
             if isinstance(effect, Curve | Polynomial):
                 axes[name].append(effect.axis)
-            elif isinstance(effect, Lookup) and effect.is_exhaustive:
-                (lookups[name] if effect.part.paired_with is None else pairs).append(effect)
+            elif (
+                isinstance(effect, Lookup) and effect.is_exhaustive and not effect.part.paired_with
+            ):
+                lookups[name].append(effect)
         exposure = plan.exposure and plan.exposure.column
         self.fields = {
             name: Field(given, axes[name], lookups[name], is_exposure=name == exposure)
             for given in plan.inputs
             for name in [given.column.name]
         }
-        pairings = (Pairing(one, [lookups[name][0] for name in one.part.columns]) for one in pairs)
-        self._pairings = [pairing for pairing in pairings if pairing.lacks_some]
+        self._pairings = [*pairings_of(formula, self.fields)]
         self._usual = [(name, field, *field.usual) for name, field in self.fields.items()]
         self._parts = {*plan.parts, *(f.number for f in self.fields.values() if f.number)}
 
@@ -75,8 +76,7 @@ class Inputs:
             elif code:
                 warnings.append(field.warning(code, values[name]))
         for pairing in self._pairings:
-            if len(values) == len(self.fields) and pairing.is_new[both := pairing.values(values)]:
-                warning = pairing.warning("unseen_level", pairing.part.of_value(both))
+            if len(values) == len(self.fields) and (warning := pairing.warning_of(values)):
                 if strict:
                     faults.append(Fault(row, warning["column"], warning["message"]))
                 else:

@@ -9,7 +9,7 @@ import operator
 from bisect import bisect
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -186,17 +186,30 @@ class Bag:
         return np.column_stack([np.bincount(rows, one, cells.rows) for one in by_output])
 
 
+class Anchored(NamedTuple):
+    """Some levels were seen at one number only. Their lines turn about that point."""
+
+    offsets: Lookup
+    anchors: Floats
+    """That number for each slot, or NaN."""
+
+
 class Surface:
     """Of two columns: one's effect, times a factor that the other gives."""
 
-    def __init__(self, effect: Polynomial | Lookup, factor: Polynomial) -> None:
+    def __init__(
+        self, effect: Polynomial | Lookup, factor: Polynomial, anchored: Anchored | None = None
+    ) -> None:
+        self.anchored = anchored
         self.effect, self.factor, self.parts = effect, factor, (*factor.parts, *effect.parts)
 
     def row(self, values: Values) -> Score:
-        return self.effect.row(values) * self.factor.row(values)
+        score = self.effect.row(values) * self.factor.row(values)
+        return score + self.anchored.offsets.row(values) if self.anchored else score
 
     def column(self, cells: Cells) -> Floats:
-        return self.effect.column(cells) * self.factor.column(cells)
+        scores = self.effect.column(cells) * self.factor.column(cells)
+        return scores + self.anchored.offsets.column(cells) if self.anchored else scores
 
 
 Effect: TypeAlias = Curve | Polynomial | Lookup | Bag | Surface

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import model_validator
 
 from core.base import Floats, Ints
-from core.terms.effects import Effect, Lookup, Surface
+from core.terms.effects import Anchored, Effect, Lookup, Surface
 from core.terms.numeric import Numeric
 from core.terms.parts import MISSING, PAIR, Cells, Part, Slots, key_of
 from core.terms.term import Entries, Expansion, Regressor, Term
@@ -149,6 +149,19 @@ class Slopes(Term):
     kind: Literal["slopes"] = "slopes"
     number: Numeric
     levels: Levels
+    anchors: tuple[float | None, ...] = ()
+    """For each label and then the reference: its number, if it had only one. Or empty."""
+
+    @model_validator(mode="after")
+    def _one_anchor_each(self) -> Self:
+        pairs = zip(self._shares, self.anchors, strict=True)
+        if self.anchors and not sum(share for share, anchor in pairs if anchor is None) > 0:
+            raise ValueError("anchors must leave some level a slope of its own")
+        return self
+
+    @property
+    def _shares(self) -> list[float]:
+        return [*self.levels.shares, sum(self.levels.reference_shares)]
 
     @property
     def parts(self) -> tuple[Part, ...]:
@@ -166,7 +179,37 @@ class Slopes(Term):
         return Entries(self.levels.encode(cells).slots, amounts=self.number.encode(cells)[0])
 
     def effect(self, coefficients: Floats) -> Effect:
-        return Surface(self.levels.effect(coefficients), self.number.line(np.ones(1)))
+        slopes, line = self.levels.effect(coefficients), self.number.line(np.ones(1))
+        if not self.anchors:
+            return Surface(slopes, line)
+        # An anchored level's coefficient is an accident of which term was dropped. It takes the
+        # mean slope of the others instead, through the one point that was fitted.
+        anchors, own = np.array(self.anchors, float), slopes.table[:-1]
+        is_free = np.isnan(anchors)
+        shares = np.array(self._shares)
+        mean = np.average(own[is_free], axis=0, weights=shares[is_free])
+        offsets = np.nan_to_num(anchors - self.number.origin)[:, None] * (own - mean)
+        turned, moved = (
+            Lookup(slopes.part, slopes.slots, np.vstack([table, shares @ table]))
+            for table in (np.where(is_free[:, None], own, mean), offsets)
+        )
+        return Surface(turned, line, Anchored(moved, np.append(anchors, np.nan)))
+
+    def extents(self, cells: Cells) -> Floats:
+        """For each label and then the reference: its least number, and its greatest negated."""
+        slots, x = self.levels.encode(cells).slots, self.number.axis.column(cells)
+        found = np.full((2, self.width + 1), np.inf)
+        np.minimum.at(found[0], slots, x)
+        np.minimum.at(found[1], slots, -x)
+        return found
+
+    def with_anchors(self, extents: Floats) -> Self:
+        """From the least of `extents` over all training rows."""
+        low, high = extents[0], -extents[1]
+        if not ((low == high).any() and (low < high).any()):
+            return self
+        anchors = tuple(float(a) if a == b else None for a, b in zip(low, high, strict=True))
+        return self.model_copy(update={"anchors": anchors})
 
     @property
     def from_zero(self) -> Self:

@@ -24,6 +24,12 @@ def test_cased_levels_and_new_pairs(engine, settings):
     assert_same_answers(engine, model, rows)
 
 
+def test_a_level_seen_at_one_number(engine):
+    columns = {"g": [*"aaabbbcc"], "x": [1, 2, 3, 1, 2, 4, 3, 3], "y": [1, 3, 4, 9, 7, 2, 5, 6]}
+    model = fit(columns, "linear", interactions=[["g", "x"]])
+    assert_same_answers(engine, model, [{"g": g, "x": x} for g in "abcd" for x in (3.0, 8.0, None)])
+
+
 @pytest.mark.parametrize("utc", [False, True])
 def test_offsets(engine, utc):
     moments = [datetime(2024, 1, 29) + timedelta(hours=n) for n in range(200)]

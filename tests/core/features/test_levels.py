@@ -52,6 +52,22 @@ def test_a_new_pair_gets_what_its_levels_add_under_any_names(north, reference):
     assert seen["value"] == approx(frame.query("g == 'west' and h == 'big'").y.mean())
 
 
+@pytest.mark.parametrize("reference", ["north", "south", "west"])
+def test_a_level_seen_at_one_number_takes_the_mean_slope_of_the_others(reference):
+    g = ["north"] * 10 + ["west"] * 30 + ["south"] * 5
+    x = [*range(10), *range(30), *[4] * 5]
+    y = [2 * n for n in range(10)] + [6 * n + 1 for n in range(30)] + [50] * 5
+    settings = {"columns": {"g": {"reference": reference}}, "interactions": [["x", "g"]]}
+    model = fit({"g": g, "x": x, "y": y}, "linear", **settings, **NO_VALIDATION)
+    slope = (10 * 2 + 30 * 6) / 40
+    lines = {"north": 2 * 9, "west": 6 * 9 + 1, "south": 50 + slope * (9 - 4)}
+    lines["east"] = np.mean([lines[level] for level in g])
+    assert {level: answer(model, {"g": level, "x": 9})["value"] for level in lines} == approx(lines)
+    assert "only one value of 'x'" in warnings_of(model, {"g": "south", "x": 9})["unseen_level"]
+    assert answer(model, {"g": "south", "x": 4}) == {"value": approx(50)}
+    assert not warnings_of(model, {"g": "north", "x": 20})
+
+
 def test_a_new_pair_is_warned_of_under_a_penalty_too():
     model = fit(crossed(), "ridge", lambda_=0.01, **CROSSED)
     assert [*warnings_of(model, {"g": "south", "h": "big"})] == ["unseen_level"]

@@ -14,7 +14,8 @@ from core.families.links import transformed
 from core.fitting.data import Batch, TrainingData
 from core.terms import census
 from core.terms.learning import learn_plan
-from core.terms.plan import Plan
+from core.terms.levels import Slopes
+from core.terms.plan import AnyTerm, Plan
 from core.terms.spellings import Rivals
 
 _SAMPLE_FOR_KNOTS = 200_000
@@ -47,6 +48,8 @@ class ModelFrame:
         plan, notices = learn_plan(
             data.features, data.exposure, counts, data.settings, lightest, rivals.cased(sums)
         )
+        if not data.settings.penalised:  # A penalty settles a slope that no rows do.
+            plan = plan.with_terms(_anchored(term, batches) for term in plan.terms)
         class_weights = None
         if data.settings.class_weight:
             totals = class_totals(batches, len(data.target.classes))
@@ -84,6 +87,12 @@ class ModelFrame:
             )
 
         return encode
+
+
+def _anchored(term: AnyTerm, batches: Chunks[Batch]) -> AnyTerm:
+    if not isinstance(term, Slopes):
+        return term
+    return term.with_anchors(batches.reduce(lambda batch: term.extents(batch.cells), np.minimum))
 
 
 def class_totals(batches: Chunks[Batch], classes: int) -> Floats:

@@ -176,7 +176,7 @@ class Settings(Options):
     smoothing: Annotated[StrictFloat, Field(gt=0, le=1e100)] | None = None
     """Naive Bayes: what is added to every count. Default: 1."""
     positive: Label | None = None
-    """With two classes. Default: true, 1 or yes, else the rarer class."""
+    """With two classes. Default: the live version's, else true, 1 or yes, else the rarer."""
     threshold: Annotated[StrictFloat, Field(ge=0, le=1)] | BestFBeta | None = None
     """The probability from which the positive class is predicted. Default: 0.5."""
     weights: str | None = None

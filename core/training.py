@@ -96,7 +96,7 @@ def _prepared(
     keys = [*map(level_key, data.target.names)]
     if live_positive and asked.positive is None and keys[:-1] == [level_key(live_positive)]:
         decided["positive"] = data.target.classes[0]
-    may_flatter = data.splitter.shuffles and scheme_for(data).holdout != 0
+    may_flatter = asked.validation.split_by is None and scheme_for(data).holdout != 0
     wandering = date_that_errors_follow(data) if may_flatter else None
     if wandering and asked.validation == Validation():
         decided["validation"] = Validation(time=wandering.column)

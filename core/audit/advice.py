@@ -13,7 +13,7 @@ from core.errors import LinealError
 
 _MOST_TRIED = 4
 _TOO_COSTLY, _NEGLIGIBLE = 0.02, 0.005  # Shares of the held-out error.
-# These change how a model is judged, and not the model, so there is nothing to try.
+# These change what the held-out error measures, so it cannot judge them.
 _OF_JUDGING = {"validation", "cluster", "features"}
 
 

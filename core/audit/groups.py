@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,13 +15,15 @@ from core.profile.variables import Categories, Quantities, Variable, variable
 
 _FEWEST_GROUPS = 15
 _MOST_CANDIDATES = 30
+_UNIMPORTANT = 0.1
+_ONE_OUTCOME = 0.9
 _BEYOND_CHANCE = 4.5  # As z. Its tail is heavier than a normal one, and many columns are tried.
 
 
 class Groups(NamedTuple):
     column: str
     correlation: float
-    """Of two errors in one group."""
+    """Of two errors, or two outcomes, in one group."""
     size: float
     """Of the average row's group."""
     z: float
@@ -34,13 +37,20 @@ class Groups(NamedTuple):
 def groups_that_share_errors(context: Context) -> Groups | None:
     sample, data = context.sample, context.data
     originals = data.splitter.originals(data.usable)[sample.rows]
-    errors = standardised(sample.residuals[0], sample.shares)[originals]
-    thinning = context.fit.frame.rows / len(sample)
-    found = (
-        _measured(name, cells.where(originals), errors, thinning)
-        for name, cells in _candidates(context)
-    )
-    return max(filter(None, found), key=lambda groups: groups.z, default=None)
+    frame, found = context.fit.frame, []
+    errors, target = standardised(np.array([sample.residuals[0], sample.y]), sample.shares)[
+        :, originals
+    ]
+    for name, cells in _candidates(context):
+        measured = partial(
+            _measured, name, cells.where(originals), thinning=frame.rows / len(sample)
+        )
+        if groups := measured(errors):
+            found.append(groups)
+        # A model that remembers each group's one outcome has no errors left to share.
+        elif (groups := measured(target)) and groups.correlation >= _ONE_OUTCOME:
+            found += [groups] * (2 * frame.plan.width >= frame.rows / groups.size)
+    return max(found, key=lambda groups: groups.z, default=None)
 
 
 def _candidates(context: Context) -> Iterator[tuple[str, Variable]]:
@@ -57,8 +67,10 @@ def _candidates(context: Context) -> Iterator[tuple[str, Variable]]:
         for name, cells in rows_of(table, context.sample.rows, unused).to_dict().items():
             yield name, variable(cells)
     for given in context.predictor.plan.features:
-        if given.column.type == "number" and given.extent and settings.features is None:
-            yield given.column.name, Quantities(context.numbers_of(given.column.name))
+        # A cluster stops being a feature, which only a number that says little can afford.
+        name, may_be_code = given.column.name, given.column.type == "number" and given.extent
+        if may_be_code and settings.features is None and context.importance[name] < _UNIMPORTANT:
+            yield name, Quantities(context.numbers_of(name))
 
 
 def _measured(name: str, cells: Variable, errors: Floats, thinning: float) -> Groups | None:

@@ -86,6 +86,10 @@ def fit_verdict(model: Model) -> FitVerdict:
     for check in model.audit.diagnostics.checks:
         if check.name == "leakage" and check.verdict == "fail":
             doubt = f"'{check.columns[0]}' gives the target away. See `leakage`."
+        elif check.verdict == "fail" and "cluster" in check.settings:
+            doubt = (
+                doubt or f"the rows of one '{check.columns[0]}' go together. Name it as 'cluster'."
+            )
     return doubted(_by_the_scores(model), doubt)
 
 

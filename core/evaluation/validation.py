@@ -27,7 +27,7 @@ from core.families.tweedie import PowerVariance
 from core.fitting.data import Batch, TrainingData
 from core.fitting.fits import Fit
 from core.fitting.frame import class_totals
-from core.fitting.splits import Split
+from core.fitting.splits import FEWEST_ROWS, Split
 from core.scoring.predictor import Predictor
 from core.settings import BestFBeta
 from core.terms.plan import Plan
@@ -118,7 +118,7 @@ def validate(
         intervals=intervals_of(
             outcome, Evidence(predictions, units, 1 if folds_differ else 1 / stride)
         ),
-        doubt=doubt_of(predictions, splitter, split) if data.sources is None else None,
+        doubt=_doubt_of_a_list(data, served.plan) or doubt_of(predictions, data, split),
     )
     return Validated(results, threshold, notices)
 
@@ -151,6 +151,16 @@ def score(
         )
 
     return data.among(among).reduce(of_batch)
+
+
+def _doubt_of_a_list(data: TrainingData, plan: Plan) -> str | None:
+    """A list of prices and copied noise look alike, if the model has room to remember each row."""
+    if not (data.splitter.shuffles and FEWEST_ROWS <= (data.entries or 0) <= 4 * plan.width):
+        return None
+    return (
+        f"the table repeats only {data.entries:,} different rows, which the model can remember. "
+        "It holds for those. If new rows will be others, name their 'group' in 'validation'."
+    )
 
 
 def _threshold(asked: float | BestFBeta | None, outcome: Outcome) -> float:

@@ -5,6 +5,7 @@ on, and a new row will have none.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,25 +15,23 @@ from core.base import Floats, Notice
 from core.errors import LinealError
 from core.evaluation.held_out import Predictions
 from core.evaluation.lack_of_fit import curve, orthonormal, unexplained
+from core.evaluation.times import seasons_of, time_columns, times_in
 from core.execution.passes import Runner, ThisMachine
 from core.fitting.data import TrainingData
 from core.fitting.excerpts import as_table, drawn, rows_of
 from core.fitting.fits import fit_frame
 from core.fitting.frame import ModelFrame
-from core.fitting.splits import Split, Splitter
+from core.fitting.splits import Split
 from core.settings import Validation
 from core.tables.table import Table
-from core.tables.values import read_series, retyped
 from core.terms.levels import Levels
-from core.terms.typed import numbers_in
 
 _NOTICEABLE, _STRONG = 0.2, 0.5  # Correlations of neighbouring errors.
 _BEYOND_CHANCE = 2.33  # z at p = 0.01.
 _WINDOWS = 60
 _PROBED_ROWS = 3_000
-_FEWEST_DATES, _DATED = 12, 0.9
 _ROWS_PER_KNOT, _MOST_KNOTS = 40, 8
-_EXACT = 1e-4  # Errors with this share of the target's variance are a penalty's, or rounding.
+_SLIGHT = 2e-3  # Errors with this share of the target's variance can flatter no score.
 
 
 class Wandering(NamedTuple):
@@ -59,32 +58,32 @@ class Wandering(NamedTuple):
 @np.errstate(all="ignore")
 def date_that_errors_follow(data: TrainingData) -> Wandering | None:
     """By one quick fit to a sample. The date need not be a feature."""
-    table, settings = data.table, data.settings
-    asked = ((column, settings.of(column.name)) for column in table.columns)
-    columns = (retyped(column, s.as_type, s.missing, s.date_order) for column, s in asked)
-    if not (dates := [column for column in columns if column.type == "date"]):
+    table, seed = data.table, data.settings.seed
+    if not time_columns(data):
         return None
-    rows = drawn(table, data.splitter.originals(data.usable), _PROBED_ROWS, settings.seed)
-    frame = rows_of(table, rows)
+    rows = drawn(table, data.splitter.originals(data.usable), _PROBED_ROWS, seed)
+    sample = as_table(rows_of(table, rows), table.columns)
+    if not (times := times_in(data, sample, np.arange(len(rows)))):
+        return None
     try:
-        y, errors = _quick_errors(data, as_table(frame, table.columns), {c.name for c in dates})
+        y, errors = _quick_errors(data, sample, {column.name for column in times})
     except LinealError:
         return None
     # Rows of one date are shuffled, or the file's order would pass for the date's.
-    ties, found = np.random.default_rng(settings.seed).random(len(rows)), []
-    for column in dates:
-        days = numbers_in(read_series(column, frame.to_dict()[column.name].alias(""))[0])
-        order = np.lexsort((ties, days))[: np.count_nonzero(~np.isnan(days))]
-        if len(order) >= _DATED * len(days) and len(np.unique(days[order])) >= _FEWEST_DATES:
-            correlation = _neighbours(errors[order], y[order], along=days[order])
-            found.append(Wandering(column.name, correlation))
-    strongest = max(found, key=lambda one: one.correlation, default=None)
-    return strongest if strongest and strongest.correlation >= _NOTICEABLE else None
+    ties, found = np.random.default_rng(seed).random(len(rows)), []
+    for column, time in times.items():
+        order = np.lexsort((ties, time))[: np.count_nonzero(~np.isnan(time))]
+        seasons = seasons_of({column: time[order]})
+        correlation = _neighbours(errors[order], y[order], time[order], seasons)
+        found.append(Wandering(column.name, correlation))
+    strongest = max(found, key=lambda one: one.correlation)
+    return strongest if strongest.correlation >= _NOTICEABLE else None
 
 
 @np.errstate(all="ignore")
-def doubt_of(held_out: Predictions, splitter: Splitter, split: Split) -> str | None:
+def doubt_of(held_out: Predictions, data: TrainingData, split: Split) -> str | None:
     """Why these held-out errors say little of new rows' errors, if they do."""
+    splitter = data.splitter
     if splitter.times is not None:
         rows = held_out.take(np.argsort(splitter.times[held_out.rows], kind="stable"))
         if _neighbours(rows.errors, rows.y) >= _STRONG and _trails_the_level(rows, split):
@@ -92,14 +91,14 @@ def doubt_of(held_out: Predictions, splitter: Splitter, split: Split) -> str | N
                 "the errors wander, and each period is predicted worse than by its own mean. The "
                 "score shows how far the target has moved, and not that the model can foresee it."
             )
-    elif splitter.groups is None:
+    elif splitter.groups is None and data.sources is None:
         rows = held_out.take(splitter.originals(split.fold_of_row >= 0)[held_out.rows])
         moves = np.sign(np.diff(rows.y))
         is_sorted_by_target = min((moves > 0).sum(), (moves < 0).sum()) <= 0.01 * abs(moves).sum()
-        if (
-            not is_sorted_by_target
-            and _neighbours(rows.errors, rows.y, rows.rows.astype(float)) >= _STRONG
-        ):
+        if is_sorted_by_target or _neighbours(rows.errors, rows.y) < _STRONG:
+            return None
+        seasons = seasons_of(times_in(data, data.table, rows.rows))
+        if _neighbours(rows.errors, rows.y, rows.rows.astype(float), seasons) >= _STRONG:
             return (
                 "neighbouring rows share their errors, and shuffled folds part them. Name their "
                 "time or group in 'validation', as `independence` advises."
@@ -133,10 +132,12 @@ def _quick_errors(data: TrainingData, table: Table, dates: set[str]) -> tuple[Fl
     return rows.y, rows.errors
 
 
-def _neighbours(errors: Floats, y: Floats, along: Floats | None = None) -> float:
+def _neighbours(
+    errors: Floats, y: Floats, along: Floats | None = None, seasons: Sequence[Floats] = ()
+) -> float:
     """The correlation of each error with the next, once a cubic `along` is taken out of them.
 
-    It is 0 if chance or a smooth curve can explain it.
+    It is 0 if chance, a smooth curve or the seasons can explain it.
     """
     errors = rough = errors - errors.mean()
     if along is not None and (span := np.ptp(along)):
@@ -144,8 +145,8 @@ def _neighbours(errors: Floats, y: Floats, along: Floats | None = None) -> float
         cubic = np.vstack([np.ones(len(x)), curve(x, 3)])
         spline = curve(x, knots=min(len(x) // _ROWS_PER_KNOT, _MOST_KNOTS))
         errors = unexplained(errors, orthonormal(cubic))
-        rough = unexplained(errors, orthonormal(np.vstack([cubic, spline])))
-    if errors.var() <= _EXACT * y.var():
+        rough = unexplained(errors, orthonormal(np.vstack([cubic, spline, *seasons])))
+    if errors.var() <= _SLIGHT * y.var():
         return 0.0
     is_real = any(_follows(rough, window) for window in {1, 1 + len(rough) // _WINDOWS})
     return float(errors[1:] @ errors[:-1] / (errors @ errors)) if is_real else 0.0

@@ -8,6 +8,7 @@ other rows agree with it in all but one column, and how easily they could have a
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -20,17 +21,26 @@ from core.tables.table import Table
 
 Hashes = NDArray[np.uint64]
 
-_NEGLIGIBLE = 0.005  # Repeats among this share of a class's rows cannot move a score.
+_NEGLIGIBLE = 0.01  # Repeats among this share of a class's rows cannot move a score.
 _CROWDED = 0.5  # The repeats of a row that chance would give, from which they are natural.
 _FEW_VALUES = 20
+_STANDS_OUT = 10  # Times the usual row's repeats, as the all-zero row of idle accounts does.
+_SATURATED = 8  # The mean repeats from which a table may be a sample of a short list.
 
 
-def find_copies(
+class Repeats(NamedTuple):
+    copies: Ints | None = None
+    """For each row, the first row of which it is a copy, or itself."""
+    entries: int | None = None
+    """If the table is drawn from a list, such as of prices: how many different rows it has."""
+
+
+def find_repeats(
     table: Table, columns: Sequence[Column], usable: Bools, classes: Ints | None, machines: Machines
-) -> Ints | None:
-    """For each row, the first row of which it is a copy, or itself. The target is `columns[0]`."""
+) -> Repeats:
+    """The target is `columns[0]`."""
     rows = np.flatnonzero(usable)
-    strata = None if classes is None else classes[rows]
+    strata = np.zeros(len(rows), np.int8) if classes is None else classes[rows]
 
     def hashes(some: Sequence[Column]) -> Hashes:
         parts = Chunks[int](range(len(table.parts)), machines=machines)
@@ -42,18 +52,32 @@ def find_copies(
         more = columns[seen : 4 * seen + 2]
         whole, seen = whole + hashes(more), seen + len(more)
         if not _repeats_matter(whole, strata):
-            return None
+            return Repeats()
 
     distinct, first, which, sizes = np.unique(
         whole, return_index=True, return_inverse=True, return_counts=True
     )
-    by_chance = _repeats_by_chance(distinct, columns, lambda column: hashes([column])[first])
-    is_apart = by_chance < _CROWDED
-    if (sizes[is_apart] - 1).sum() <= by_chance[is_apart].sum():
-        return None
+    by_chance, fills_its_grid = _neighbourhoods(distinct, columns, lambda one: hashes([one])[first])
+    by_class = [strata[first] == k for k in np.unique(strata)]
+    if fills_its_grid or all(_is_saturated(sizes[own]) for own in by_class):
+        return Repeats(entries=len(distinct))
+    is_copied, is_worth_it = by_chance < _CROWDED, False
+    for own in by_class:
+        is_copied[own] &= (sizes[own] < _STANDS_OUT * np.median(sizes[own])) & (own.sum() > 2)
+        repeats, expected = (each[own & is_copied].sum() for each in (sizes - 1, by_chance))
+        is_worth_it |= repeats > 2 * expected + _NEGLIGIBLE * sizes[own].sum()
+    if not is_worth_it:
+        return Repeats()
     originals = np.arange(table.rows)
-    originals[rows] = np.where(is_apart[which], rows[first][which], rows)
-    return originals
+    originals[rows] = np.where(is_copied[which], rows[first][which], rows)
+    return Repeats(copies=originals)
+
+
+def _is_saturated(sizes: Ints) -> bool:
+    """Draws from a short list repeat each entry often, and unevenly, as copying does not."""
+    return bool(
+        sizes.mean() >= _SATURATED and sizes.var() >= sizes.mean() / 2 and np.median(sizes) > 2
+    )
 
 
 def _hashes(table: Table, columns: Sequence[Column], part: int) -> Hashes:
@@ -65,19 +89,20 @@ def _hashes(table: Table, columns: Sequence[Column], part: int) -> Hashes:
     return total
 
 
-def _repeats_matter(hashes: Hashes, strata: Ints | None) -> bool:
-    def share(own: Hashes) -> float:
-        return np.count_nonzero(np.diff(np.sort(own)) == 0) / max(len(own), 1)
-
-    if strata is None:
-        return share(hashes) > _NEGLIGIBLE
-    return any(share(hashes[strata == k]) > _NEGLIGIBLE for k in range(strata.max() + 1))
+def _repeats_matter(hashes: Hashes, strata: Ints) -> bool:
+    by_class = (hashes[strata == k] for k in range(strata.max() + 1))
+    return any(
+        np.count_nonzero(np.diff(np.sort(own)) == 0) > _NEGLIGIBLE * len(own) for own in by_class
+    )
 
 
-def _repeats_by_chance(
+def _neighbourhoods(
     distinct: Hashes, columns: Sequence[Column], cells_of: Callable[[Column], Hashes]
-) -> Floats:
-    """How often each distinct row would be repeated if its table had no copies."""
+) -> tuple[Floats, bool]:
+    """How often chance would repeat each distinct row.
+
+    And whether they are a price list, with one target for nearly every combination of levels.
+    """
     expected, rows = np.zeros(len(distinct)), len(distinct)
     grid, is_determined = 1.0, False
     for column in columns:
@@ -89,8 +114,7 @@ def _repeats_by_chance(
         else:
             values = float(np.sum(1 / (alike + 1)))
             grid *= values if column.type == "category" or values <= _FEW_VALUES else math.inf
-    # A price list has a row for nearly every combination of levels, and no row has a neighbour.
-    return np.ones(rows) if is_determined and grid <= 2 * rows else expected
+    return expected, is_determined and grid <= 2 * rows
 
 
 def _others_like(hashes: Hashes) -> Ints:

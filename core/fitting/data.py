@@ -11,7 +11,7 @@ from core.base import Bools, Floats, Ints, Notice
 from core.errors import InputError
 from core.execution.passes import Chunks, Machines
 from core.execution.prefetch import in_background
-from core.fitting.copies import find_copies
+from core.fitting.copies import find_repeats
 from core.fitting.excerpts import as_table, rows_of
 from core.fitting.request import Roles, check_request
 from core.fitting.splits import Splitter
@@ -78,6 +78,8 @@ class TrainingData:
     clusters: Ints | None
     """For each row of the table: its cluster's rank among all, or -1 for none."""
     splitter: Splitter
+    entries: int | None
+    """If the table is drawn from a list, such as of prices: how many different rows it has."""
     notices: list[Notice]
     sources: Ints | None = None
     """Where counts were unfolded: the caller's row that each row of `table` came from."""
@@ -127,7 +129,7 @@ class TrainingData:
         batches = parts_of_table.map(partial(_batch, table, weighting, target, list(parts))).keep()
         splitter = sorting.result()
         compared = replace(roles, weights=None, counts=None).columns
-        copies = find_copies(table, compared, usable, splitter.classes, machines)
+        repeats = find_repeats(table, compared, usable, splitter.classes, machines)
         notices = roles.notices + survey_notices(surveys, roles, table.rows)
         if splitter.classes is not None:
             counts = weighting.counts(kept)
@@ -146,7 +148,8 @@ class TrainingData:
             usable=usable,
             weighting=weighting,
             clusters=_ranks(kept, settings.cluster),
-            splitter=replace(splitter, copies=copies),
+            splitter=replace(splitter, copies=repeats.copies),
+            entries=repeats.entries,
             notices=notices,
         )
 
@@ -213,7 +216,7 @@ def _copy_notices(data: TrainingData) -> list[Notice]:
         return []
     count = np.count_nonzero(copies != np.arange(len(copies)))
     message = (
-        f"{count:,} of {data.rows_used:,} rows are copies of others, and stay with them in every "
-        "split. Each still counts in the fit and its tests, so remove any made by accident."
+        f"{count:,} of {data.rows_used:,} rows repeat others too exactly to be chance, and stay "
+        "with them in every split. Each still counts in the fit, so remove any made by accident."
     )
     return [Notice(code="copied_rows", message=message)]

@@ -65,7 +65,7 @@ def infer(
             errors = sandwich.by_cluster(count)
             inference = _wald_test(inference, optimum, errors)
         elif has_sampling_weights:
-            errors = Covariance(sandwich.by_row(jackknife=True), errors.freedom)
+            errors = Covariance(sandwich.by_row(jackknife=True), errors.freedom, errors.root)
             inference = _wald_test(inference, optimum, errors)
         elif frame.class_weights is not None:
             errors = Covariance(white, errors.freedom)
@@ -190,9 +190,13 @@ def _coefficients(
     )
     estimates[~in_use[:, None] & (estimates == 0)] = np.nan
     estimates[[1 + place for place in optimum.unidentified]] = np.nan
-    errors = np.linalg.norm(
-        [[to_own_units.tocsr() @ one for one in root] for root in (tested_by.root, white)], axis=3
-    )
+
+    def errors_of(root: Floats) -> Floats:
+        return np.asarray(np.linalg.norm([to_own_units.tocsr() @ one for one in root], axis=2))
+
+    errors = np.array([errors_of(tested_by.root), errors_of(white)])
+    if tested_by.floor is not None:
+        errors[0] = np.maximum(errors[0], errors_of(tested_by.floor))
     if family.outputs > 1:
         errors[:, 0] = np.nan  # The first class is the reference.
     std_error, robust = np.where(np.isnan(estimates), np.nan, errors.transpose(0, 2, 1))

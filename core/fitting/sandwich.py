@@ -11,7 +11,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from core.base import Floats, Ints
-from core.design.matrix import Chunk
+from core.design.matrix import Chunk, Design
 from core.errors import InputError
 from core.families.family import Family
 from core.families.links import ARRAYS
@@ -20,14 +20,18 @@ from core.fitting.frame import ModelFrame
 from core.fitting.optimum import Optimum
 
 _BLOCK_ROWS = 4_096
-# Up to this design effect, a test that is meant to err in 5% of tables errs in about 9% at worst.
-_HARMLESS_WEIGHTS = 1.35
+# How many times too small a variance may be, overall and for any one term. A test that is meant to
+# err in 5% of tables then errs in 9% and 11%.
+_HARMLESS, _HARMLESS_TO_A_TERM = 1.35, 1.5
+_FEWEST_ROWS = 20  # By weight, of a level whose own design effect counts.
 
 
 class Covariance(NamedTuple):
     root: Floats
     freedom: float
     """Of the t tests that go by it."""
+    floor: Floats | None = None
+    """A root whose errors stand where they are larger. A level's only row has no error to go by."""
 
 
 @dataclass(frozen=True)
@@ -107,7 +111,10 @@ def are_sampling_weights(frame: ModelFrame, optimum: Optimum) -> bool:
 
     Weighted least squares assumes that it is, and would then claim far too much.
     """
-    if frame.data.weighting.design_effect <= _HARMLESS_WEIGHTS:
+    overall = frame.data.weighting.design_effect
+    if overall == 1 or (
+        overall <= _HARMLESS and _worst_design_effect(frame) <= _HARMLESS_TO_A_TERM
+    ):
         return False
     if frame.data.target.classes:
         return True
@@ -124,6 +131,25 @@ def are_sampling_weights(frame: ModelFrame, optimum: Optimum) -> bool:
     plain, weighted, log_weight = frame.data.among(frame.among).reduce(sums) / frame.observations
     # The likelihood of equal variances, against that of variances of 1 / weight.
     return bool(plain * np.exp(log_weight) < weighted)
+
+
+def _worst_design_effect(frame: ModelFrame) -> float:
+    """Of one term's slope. It is large where the weights follow that term, as a stratum's do."""
+    plan = frame.plan
+
+    def sums(batch: Batch) -> Floats:
+        design = Design.of(plan, batch.cells)
+        weights = np.column_stack([batch.weight, batch.weight * batch.weight_of_one])
+        return np.array(
+            [design.transposed_times(weights), design.squared().transposed_times(weights)]
+        )
+
+    plain, squares = frame.data.among(frame.among).reduce(sums)
+    mean = plain[:, :1] / plain[0, 0]
+    scatter, heavier = (squares - 2 * mean * plain + mean**2 * plain[0])[1:].T
+    is_sizeable = (np.arange(plan.width) < plan.dense_width) | (scatter >= _FEWEST_ROWS)
+    counts = is_sizeable & (scatter > 1e-9 * squares[1:, 0])
+    return float((heavier[counts] / scatter[counts]).max(initial=1))
 
 
 def _clusters(frame: ModelFrame) -> tuple[Ints, int]:

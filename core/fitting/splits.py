@@ -68,11 +68,16 @@ class Splitter:
         return chosen
 
     def folds(self, among: Bools, count: int) -> Split:
-        """By time, each fold trains on all that came before it."""
+        """By time, the folds share the later half, and each trains on all that came before it.
+
+        A model of less than half the rows may not have seen a whole season.
+        """
         fold_of_row = np.where(among, np.int8(ALWAYS), np.int8(UNUSED))
         if self.times is not None:
             rows, which, sizes = self._blocks(among, self.times)
-            fold_of_row[rows] = (_middles(sizes)[which] * (count + 1)).astype(np.int8) - 1
+            fold_of_row[rows] = np.maximum(np.floor((2 * _middles(sizes) - 1) * count), ALWAYS)[
+                which
+            ]
         elif self.groups is not None:
             rows, which, sizes = self._blocks(among, self.groups)
             fold_of_row[rows] = _even_folds(sizes, self._turns(len(sizes)), count)[which]

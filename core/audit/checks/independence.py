@@ -25,22 +25,22 @@ DESIGN_EFFECT = Limits(warn=2)
 
 _SORTED = 0.01
 _MANY_COPIES = 0.2
+_GROUPS_PER_TERM = 10
 
 
 def independence(context: Context, residuals: Residuals) -> Finding:
     settings = context.settings
     if not settings.classifies:
         residuals.require_errors()
-    if settings.counts is not None:
+    if context.fit.frame.observations > context.data.rows_used:
         raise NotApplicableError("Rows with `counts` are a summary, which has no order.")
     neighbours = _of_neighbours(context, residuals.sums.run)
     if settings.cluster is not None:
         text = f"The rows of one '{settings.cluster}' may share errors: `cluster` allows for it."
         return replace(neighbours, verdict="pass", text=text, columns=(), advice=Advice())
-    is_objection = neighbours.verdict in ("warn", "fail")
     if (copies := _share_of_copies(context)) >= _MANY_COPIES:
         return _of_copies(context, neighbours, copies)
-    if settings.validation.time is None and (is_objection or not settings.penalised):
+    if settings.validation.time is None:
         return _of_groups(context, neighbours) or neighbours
     return neighbours
 
@@ -80,17 +80,31 @@ def _of_neighbours(context: Context, run: Run) -> Finding:
 def _of_groups(context: Context, neighbours: Finding) -> Finding | None:
     if (groups := groups_that_share_errors(context)) is None:
         return None
-    verdict = worst(NEIGHBOURS.grade(groups.correlation), DESIGN_EFFECT.grade(groups.design_effect))
-    if verdict == "pass":
+    settings, verdict = context.settings, NEIGHBOURS.grade(groups.correlation)
+    # With few coefficients for each group, a model cannot tell the groups apart.
+    can_remember = (
+        _GROUPS_PER_TERM * context.fit.frame.plan.width >= context.fit.frame.rows / groups.size
+    )
+    flatters = verdict != "pass" and can_remember and context.data.splitter.shuffles
+    has_tests = not settings.penalised
+    claims_too_much = (
+        has_tests and worst(verdict, DESIGN_EFFECT.grade(groups.design_effect)) != "pass"
+    )
+    if not (
+        flatters
+        or claims_too_much
+        or (verdict != "pass" and neighbours.verdict in ("warn", "fail"))
+    ):
         return None
-    text = f"The rows of one '{groups.column}' share their errors (correlation "
-    text += f"{groups.correlation:.2f}), so held-out scores may be too good"
-    if not context.settings.penalised:
-        text += f", and standard errors up to {groups.design_effect**0.5:.1f} times too small"
+    text = f"The rows of one '{groups.column}' go together (correlation {groups.correlation:.2f})."
+    if flatters:
+        text += " Shuffled folds part them, so the held-out scores are too good."
+    if has_tests:
+        text += f" Standard errors are up to {groups.design_effect**0.5:.1f} times too small."
     return replace(
         neighbours,
-        verdict=worst(verdict, neighbours.verdict),
-        text=f"{text}.",
+        verdict="fail" if flatters else worst("warn", verdict, neighbours.verdict),
+        text=text,
         columns=[groups.column],
         advice=setting("cluster", groups.column, ", which allows for it in tests and validation"),
     )

@@ -102,6 +102,8 @@ def natural_tables():
     yield {"a": a, "b": b, "y": (a + b + random.normal(size=1_000)).round()}
     yield {"g": g, "h": h, "y": c}
     yield {"item": np.char.add("i", g.astype(str)), "y": np.sqrt(g)}
+    yield {"item": np.char.add("i", g.astype(str)), "grams": np.cos(g), "y": np.sqrt(g)}
+    yield {"x": habit * a, "z": np.sin(9 * habit) * a, "y": (habit + random.random(1_000)) * a}
     yield {name: random.random(1_000) < habit**3 for name in "abcdefghy"}
 
 
@@ -112,6 +114,17 @@ def test_rows_that_repeat_by_nature_are_split(columns):
     )
     assert data.splitter.copies is None
     assert np.bincount(split_for(data, scheme_for(data)).fold_of_row).tolist() == [200] * 5
+
+
+def test_a_list_that_the_model_can_remember_is_learned_but_not_vouched_for():
+    random = np.random.default_rng(0)
+    item, prices = random.integers(0, 60, 1_000), random.uniform(1, 99, 60)
+    columns = {"item": np.char.add("i", item.astype(str)), "y": prices[item]}
+    model = fit(table(columns), "ridge")
+    assert outputs(model, records(columns)) == approx(prices[item], abs=0.1)
+    assert (
+        assess(model).fit.verdict == "unknown" and "60 different rows" in assess(model).fit.reason
+    )
 
 
 def test_copies_stay_together_in_every_split_whatever_the_order_and_the_chunks():

@@ -77,7 +77,9 @@ def test_very_uneven_survey_weights_get_robust_errors():
 
 
 @pytest.mark.parametrize("type", ["linear", "logistic"])
-@pytest.mark.parametrize("design", ["even weights", "uneven weights", "clusters", "few clusters"])
+@pytest.mark.parametrize(
+    "design", ["even weights", "uneven weights", "stratum weights", "clusters", "few clusters"]
+)
 def test_noise_is_significant_one_time_in_twenty(type, design):
     def is_significant(seed):
         random = np.random.default_rng([seed, len(design)])
@@ -85,6 +87,9 @@ def test_noise_is_significant_one_time_in_twenty(type, design):
         if design.endswith("weights"):
             role = {"weights": "k"}
             k = random.lognormal(7, 0.3 if design == "even weights" else 1.0, 400).round()
+            if design == "stratum weights":
+                x = np.arange(400) < 30
+                k = 1_000 + 2_500 * x
         else:
             role, k = {"cluster": "k"}, np.arange(400) % (50 if design == "clusters" else 10)
             x, y = np.array([x, y]) + random.normal(size=(2, 50))[:, k]
@@ -189,6 +194,25 @@ def test_a_measurement_that_bends_is_no_cluster():
     assert (
         by_name(fit(table(columns), "linear").audit.diagnostics)["independence"].verdict == "pass"
     )
+
+
+def test_a_strong_feature_is_not_given_up_as_a_cluster():
+    random = np.random.default_rng(0)
+    price = random.integers(0, 24, 1_500)
+    y = price + random.normal(size=24)[price] + random.normal(size=1_500)
+    checks = fit(table({"price": price, "y": y}), "linear").audit.diagnostics.checks
+    assert not any("cluster" in check.settings for check in checks)
+
+
+@pytest.mark.parametrize("type", ["auto", "ridge"])
+def test_a_model_that_remembers_its_subjects_is_not_good(type):
+    random = np.random.default_rng(0)
+    subject = random.permutation(np.arange(400) % 40)
+    traits = random.normal(size=(31, 40))[:, subject] + random.normal(size=(31, 400)) / 20
+    columns = dict(zip([*map(str, range(30)), "y"], traits, strict=True)) | {"subject": subject}
+    model = fit(table(columns), type, exclude=["subject"])
+    assert assess(model).validation.r2 > 0.5 and assess(model).fit.verdict == "unknown"
+    assert model.audit.diagnostics.checks[0].settings == {"cluster": "subject"}
 
 
 def test_what_never_varies_within_a_person_has_no_estimate(wages):

@@ -54,12 +54,36 @@ def test_a_walk_that_many_rows_a_day_share():
 
 @pytest.mark.parametrize(
     "signal",
-    [20 * T**2, 10 / (1 + np.exp(6 - 12 * T)), 6 * T + 3 * (np.arange(600) % 7 > 4)],
-    ids=["parabola", "growth", "weekends"],
+    [
+        20 * T**2,
+        10 / (1 + np.exp(6 - 12 * T)),
+        6 * T + 3 * (np.arange(600) % 7 > 4),
+        10 * np.sin(10.32 * T),
+        80 * np.sqrt(T),
+    ],
+    ids=["parabola", "growth", "weekends", "seasons", "steep start"],
 )
 def test_a_curve_with_independent_noise_keeps_its_shuffled_folds(signal):
     model = fit({"day": DAYS, "y": signal + noise(0)}, "ridge")
     assert model.summary.settings.validation.time is None
+
+
+@pytest.mark.parametrize("lingers", [1, 5])
+def test_three_years_of_seasons_are_good(lingers):
+    day, errors = np.arange(1_095), np.random.default_rng(0).normal(size=1_095)
+    y = 10 * np.sin(2 * np.pi * day / 365.25) + np.convolve(errors, np.ones(lingers), "same")
+    model = fit({"day": (np.datetime64("2021-01-01") + day).astype(str), "y": y}, "ridge")
+    assert is_good(model) and assess(model).validation.r2 > 0.8
+
+
+def test_a_walk_by_year_and_one_with_clusters():
+    order = np.random.default_rng(0).permutation(600)
+    by_year = fit({"year": 1400 + order, "y": walk(0)[order]}, "ridge")
+    clustered = fit(
+        {"day": DAYS, "week": np.arange(600) // 7, "y": walk(0)}, "linear", cluster="week"
+    )
+    assert by_year.summary.settings.validation.time == "year" and not is_good(by_year)
+    assert clustered.summary.settings.validation.time is not None and not is_good(clustered)
 
 
 def test_a_real_effect_beside_errors_that_linger_is_good_on_later_rows():
@@ -70,11 +94,11 @@ def test_a_real_effect_beside_errors_that_linger_is_good_on_later_rows():
 
 @pytest.mark.parametrize(
     ("day", "settings", "cause"),
-    [(DAYS, {"validation": {"folds": 5}}, "'day'"), (T, {}, "neighbouring rows")],
+    [(DAYS, {"validation": {"folds": 5}}, "'x'"), (T, {}, "neighbouring rows")],
     ids=["asked for", "no date"],
 )
 def test_shuffled_folds_of_a_walk_cannot_be_believed(day, settings, cause):
-    data = table_of({"day": day, "y": walk(0)})
-    found = assess(fit(data, "ridge", columns={"day": {"knots": 20}}, **settings))
+    data = table_of({"x": day, "y": walk(0)})
+    found = assess(fit(data, "ridge", columns={"x": {"knots": 20}}, **settings))
     assert found.validation.r2 > 0.8
     assert found.fit.verdict == "unknown" and cause in found.fit.reason

@@ -45,12 +45,13 @@ def groups_that_share_errors(context: Context) -> Groups | None:
         measured = partial(
             _measured, name, cells.where(originals), thinning=frame.rows / len(sample)
         )
-        if groups := measured(errors):
-            found.append(groups)
-        # A model that remembers each group's one outcome has no errors left to share.
-        elif (groups := measured(target)) and groups.correlation >= _ONE_OUTCOME:
-            found += [groups] * (2 * frame.plan.width >= frame.rows / groups.size)
-    return max(found, key=lambda groups: groups.z, default=None)
+        groups = measured(errors)
+        if groups is None and (alike := measured(target)):
+            # A model that remembers each group's one outcome has no errors left to share.
+            can_remember = 2 * frame.plan.width >= frame.rows / alike.size
+            groups = alike if can_remember and alike.correlation >= _ONE_OUTCOME else None
+        found.append(groups)
+    return max(filter(None, found), key=lambda groups: groups.z, default=None)
 
 
 def _candidates(context: Context) -> Iterator[tuple[str, Variable]]:

@@ -23,6 +23,7 @@ Hashes = NDArray[np.uint64]
 
 _NEGLIGIBLE = 0.01  # Repeats among this share of a class's rows cannot move a score.
 _CROWDED = 0.5  # The repeats of a row that chance would give, from which they are natural.
+_BEYOND_CHANCE = 4  # Columns that go together repeat a few times more than neighbours suggest.
 _FEW_VALUES = 20
 _STANDS_OUT = 10  # Times the usual row's repeats, as the all-zero row of idle accounts does.
 _SATURATED = 8  # The mean repeats from which a table may be a sample of a short list.
@@ -65,7 +66,7 @@ def find_repeats(
     for own in by_class:
         is_copied[own] &= (sizes[own] < _STANDS_OUT * np.median(sizes[own])) & (own.sum() > 2)
         repeats, expected = (each[own & is_copied].sum() for each in (sizes - 1, by_chance))
-        is_worth_it |= repeats > 2 * expected + _NEGLIGIBLE * sizes[own].sum()
+        is_worth_it |= repeats > _BEYOND_CHANCE * expected + max(_NEGLIGIBLE * sizes[own].sum(), 2)
     if not is_worth_it:
         return Repeats()
     originals = np.arange(table.rows)

@@ -58,13 +58,17 @@ def find_repeats(
     distinct, first, which, sizes = np.unique(
         whole, return_index=True, return_inverse=True, return_counts=True
     )
-    by_chance, fills_its_grid = _neighbourhoods(distinct, columns, lambda one: hashes([one])[first])
-    by_class = [strata[first] == k for k in np.unique(strata)]
+    by_class, usual = [strata[first] == k for k in np.unique(strata)], np.ones(len(sizes))
+    for own in by_class:
+        usual[own] = np.median(sizes[own])
+    by_chance, fills_its_grid = _neighbourhoods(
+        distinct, sizes / usual, columns, lambda column: hashes([column])[first]
+    )
     if fills_its_grid or all(_is_saturated(sizes[own]) for own in by_class):
         return Repeats(entries=len(distinct))
-    is_copied, is_worth_it = by_chance < _CROWDED, False
+    is_copied, is_worth_it = (by_chance < _CROWDED) & (sizes < _STANDS_OUT * usual), False
     for own in by_class:
-        is_copied[own] &= (sizes[own] < _STANDS_OUT * np.median(sizes[own])) & (own.sum() > 2)
+        is_copied[own] &= own.sum() > 2
         repeats, expected = (each[own & is_copied].sum() for each in (sizes - 1, by_chance))
         is_worth_it |= repeats > _BEYOND_CHANCE * expected + max(_NEGLIGIBLE * sizes[own].sum(), 2)
     if not is_worth_it:
@@ -98,26 +102,26 @@ def _repeats_matter(hashes: Hashes, strata: Ints) -> bool:
 
 
 def _neighbourhoods(
-    distinct: Hashes, columns: Sequence[Column], cells_of: Callable[[Column], Hashes]
+    distinct: Hashes, sizes: Floats, columns: Sequence[Column], cells_of: Callable[[Column], Hashes]
 ) -> tuple[Floats, bool]:
-    """How often chance would repeat each distinct row.
+    """How often chance would repeat each distinct row. `sizes` are 1 for a usual one.
 
     And whether they are a price list, with one target for nearly every combination of levels.
     """
-    expected, rows = np.zeros(len(distinct)), len(distinct)
+    expected, rows = np.zeros(len(distinct)), sizes.sum()
     grid, is_determined = 1.0, False
     for column in columns:
         cells = cells_of(column)
-        neighbours, alike = _others_like(distinct - cells), _others_like(cells)
-        expected = np.maximum(expected, neighbours * alike / np.maximum(rows - 1 - alike, 1))
+        neighbours, alike = (_others_like(each, sizes) for each in (distinct - cells, cells))
+        expected = np.maximum(expected, neighbours * alike / np.maximum(rows - sizes - alike, 1))
         if column is columns[0]:
             is_determined = not neighbours.any()
         else:
-            values = float(np.sum(1 / (alike + 1)))
+            values = len(np.unique(cells))
             grid *= values if column.type == "category" or values <= _FEW_VALUES else math.inf
-    return expected, is_determined and grid <= 2 * rows
+    return expected, is_determined and grid <= 2 * len(distinct)
 
 
-def _others_like(hashes: Hashes) -> Ints:
-    _, which, sizes = np.unique(hashes, return_inverse=True, return_counts=True)
-    return np.asarray(sizes[which] - 1)
+def _others_like(hashes: Hashes, sizes: Floats) -> Floats:
+    _, which = np.unique(hashes, return_inverse=True)
+    return np.asarray(np.bincount(which, sizes)[which] - sizes)

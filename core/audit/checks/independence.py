@@ -22,9 +22,9 @@ from core.audit.sums import Run
 
 NEIGHBOURS = Limits(warn=0.2, fail=0.5)
 DESIGN_EFFECT = Limits(warn=2)
+COPIES = Limits(warn=0.2, fail=0.5)
 
 _SORTED = 0.01
-_MANY_COPIES = 0.2
 _GROUPS_PER_TERM = 10
 
 
@@ -38,7 +38,7 @@ def independence(context: Context, residuals: Residuals) -> Finding:
     if settings.cluster is not None:
         text = f"The rows of one '{settings.cluster}' may share errors: `cluster` allows for it."
         return replace(neighbours, verdict="pass", text=text, columns=(), advice=Advice())
-    if (copies := _share_of_copies(context)) >= _MANY_COPIES:
+    if (copies := _share_of_copies(context)) >= COPIES.warn:
         return _of_copies(context, neighbours, copies)
     if settings.validation.time is None:
         return _of_groups(context, neighbours) or neighbours
@@ -128,7 +128,9 @@ def _of_copies(context: Context, neighbours: Finding, share: float) -> Finding:
         return Finding("pass", f"{text}.", neighbours.statistic, neighbours.p_value)
     text += ". But the p-values and intervals take each copy for new evidence."
     advice = Advice("Remove the copies. If each is a true observation, give them as `counts`.")
-    return Finding("fail", text, neighbours.statistic, neighbours.p_value, advice=advice)
+    return Finding(
+        COPIES.grade(share), text, neighbours.statistic, neighbours.p_value, advice=advice
+    )
 
 
 def _split(context: Context) -> tuple[list[str], Advice]:

@@ -55,9 +55,8 @@ def with_advice_tried(
     tried: dict[str, _Trial | LinealError] = {}
     given: dict[str, CheckName] = {}
     untried = [name for name in found if found[name].advice.settings.keys() - _OF_JUDGING]
-    for name in sorted(
-        untried, key=lambda name: (name != "leakage", found[name].verdict != "fail")
-    ):
+    untried.sort(key=lambda name: (name != "leakage", found[name].verdict != "fail"))
+    for name in untried:
         finding, key = found[name], json.dumps(found[name].advice.settings, sort_keys=True)
         if key in given:
             findings[name] = _deferred(finding, f"First follow the advice under `{given[key]}`.")
@@ -85,10 +84,8 @@ def _judged(
         return _withdrawn(finding, f"it failed: {trial.detail}") if is_optional else finding
     before, after = trial.before.errors, trial.after
     moves = [_Move(one, before[one], after.errors[one]) for one in before if one in after.errors]
-    finding, again = (
-        replace(finding, gain=moves[0].gain if moves else math.nan),
-        after.checklist.run(name),
-    )
+    finding = replace(finding, gain=moves[0].gain if moves else math.nan)
+    again = after.checklist.run(name)
     if is_optional and not _is_eased(rehearsal.before(name, finding), again):
         return _withdrawn(finding, "this check did not get better.")
     if is_optional and finding.gain < -_TOO_COSTLY:

@@ -36,6 +36,15 @@ class Repeats(NamedTuple):
     """If the table is drawn from a list, such as of prices: how many different rows it has."""
 
 
+class _Neighbourhoods(NamedTuple):
+    by_chance: Floats
+    """How often chance would repeat each distinct row."""
+    is_list: bool
+    """Whether the features determine the target, as an item does its price."""
+    fills_its_grid: bool
+    """Whether there is a row for most combinations of the features' levels."""
+
+
 def find_repeats(
     table: Table, columns: Sequence[Column], usable: Bools, classes: Ints | None, machines: Machines
 ) -> Repeats:
@@ -61,11 +70,11 @@ def find_repeats(
     by_class, usual = [strata[first] == k for k in np.unique(strata)], np.ones(len(sizes))
     for own in by_class:
         usual[own] = np.median(sizes[own])
-    by_chance, fills_its_grid = _neighbourhoods(
+    by_chance, is_list, fills_its_grid = _neighbourhoods(
         distinct, sizes / usual, columns, lambda column: hashes([column])[first]
     )
-    if fills_its_grid or all(_is_saturated(sizes[own]) for own in by_class):
-        return Repeats(entries=len(distinct))
+    if (is_list and fills_its_grid) or all(_is_saturated(sizes[own]) for own in by_class):
+        return Repeats(entries=len(distinct) if is_list else None)
     is_copied, is_worth_it = (by_chance < _CROWDED) & (sizes < _STANDS_OUT * usual), False
     for own in by_class:
         is_copied[own] &= own.sum() > 2
@@ -103,11 +112,8 @@ def _repeats_matter(hashes: Hashes, strata: Ints) -> bool:
 
 def _neighbourhoods(
     distinct: Hashes, sizes: Floats, columns: Sequence[Column], cells_of: Callable[[Column], Hashes]
-) -> tuple[Floats, bool]:
-    """How often chance would repeat each distinct row. `sizes` are 1 for a usual one.
-
-    And whether they are a price list, with one target for nearly every combination of levels.
-    """
+) -> _Neighbourhoods:
+    """`sizes` are the distinct rows' repeats, with 1 for a usual number of them."""
     expected, rows = np.zeros(len(distinct)), sizes.sum()
     grid, is_determined = 1.0, False
     for column in columns:
@@ -119,7 +125,7 @@ def _neighbourhoods(
         else:
             values = len(np.unique(cells))
             grid *= values if column.type == "category" or values <= _FEW_VALUES else math.inf
-    return expected, is_determined and grid <= 2 * len(distinct)
+    return _Neighbourhoods(expected, is_determined, grid <= 2 * len(distinct))
 
 
 def _others_like(hashes: Hashes, sizes: Floats) -> Floats:

@@ -129,6 +129,14 @@ def test_a_list_that_the_model_can_remember_is_learned_but_not_vouched_for():
     )
 
 
+def test_a_few_categories_that_leave_the_outcome_to_chance_are_no_list():
+    random = np.random.default_rng(0)
+    g, h = random.integers(0, 5, (2, 3_000))
+    columns = {"g": np.array([*"abcde"])[g], "h": np.array([*"vwxyz"])[h]}
+    model = fit(table(columns | {"y": g + h / 2 + random.logistic(size=3_000) > 3}), "logistic")
+    assert assess(model).fit.verdict == "good" and not codes(model)
+
+
 def test_copies_stay_together_in_every_split_whatever_the_order_and_the_chunks():
     columns, origin = amounts(np.random.default_rng(0), 200), np.arange(200).repeat(3)
     folds = []

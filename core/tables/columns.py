@@ -13,6 +13,7 @@ ColumnType: TypeAlias = Literal[
 DateOrder: TypeAlias = Literal["dmy", "mdy", "ymd"]
 DecimalMark: TypeAlias = Literal[".", ","]
 EpochUnit: TypeAlias = Literal["s", "ms", "us", "ns"]
+Form: TypeAlias = Literal["day_count", "yyyymmdd", "short_year", "two_fields", "stopwatch"]
 
 # The types whose cells are stored as they were written.
 TEXT_TYPES = ("category", "text", "list", "id")
@@ -53,6 +54,11 @@ class Column(FrozenModel):
     """The locales in which months may be named, besides English."""
     minutes_first: bool = False
     """Whether the duration 48:45 is minutes and seconds, rather than hours and minutes."""
+    written_as: Form | None = None
+    """The form that all its dates or durations had, if a value shows how it was written.
+
+    A stopwatch has two fields under an hour, and three from then on.
+    """
     percent: bool = False
     """Whether the numbers were written with a percent sign."""
     padded: bool = False

@@ -1,6 +1,8 @@
 """A dataset was typed on its own. A model may use it only where it would have read it alike."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import polars as pl
@@ -8,6 +10,7 @@ import polars as pl
 from core.errors import InputError
 from core.tables.cells.dates import USUAL_FIRST_YEAR
 from core.tables.cells.reader import readable
+from core.tables.cells.respelling import Respelling, as_clocks, as_numbers, in_century, respelt
 from core.tables.cells.spelling import as_text, quoted
 from core.tables.cells.words import level_key
 from core.tables.columns import TEXT_TYPES, Column, Value
@@ -24,27 +27,25 @@ class Expected(NamedTuple):
 def checked_frames(
     table: Table, expected: Iterable[Expected], names: Sequence[str] | None = None
 ) -> Iterator[pl.DataFrame]:
-    """The table's frames. Raises InputError where storing them may have changed a value."""
+    """The table's frames, with cells put back as they were written where the model needs that.
+
+    Raises InputError where storing them may have changed a value for good.
+    """
     by_key = {level_key(column.name): column for column in table.columns}
-    blurred, centuries, in_utc = {}, {}, set()
+    respellings, in_utc = {}, set()
     for column, levels in expected:
         if stored := by_key.get(level_key(column.name)):
             _check_rules(stored, column)
-            _check_clocks(stored, column)
             _check_dropped(stored, column)
-            if found := _blurred_levels(stored, column, levels):
-                blurred[stored.name] = found
-            if stored.first_year and column.type == "date":
-                centuries[stored.name] = stored.first_year, column.first_year or USUAL_FIRST_YEAR
+            if respelling := _respelling(stored, column, levels):
+                respellings[stored.name] = respelling
             if not column.local_clock:
                 in_utc.add(stored.name)
     for frame in table.in_utc(in_utc).frames(names):
         columns = frame.to_dict()
-        for name in blurred.keys() & columns.keys():
-            _check_values(name, columns[name], blurred[name])
-        for name in centuries.keys() & columns.keys():
-            _check_century(name, columns[name], *centuries[name])
-        yield frame
+        for name in respellings.keys() & columns.keys():
+            columns[name] = respellings[name](columns[name].alias(""))
+        yield pl.DataFrame(columns) if respellings else frame
 
 
 def _check_rules(stored: Column, wanted: Column) -> None:
@@ -58,28 +59,9 @@ def _check_rules(stored: Column, wanted: Column) -> None:
     if (stored.unit and stored.unit != wanted.unit) or (stored.magnitudes and wanted.unit):
         problem = "is not in the unit of the model's training file"
         raise _conflict(stored.name, problem, "its numbers written as they were there")
-
-
-def _check_clocks(stored: Column, wanted: Column) -> None:
-    name, types = stored.name, (stored.type, wanted.type)
-    if stored.numeric_dates and wanted.type == "number":
-        raise _lost_text(name, "was read as dates, but the model takes its numbers as they are")
-    if types == ("duration", "time"):
-        raise _lost_text(name, "was read as durations, but the model takes times of day")
-    is_turned = stored.guessed and stored.minutes_first != wanted.minutes_first
-    if types == ("duration", "duration") and is_turned:
-        raise _lost_text(name, "differs from the model's on whether 48:45 starts with hours")
     if stored.type == "date" and wanted.has_offsets and wanted.local_clock > stored.local_clock:
         problem = "has its times in UTC, but the model reads each clock as it was written"
-        raise _conflict(name, problem, "its offsets")
-
-
-def _check_century(name: str, cells: pl.Series, own: int, other: int) -> None:
-    years = cells.alias("").dt.year()
-    moved = years.filter(years.is_between(own, own + 99) & ~years.is_between(other, other + 99))
-    if len(moved):
-        problem = f"may have read {moved[0] % 100:02} as {moved[0]}, which the model would not"
-        raise _lost_text(name, problem)
+        raise _conflict(stored.name, problem, "its offsets")
 
 
 def _check_dropped(stored: Column, wanted: Column) -> None:
@@ -90,26 +72,82 @@ def _check_dropped(stored: Column, wanted: Column) -> None:
             )
 
 
-def _blurred_levels(stored: Column, wanted: Column, levels: Iterable[str]) -> dict[Value, str]:
-    """The levels that the dataset cannot tell from other codes, by the value that it holds."""
-    if stored.type in TEXT_TYPES or (wanted.stored_as or wanted.type) not in TEXT_TYPES:
-        return {}
+def _respelling(stored: Column, wanted: Column, levels: Iterable[str]) -> Respelling | None:
+    """What gives the model the cells that the file would have. It may yet refuse some of them."""
+    if stored.type in TEXT_TYPES:
+        return None
+    trained_on = wanted.stored_as or wanted.type
+    if stored.numeric_dates and trained_on == "number":
+        if not (stored.epoch_unit or stored.written_as):
+            raise _lost_text(stored.name, "was read as dates, but the model takes its numbers")
+        return partial(as_numbers, stored)
+    if stored.first_year and "date" in (trained_on, wanted.type):
+        return _for_century(stored, wanted.first_year or USUAL_FIRST_YEAR)
+    if stored.type == "duration" and wanted.type in ("duration", "time"):
+        return _for_clocks(stored, wanted)
+    return _for_levels(stored, wanted, levels) if trained_on in TEXT_TYPES else None
 
-    def is_blurred(value: Value, level: str) -> bool:
+
+def _for_century(stored: Column, first_year: int) -> Respelling | None:
+    if stored.first_year == first_year:
+        return None
+    if stored.written_as == "short_year":
+        return partial(in_century, first_year)
+    own = stored.first_year or USUAL_FIRST_YEAR
+
+    def checked(dates: pl.Series) -> pl.Series:
+        years = dates.dt.year()
+        is_shared = years.is_between(first_year, first_year + 99)
+        if len(moved := years.filter(years.is_between(own, own + 99) & ~is_shared)):
+            problem = f"may have read {moved[0] % 100:02} as {moved[0]}, which the model would not"
+            raise _lost_text(stored.name, problem)
+        return dates
+
+    return checked
+
+
+def _for_clocks(stored: Column, wanted: Column) -> Respelling | None:
+    if wanted.type == "time":
+        problem = "was read as durations, but the model takes times of day"
+    elif stored.guessed and stored.minutes_first != wanted.minutes_first:
+        problem = "differs from the model's on whether 48:45 starts with hours"
+    else:
+        return None
+    if not stored.written_as:
+        raise _lost_text(stored.name, problem)
+    return partial(as_clocks, stored)
+
+
+def _for_levels(stored: Column, wanted: Column, levels: Iterable[str]) -> Respelling | None:
+    if stored.languages and wanted.type in ("text", "list"):
+        raise _lost_text(stored.name, "was read as dates, but the model takes their words")
+    by_value = defaultdict[Value, list[str]](list)
+    for level in levels:
+        if (value := readable(stored, level)) is not None:
+            by_value[value].append(level)
+    # 3 Mai 2024 is the same level however it is spelt, whereas 7 need not be 007.
+    are_no_codes = stored.languages or stored.numeric_dates or stored.minutes_first
+
+    def spelling(value: Value) -> str:
+        text, found = as_text(value), by_value.get(value, [])
+        if are_no_codes and len(found) == 1:
+            return found[0]
         may_have_had_zeros = stored.padded and isinstance(value, float) and not value.is_integer()
-        return may_have_had_zeros or level_key(as_text(value)) != level_key(level)
+        for level in found:
+            if may_have_had_zeros or level_key(text) != level_key(level):
+                problem = f"holds {text}, which may or may not have been the model's level"
+                raise _lost_text(stored.name, f"{problem} {quoted(level)}")
+        return text
 
-    values = ((readable(stored, level), level) for level in levels)
-    return {
-        value: level for value, level in values if value is not None and is_blurred(value, level)
-    }
+    def checked(cells: pl.Series) -> pl.Series:
+        for value in cells.unique(maintain_order=True):
+            if value in by_value:
+                spelling(value)
+        return cells
 
-
-def _check_values(name: str, cells: pl.Series, blurred: Mapping[Value, str]) -> None:
-    for value in cells.alias("").unique(maintain_order=True):
-        if value in blurred:
-            problem = f"holds {as_text(value)}, which may or may not have been the model's level"
-            raise _lost_text(name, f"{problem} {quoted(blurred[value])}")
+    if not by_value:
+        return None
+    return partial(respelt, spelling) if are_no_codes else checked
 
 
 def _lost_text(name: str, problem: str) -> InputError:

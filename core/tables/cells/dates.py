@@ -43,7 +43,7 @@ _LAYOUTS = [
 ]
 _YEAR_FIRST = re.compile(r"(\d\d)([-/.])\d\d\2\d\d(?!\d)", re.ASCII)
 _LONGEST = 64
-_SPREADSHEET_EPOCH = datetime(1899, 12, 30)
+SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 _UNIX_EPOCH = datetime(1970, 1, 1)
 
 
@@ -107,7 +107,7 @@ def date_from_number(number: float) -> datetime | None:
         if 1000 <= number < 3000 and number.is_integer():
             return datetime(int(number), 1, 1)
         if 0 < number < 1e5:
-            return _SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86_400))
+            return SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86_400))
         if 1e7 <= number < 1e8:
             return datetime.strptime(f"{number:.0f}", "%Y%m%d")
         if number >= 1e8:

@@ -83,6 +83,10 @@ def _month(text: str, locale: str) -> int | None:
     return found.month if found else None
 
 
+def are_short_years(texts: Sequence[str]) -> bool:
+    return bool(texts) and not any(map(_FOUR_DIGITS.search, texts))
+
+
 def first_year(
     header: str, texts: Sequence[str], order: DateOrder | None, languages: tuple[str, ...]
 ) -> int | None:

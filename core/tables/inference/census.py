@@ -43,6 +43,7 @@ class Census:
         self.is_padded = False
         """Whether a cell such as 1.10 is."""
         self.has_offsets = False
+        self.has_full_years = False
         self.clocks = Clocks()
         self._missing_words = {word.strip().lower() for word in missing_words}
         self._sample_numbers = sample_numbers
@@ -128,6 +129,8 @@ class Census:
         self._add_kinds(texts, counts)
         if self.count(*DATES, Kind.WORDS) and not self.has_offsets:
             self.has_offsets = _has(pa.chunked_array([texts]), _OFFSET, b"+-", 3, 5, 6)
+        if self.count(*DATES) and not self.has_full_years:
+            self.has_full_years = bool(pc.match_substring_regex(texts, r"\d{4}").true_count)
         if self.count(Kind.TIME, Kind.DURATION):
             self.clocks.add(texts)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from core.tables.cells.dates import MICROSECONDS_IN, date_from_number
 from core.tables.cells.numbers import parse_number
-from core.tables.columns import EpochUnit
+from core.tables.columns import EpochUnit, Form
 from core.tables.inference.sample import DistinctSample
 
 _ID = re.compile(
@@ -61,6 +61,7 @@ class NumericDates(NamedTuple):
     """None for a spreadsheet's day counts, and for dates such as 20240304."""
     is_sure: bool
     """False where they could as well be amounts."""
+    form: Form | None = None
 
 
 def numeric_dates(
@@ -76,7 +77,8 @@ def numeric_dates(
     if all(
         (FIRST_DAY_COUNT <= x <= 60_000 or 19e6 <= x < 21e6) and date_from_number(x) for x in values
     ):
-        return NumericDates(None, is_named)
+        forms: set[Form] = {"day_count" if x < 1e6 else "yyyymmdd" for x in values}
+        return NumericDates(None, is_named, forms.pop() if len(forms) == 1 else None)
     for unit, microseconds in MICROSECONDS_IN.items():
         years = [1970 + value * microseconds / _MICROSECONDS_A_YEAR for value in values]
         if 1900 < min(years) <= max(years) < 2100 and max(abs(year - 1970) for year in years) > 10:

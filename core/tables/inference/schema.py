@@ -10,7 +10,7 @@ from core.tables.cells.reader import readable
 from core.tables.cells.spelling import as_text, quoted
 from core.tables.cells.words import level_key
 from core.tables.columns import Column, DateOrder, DecimalMark
-from core.tables.inference.calendars import disputed_month, first_year
+from core.tables.inference.calendars import are_short_years, disputed_month, first_year
 from core.tables.inference.census import Census
 from core.tables.inference.column_types import Verdict, column_type
 from core.tables.inference.conventions import (
@@ -82,13 +82,14 @@ def infer_schema(
             unit=verdict.unit,
             magnitudes=verdict.magnitudes,
             local_clock=True,
-            minutes_first=verdict.type == "duration" and census.clocks.are_minutes_first(name),
             percent=verdict.type == "number" and are_percentages(census),
             padded=verdict.type == "number" and census.is_padded,
         )
         if verdict.type == "date":
             column = _with_calendar(column, verdict, census)
             schema.notices += _calendar_notices(column, census)
+        elif verdict.type == "duration":
+            column = _with_clock(column, census)
         elif verdict.numeric_dates:
             schema.notices.append(_possible_dates(name))
         schema.columns[at] = column
@@ -97,13 +98,21 @@ def infer_schema(
 
 def _with_calendar(column: Column, verdict: Verdict, census: Census) -> Column:
     numeric, texts = verdict.numeric_dates, census.sample.texts
+    are_short = not census.has_full_years and are_short_years(texts)
     rules = {
+        "written_as": numeric.form if numeric else "short_year" if are_short else None,
         "numeric_dates": numeric is not None,
         "epoch_unit": numeric and numeric.unit,
         "has_offsets": census.has_offsets,
         "languages": verdict.languages,
         "first_year": first_year(column.name, texts, column.date_order, verdict.languages),
     }
+    return column.model_copy(update=rules)
+
+
+def _with_clock(column: Column, census: Census) -> Column:
+    minutes_first = census.clocks.are_minutes_first(column.name)
+    rules = {"minutes_first": minutes_first, "written_as": census.clocks.form(minutes_first)}
     return column.model_copy(update=rules)
 
 

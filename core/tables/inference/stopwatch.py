@@ -6,11 +6,14 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from core.tables.columns import Form
+
 _FIRST_FIELD = {
     2: r"^-?(?P<first>\d{1,6}):[0-5]\d$",
     3: r"^-?(?P<first>\d{1,6}):[0-5]\d:[0-5]\d(?:\.\d+)?$",
 }
 _TENTHS = r"^-?\d+:[0-5]\d\.\d+$"
+_UNITS = r"(?i)\d ?[a-z]"
 _IN_MINUTES = re.compile(r"(?i)(?<![a-z:])(mm?|min):(ss?|sec)")
 _FEW_HOURS = 3
 
@@ -22,9 +25,11 @@ class Clocks:
         self.extents: dict[int, tuple[int, int]] = {}
         self.has_tenths = False
         """As in 48:45.3, which only seconds have."""
+        self.has_units = False
 
     def add(self, texts: pa.Array) -> None:
         self.has_tenths |= bool(pc.match_substring_regex(texts, _TENTHS).true_count)
+        self.has_units |= bool(pc.match_substring_regex(texts, _UNITS).true_count)
         for fields, pattern in _FIRST_FIELD.items():
             found = pc.extract_regex(texts, pattern).drop_null()
             if len(found):
@@ -42,6 +47,14 @@ class Clocks:
         if short[1] < 60 and long[0] < 24:
             return True
         return _middle(short) > math.sqrt(60) * _middle(long)  # Whichever reading is nearer.
+
+    def form(self, minutes_first: bool) -> Form | None:
+        if self.has_tenths or self.has_units or 2 not in self.extents:
+            return None
+        if 3 not in self.extents:
+            return "two_fields"
+        parts_at_an_hour = minutes_first and self.extents[2][1] < 60 and self.extents[3][0] >= 1
+        return "stopwatch" if parts_at_an_hour else None
 
     def are_lengths(self, header: str) -> bool:
         """Of cells that could all be times of day: only the first hour or two have seconds."""

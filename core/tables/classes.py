@@ -43,10 +43,16 @@ def mark_notices(stored: Column, read: Column) -> list[Notice]:
 def _is_like(mark: str, classes: Collection[str]) -> bool:
     """NA beside DE is Namibia, Na beside Cl is sodium, and - beside + is a sign."""
     if len(mark) == 2 and mark.isalpha():
-        return not _REGIONS.isdisjoint(classes) or any(
-            _shape(name) == _shape(mark) and name.lower() not in _SHORT_WORDS for name in classes
-        )
+        return not _REGIONS.isdisjoint(classes) or _are_codes_like(mark, classes)
     return _is_sign(mark) and any(map(_is_sign, classes))
+
+
+def _are_codes_like(mark: str, classes: Collection[str]) -> bool:
+    """The blood groups A, B, AB and O are not: too few of them have two letters."""
+    codes = [name for name in classes if len(name) == 2]
+    return 2 * len(codes) >= len(classes) and any(
+        _shape(code) == _shape(mark) and code.lower() not in _SHORT_WORDS for code in codes
+    )
 
 
 def _is_sign(text: str) -> bool:

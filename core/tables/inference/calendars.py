@@ -15,7 +15,7 @@ from core.tables.inference.sample import DistinctSample
 
 _WORD = re.compile(r"[^\s\d.,:/+-]+")
 _YEAR = r"(?<!\d)(?:1[89]|20)\d\d(?!\d)"
-_FULL_YEAR = re.compile(_YEAR)
+_DAY_AND_YEAR = re.compile(rf"\d\D+{_YEAR}|{_YEAR}\D+\d")
 _NAMED_DATE = re.compile(
     rf"(?=.*{_YEAR})(?!.*(?<!\d)(?:\d{{3}}|\d{{5,}})(?!\d)).{{7,64}}"
     r"|\d\d?[-/. ]{1,2}[^\s\d]{3,20}[-/. ]\d\d(?: [\d:]+)?"
@@ -44,9 +44,9 @@ def month_languages(sample: DistinctSample) -> tuple[str, ...]:
     if not most or rows.total() - most > _STRAY_SHARE * sample.counts.total():
         return ()
     best = tuple(locale for locale, count in counts.items() if count == most)
-    # Codes such as 12-SET-24 share one word, and have no full year.
-    is_shown = len(read[best[0]]) > 1 or any(map(_FULL_YEAR.search, examples.values()))
-    return best if is_shown or rows.total() < sample.counts.total() else ()
+    # One word is no evidence in a code such as 12-SET-24, or in a name such as Pro 2021.
+    is_shown = len(read[best[0]]) > 1 or any(map(_DAY_AND_YEAR.search, examples.values()))
+    return best if is_shown or Kind.DATE in map(kind_of, sample.texts) else ()
 
 
 def disputed_month(sample: DistinctSample, languages: Sequence[str]) -> str | None:
@@ -95,11 +95,11 @@ def first_year(
     def years_in(digits: int) -> list[int]:
         written = (text for text in texts if bool(_FOUR_DIGITS.search(text)) == (digits == 4))
         dates = (parse_date(text, order, languages=languages) for text in written)
-        return sorted({found.year for found in dates if found})
+        return sorted(found.year for found in dates if found)
 
     if not (years := years_in(digits=2)):
         return None
-    if names_births(header):
+    if names_births(header) and not looks_ahead(header):
         return date.today().year - 99
     if full := years_in(digits=4):
         start = min(max(full[len(full) // 2] - 50, 1), 9900)
@@ -109,5 +109,10 @@ def first_year(
     gap, before = max(((b - a, a) for a, b in pairwise(years)), default=(0, 0))
     if gap < max(1.5 * usual_gap, _NARROWEST_GAP):
         return USUAL_FIRST_YEAR
+    start = before + (gap + 1) // 2
     # The years either side of 50 belong together: in the past, unless they are still to come.
-    return before + (gap + 1) // 2 - (0 if looks_ahead(header) else 100)
+    if looks_ahead(header):
+        return start
+    # But a few odd dates do not carry the others back, if those lie in the past already.
+    are_odd = sum(year < start for year in years) < _STRAY_SHARE * len(years)
+    return USUAL_FIRST_YEAR if are_odd and years[-1] <= date.today().year else start - 100

@@ -23,12 +23,14 @@ _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
 # These match a heading's words, in lower case with a space between them.
 _DATE = re.compile(r"\b(date|datetime|\w*datum|fecha|dob|birthday|birthdate)\b|^day$|ed on$")
 _DATED = re.compile(r"\b(sold|paid|born|sent|due|made|built|left|seen|held|bought) on$")
+_SO_FAR = re.compile(r"\w to date\b")  # "Sales to date" are amounts.
 _MAYBE_DATE = re.compile(
     r"\w (on|at)$|\b(timestamp|ts|dt|time|when|created|updated|modified|since|until|due)$"
 )
 _BIRTH = re.compile(r"birth|\b(born|dob)\b|geburt|naissance|nacimiento|nascimento|nascita")
-_AHEAD = re.compile(r"matur|expir|\b(due|end|ends|until|renewal|retirement)\b")
+_AHEAD = re.compile(r"matur|expir|expect|\b(due|end|ends|until|renewal|retirement)\b")
 _WHOLE = re.compile(r"[-+]?\d+([.,]0)?")
+_DATE_AND_HOUR = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d[0-2]\d")
 FIRST_DAY_COUNT = 20_000
 _MICROSECONDS_A_YEAR = 365.25 * 86_400e6
 
@@ -72,6 +74,7 @@ def numeric_dates(
     is_named = bool(_DATE.search(words) or _DATED.search(words))
     if not (is_named or _MAYBE_DATE.search(words)):
         return None
+    is_named &= not _SO_FAR.search(words)
     if not (values := [*plain, *(x for x in map(parse_number, numbers.texts) if x is not None)]):
         return None
     if all(
@@ -79,12 +82,23 @@ def numeric_dates(
     ):
         forms: set[Form] = {"day_count" if x < 1e6 else "yyyymmdd" for x in values}
         return NumericDates(None, is_named, forms.pop() if len(forms) == 1 else None)
+    return _unix_times(values, is_named)
+
+
+def _unix_times(values: Sequence[float], is_named: bool) -> NumericDates | None:
+    if all(_DATE_AND_HOUR.fullmatch(f"{value:.0f}") for value in values):
+        return None  # 2024030112 is no time in 2034.
     for unit, microseconds in MICROSECONDS_IN.items():
-        years = [1970 + value * microseconds / _MICROSECONDS_A_YEAR for value in values]
-        if 1900 < min(years) <= max(years) < 2100 and max(abs(year - 1970) for year in years) > 10:
-            # Numbers of twelve digits or more that all fall in recent years are no amounts.
-            is_recent = min(years) > 1995
-            return NumericDates(unit, is_named or unit != "s") if is_named or is_recent else None
+        first, last = (
+            1970 + end(values) * microseconds / _MICROSECONDS_A_YEAR for end in (min, max)
+        )
+        if not (1900 < first <= last < 2100 and (first < 1960 or last > 1980)):
+            continue
+        if is_named:
+            starts_at_zero = 1970 <= first < 1971  # As amounts and lengths of time do.
+            return NumericDates(unit, not starts_at_zero)
+        # Numbers of twelve digits or more that all fall in recent years are no amounts.
+        return NumericDates(unit, unit != "s") if first > 1995 else None
     return None
 
 

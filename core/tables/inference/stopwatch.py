@@ -15,7 +15,9 @@ _FIRST_FIELD = {
 _TENTHS = r"^-?\d+:[0-5]\d\.\d+$"
 _UNITS = r"(?i)\d ?[a-z]"
 _IN_MINUTES = re.compile(r"(?i)(?<![a-z:])(mm?|min):(ss?|sec)")
+_PADDED_HOUR = r"^0\d:[0-5]\d:[0-5]\d"
 _FEW_HOURS = 3
+_EVENING = 20
 
 
 class Clocks:
@@ -26,10 +28,13 @@ class Clocks:
         self.has_tenths = False
         """As in 48:45.3, which only seconds have."""
         self.has_units = False
+        self.has_padded_hours = False
+        """As in 01:15:30, which is how clocks write them."""
 
     def add(self, texts: pa.Array) -> None:
-        self.has_tenths |= bool(pc.match_substring_regex(texts, _TENTHS).true_count)
-        self.has_units |= bool(pc.match_substring_regex(texts, _UNITS).true_count)
+        self.has_tenths |= _has(texts, _TENTHS)
+        self.has_units |= _has(texts, _UNITS)
+        self.has_padded_hours |= _has(texts, _PADDED_HOUR)
         for fields, pattern in _FIRST_FIELD.items():
             found = pc.extract_regex(texts, pattern).drop_null()
             if len(found):
@@ -43,8 +48,8 @@ class Clocks:
         if len(self.extents) < 2:
             return False
         short, long = self.extents[2], self.extents[3]
-        # Hours are written only once there are any. But a spreadsheet adds seconds from 24:00 on.
-        if short[1] < 60 and long[0] < 24:
+        # Hours are written only once there are any, so they take over where the minutes end.
+        if short[1] < 60 and long[0] <= _FEW_HOURS:
             return True
         return _middle(short) > math.sqrt(60) * _middle(long)  # Whichever reading is nearer.
 
@@ -58,9 +63,17 @@ class Clocks:
 
     def are_lengths(self, header: str) -> bool:
         """Of cells that could all be times of day: only the first hour or two have seconds."""
-        if len(self.extents) < 2:
-            return bool(_IN_MINUTES.search(header))
-        return 1 <= self.extents[3][0] <= self.extents[3][1] <= _FEW_HOURS < self.extents[2][1]
+        if _IN_MINUTES.search(header):
+            return True
+        if len(self.extents) < 2 or self.has_padded_hours:
+            return False
+        short, long = self.extents[2], self.extents[3]
+        # Minutes that run into the twenties and stop short of 24 are the hours of a day.
+        return 1 <= long[0] <= long[1] <= _FEW_HOURS < short[1] < _EVENING
+
+
+def _has(texts: pa.Array, pattern: str) -> bool:
+    return bool(pc.match_substring_regex(texts, pattern).true_count)
 
 
 def _middle(extent: tuple[int, int]) -> float:

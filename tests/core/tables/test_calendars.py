@@ -27,6 +27,8 @@ def seconds(table):
         (["48:45", "59:59"], [175_500, 215_940]),
         (["48:45", "100:15", "61:01:30"], [175_500, 360_900, 219_690]),
         (["8:30", "26:10:00"], [30_600, 94_200]),
+        (["7:45", "8:15:30", "25:10"], [27_900, 29_730, 90_600]),
+        (["45:10", "5:30:00"], [2710, 19_800]),
     ],
 )
 def test_two_fields_are_minutes_and_seconds_where_the_column_shows_it(read_column, cells, expected):
@@ -35,8 +37,16 @@ def test_two_fields_are_minutes_and_seconds_where_the_column_shows_it(read_colum
     assert value_reader(table.column("x"))(cells[0]).total_seconds() == expected[0]
 
 
-def test_times_of_day_with_and_without_seconds_are_still_times(read_column):
-    assert read_column(["13:15", "9:30:15", "1:01:30"]).types["x"] == "time"
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["13:15", "9:30:15", "1:01:30"],
+        ["08:30", "14:45", "02:15:30"],
+        ["8:30", "14:45", "23:05", "2:15:30"],
+    ],
+)
+def test_times_of_day_with_and_without_seconds_are_still_times(read_column, cells):
+    assert read_column(cells).types["x"] == "time"
 
 
 def test_a_heading_can_say_minutes_and_seconds(read_column):
@@ -55,6 +65,9 @@ def test_a_heading_can_say_minutes_and_seconds(read_column):
         ("Date of birth", ["25/03/42", "30/11/45"], [1942, 1945]),
         ("x", ["25/03/98", "30/11/05", "19/01/38"], [1998, 2005, 2038]),
         ("x", ["25/03/55", "30/11/10"], [1955, 2010]),
+        ("x", [f"{day}/03/24" for day in range(13, 30)] + ["31/12/50"], [2024] * 17 + [1950]),
+        ("x", [f"25/03/{year}" for year in range(20, 51)], [*range(1920, 1951)]),
+        ("expected_birth", ["25/03/45", "30/11/46"], [2045, 2046]),
     ],
 )
 def test_two_digit_years_take_the_century_that_keeps_them_together(read_column, name, cells, years):
@@ -93,7 +106,12 @@ def test_a_month_that_languages_disagree_on_is_named(read_column):
 
 @pytest.mark.parametrize(
     "cells",
-    [["12-SET-24", "10-SET-20"], ["Spring 2024", "Autumn 2024"], ["3 Main 2024", "4 Elm 2019"]],
+    [
+        ["12-SET-24", "10-SET-20"],
+        ["Pro 2019", "Pro 2021"],
+        ["Spring 2024", "Autumn 2024"],
+        ["3 Main 2024", "4 Elm 2019"],
+    ],
 )
 def test_words_between_numbers_are_not_always_months(read_column, cells):
     assert read_column(cells).values("x") == cells
@@ -122,6 +140,9 @@ def test_unix_times_under_a_name_for_dates_are_dates(read, name, unit):
         ("created_at", 1704067200000, "2024-01-01", False),
         ("valued_at", 45355, 45355, True),
         ("timestamp", 1704067200, 1704067200, True),
+        ("Sales to date", 45355, 45355, True),
+        ("to_date", 45355, "2024-03-04", False),
+        ("datetime", 2024030112, 2024030112, False),
         ("salary", 45355, 45355, False),
         ("sold_on", 120, 120, False),
         ("time", 3, 3, False),
@@ -170,3 +191,9 @@ def test_a_few_long_sentences_that_repeat_are_a_category(read_column):
 
 def test_numbers_are_dates_only_if_the_last_rows_are_too(read_column):
     assert read_column([45355] * 70_000 + [12], "date").types["date"] == "number"
+
+
+def test_numbers_that_start_near_zero_are_not_taken_for_unix_times(read_column):
+    table = read_column([12, 45_000, 900_000_000], "date_diff")
+    assert table.values("date_diff") == [12, 45_000, 900_000_000]
+    assert "possible_dates" in table.warnings

@@ -11,7 +11,7 @@ from core.audit.findings import Advice, Finding, as_json, worst
 from core.audit.rehearsal import Rehearsal, Rehearsed
 from core.errors import LinealError
 
-_MOST_TRIED = 4
+_MOST_TRIED = 3
 _TOO_COSTLY, _NEGLIGIBLE = 0.02, 0.005  # Shares of the held-out error.
 # These change what the held-out error measures, so it cannot judge them.
 _OF_JUDGING = {"validation", "cluster", "features"}

@@ -30,6 +30,7 @@ class Rehearsed(NamedTuple):
     checklist: Checklist
     errors: dict[str, float]
     """On held-out rows, if there are any. Advice is judged by the first."""
+    strength: float | str | None
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ class Rehearsal:
         asked = self.context.settings.model_dump(exclude_none=True)
         exact = asked | dict.fromkeys(["solver", "threshold", *DESCENT_SETTINGS])
         settings = Settings.model_validate(exact | changes).with_defaults()
+        if changes and self._keeps_its_lambda(settings):
+            settings = settings.model_copy(update={"lambda_": self.unchanged.strength})
         data = TrainingData.of(self._table, settings, ThisMachine())
         return self._validated(fit(data, data.usable, Runner()))
 
@@ -51,7 +54,7 @@ class Rehearsal:
         if not self._is_whole or settings.descends:
             return self.of({})
         if settings.lambda_ != "auto" and scheme_for(context.data).folds == FOLDS:
-            return Rehearsed(Checklist(context), _errors(context.results))
+            return Rehearsed(Checklist(context), _errors(context.results), settings.lambda_)
         return self._validated(context.fit)
 
     def before(self, name: CheckName, found: Finding) -> Finding:
@@ -75,14 +78,25 @@ class Rehearsal:
         chosen = drawn(data.table, data.usable, int(size), data.settings.seed)
         return as_table(rows_of(data.table, chosen), data.table.columns)
 
+    def _keeps_its_lambda(self, changed: Settings) -> bool:
+        """A new curve, or a column less, hardly moves the best λ. A new scale or loss does."""
+        scales = [
+            (one.lambda_, one.type, one.standardize, one.of(one.target).transform)
+            for one in (self.context.settings, changed)
+        ]
+        return scales[0] == scales[1]
+
     def _validated(self, whole: Fit) -> Rehearsed:
         """The folds take the λ that all the rows chose, which spares most of the work."""
-        predictor, _ = whole.describe()
+        is_inferred = not whole.settings.penalised  # The checks then use its covariance.
+        predictor = whole.describe()[0] if is_inferred else whole.predictor
         data = replace(whole.frame.data, settings=whole.settings)
         folds = Validation(folds=FOLDS if self._is_whole else _FOLDS_OF_A_SAMPLE)
         split = split_for(data, folds if whole.frame.rows >= FEWEST_ROWS else Validation())
         results, *_ = validate(data, predictor, split, partial(fit, data), Runner())
-        return Rehearsed(Checklist(Context(whole, predictor, results)), _errors(results))
+        return Rehearsed(
+            Checklist(Context(whole, predictor, results)), _errors(results), whole.settings.lambda_
+        )
 
 
 def _errors(results: Results) -> dict[str, float]:

@@ -30,7 +30,7 @@ def absorbed(plan: Plan, moments: Moments) -> Iterator[tuple[slice, str]]:
         if reference > 1e-12 * moments.weight:
             between += pulls.sum(axis=0) ** 2 / reference
         is_constant = (between >= _ALL_OF_IT * variation) & (variation > 0)
-        for term, span in spans[:place]:
+        for term, span in spans[:place] if is_constant[: levels.start].any() else ():
             if 0 < term.width < category.width and is_constant[span].all():
                 yield span, name
 

@@ -22,6 +22,7 @@ _NATIVE_KINDS = {
 }
 _OFFSET = r"(?i)\d([:.]\d\d| ?[ap]\.?m)[^-+]*[-+](0[1-9]|1\d|00:?[1-5]\d)(:?\d\d)?$"
 _PADDED = r"^-?\d*\.\d*[1-9]0+$"
+_CELLS_FOR_PADDING = 2_000  # Of each block. Codes recur, so these show them.
 _LONGEST_CODE = 8  # Characters, on average. Longer numbers are measurements.
 _FEW = 200  # Up to this many spellings, looking at each is quicker than matching patterns.
 _HOPELESS = 500  # After this many spellings of mere words, a column is not looked at closely.
@@ -30,7 +31,7 @@ _HOPELESS = 500  # After this many spellings of mere words, a column is not look
 class Census:
     def __init__(self, missing_words: Sequence[str], *, sample_numbers: bool) -> None:
         self.kinds: Counter[Kind] = Counter()
-        self.data: dict[Kind, str] = {}
+        self.examples: dict[Kind, str] = {}
         self.measures: dict[str, Counter[Kind]] = {}
         """The kinds of number that stand before each unit, as in "12 kg"."""
         self.sample = DistinctSample()
@@ -85,7 +86,7 @@ class Census:
     def _note_padding(self, cells: pa.ChunkedArray) -> None:
         if self.is_text and not self.is_padded and self.count(Kind.POINT, Kind.EITHER_WITH_POINT):
             is_short = cells.nbytes <= (4 + _LONGEST_CODE) * len(cells)  # With their offsets.
-            self.is_padded = is_short and _has(cells, _PADDED, b"0", 1)
+            self.is_padded = is_short and _has(cells[:_CELLS_FOR_PADDING], _PADDED, b"0", 1)
 
     def _add_numbers(self, cells: pa.ChunkedArray, numbers: pa.ChunkedArray) -> bool:
         """Count plain numbers without reading them one by one, unless some may be codes."""
@@ -116,7 +117,7 @@ class Census:
         if len(matches) < filled:
             return False
         self.kinds[kind] += filled
-        self.data.setdefault(kind, matches[0].as_py())
+        self.examples.setdefault(kind, matches[0].as_py())
         return True
 
     def _add_text(self, cells: pa.ChunkedArray) -> None:
@@ -157,19 +158,19 @@ class Census:
             matches = pc.match_substring_regex(texts, pattern)
             if matches.true_count:
                 self.kinds[kind] += pc.sum(counts.filter(matches)).as_py()
-                self.data.setdefault(kind, texts.filter(matches)[0].as_py())
+                self.examples.setdefault(kind, texts.filter(matches)[0].as_py())
                 texts, counts = texts.filter(pc.invert(matches)), counts.filter(pc.invert(matches))
         return texts, counts
 
     def _add_spelling(self, text: str, count: int) -> None:
         kind = kind_of(text)
         self.kinds[kind] += count
-        self.data.setdefault(kind, text)
+        self.examples.setdefault(kind, text)
         measure = split_unit(text) if kind in (Kind.WORDS, Kind.BARE_UNIT) else None
         if measure and (measure[1] in self.measures or len(self.measures) < 5):
             number_kind = kind_of(measure[0])
             self.measures.setdefault(measure[1], Counter())[number_kind] += count
-            self.data.setdefault(number_kind, text)
+            self.examples.setdefault(number_kind, text)
         elif kind is Kind.WORDS:
             self._word_spellings += 1
 

@@ -159,11 +159,11 @@ def _file_decimal(verdicts: Sequence[Verdict], read_as: ReadAs) -> DecimalMark |
 def _assume_point(
     name: str, verdict: Verdict, census: Census, read_as: ReadAs, schema: Schema
 ) -> None:
-    if doubt := decimal_doubt(name, verdict.kinds, census.data, read_as.delimiter):
+    if doubt := decimal_doubt(name, verdict.kinds, census.examples, read_as.delimiter):
         schema.doubts.append(doubt)
     elif verdict.kinds[Kind.EITHER_WITH_COMMA]:
         message = (
-            f"In '{name}', the comma in {quoted(census.data[Kind.EITHER_WITH_COMMA])} was "
+            f"In '{name}', the comma in {quoted(census.examples[Kind.EITHER_WITH_COMMA])} was "
             "taken to separate thousands. If it is a decimal mark, set `decimal` to ','."
         )
         schema.notices.append(Notice(code="assumed_decimal", column=name, message=message))
@@ -206,9 +206,9 @@ def _date_order(name: str, census: Census, schema: Schema) -> DateOrder | None:
     if not census.count(*ORDER_SIGNS.values()):
         if schema.date_order:
             return schema.date_order
-        example = census.data.get(Kind.EITHER_FIRST, "")
+        example = census.examples.get(Kind.EITHER_FIRST, "")
         if kinds[Kind.DOTTED_TIME] or "." in example[:3]:
             return "dmy"  # Where dates are written with dots, the day comes first.
-    if doubt := order_doubt(name, kinds, census.data):
+    if doubt := order_doubt(name, kinds, census.examples):
         schema.doubts.append(doubt)
     return None

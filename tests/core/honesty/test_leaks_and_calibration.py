@@ -42,10 +42,9 @@ def test_auto_leaves_out_a_band_of_the_target_unless_it_is_named():
 
 
 def test_auto_leaves_out_the_colour_of_a_rating(shared_data):
-    data, asked = read(shared_data / "zomato.csv"), {"features": None, **NO_VALIDATION}
-    others = {"Aggregate rating", "Rating color", "Votes"}
+    data, others = read(shared_data / "zomato.csv"), {"Aggregate rating", "Rating color", "Votes"}
     exclude = [column.name for column in data.columns if column.name not in others]
-    model = fit(data, "auto", "Aggregate rating", exclude=exclude, **asked)
+    model = fit(data, "auto", "Aggregate rating", exclude=exclude, **NO_VALIDATION)
     assert model.summary.settings.features == ["Votes"]
     assert ("leak_left_out", "Rating color") in codes(model)
 

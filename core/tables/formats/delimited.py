@@ -140,7 +140,8 @@ class _Body:
     def _irregular_rows(self, data: bytes, line: int, short: "_ShortRows") -> Iterator[list[str]]:
         width, named_width = len(self.header.cells), self.header.named_width
         for lines_before, row in self.dialect.rows(data):
-            if not "".join(row).strip():
+            is_blank = not "".join(row).strip()
+            if is_blank and len(row) < max(width, 2):  # An empty line, not a row of empty cells.
                 continue
             if "".join(row[width:]).strip():
                 error = self._too_long(row, line + lines_before)

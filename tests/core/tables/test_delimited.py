@@ -110,6 +110,11 @@ def test_blank_rows_are_counted_or_kept_in_their_place(read):
     assert kept.warnings == {"skipped_rows": "Rows that are blank were left out: 2."}
 
 
+def test_a_blank_row_keeps_its_place_beside_a_short_one(read):
+    table = read("a,b\n1\n,\n\n  \n3,4\n", keep_blank_rows=True)
+    assert table.values("a") == [1, None, 3]
+
+
 @pytest.mark.parametrize(
     ("text", "rows", "warning"),
     [

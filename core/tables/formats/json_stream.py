@@ -5,6 +5,7 @@ import json
 import math
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import IO, Any, NoReturn
 
 from core.errors import InputError, LimitError
@@ -69,7 +70,10 @@ class JsonStream:
         return found
 
     def _read_more(self) -> bool:
-        chunk = next(self._chunks, "")
+        """A value that is cut short is parsed again, so what is held doubles, up to the limit."""
+        held = len(self._text) - self._at
+        wanted = min(held, self._limits.max_row_bytes - held)
+        chunk = "".join(islice(self._chunks, 1 + max(wanted, 0) // _CHUNK))
         self._lines_before += self._text.count("\n", 0, self._at)
         self._text, self._at = self._text[self._at :] + chunk, 0
         return bool(chunk)

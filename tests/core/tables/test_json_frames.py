@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from core.errors import InputError
+from core.tables.formats import json_stream
 
 MIXED = pd.DataFrame({"size": [450, 324, None], "town": ["Leeds", None, "York"]})
 NUMBERS = pd.DataFrame({"2023": [1.5, 2.0], "2024": [3.0, 4.5]})
@@ -58,3 +59,13 @@ def test_arrays_are_columns_unless_they_are_known_to_be_lists(read):
 def test_an_object_that_is_no_table_says_why(read, content, cause):
     with pytest.raises(InputError, match=cause):
         read(content)
+
+
+def test_a_large_object_is_not_parsed_again_for_every_chunk(read, monkeypatch):
+    starts, decode = [], json.JSONDecoder.raw_decode
+    monkeypatch.setattr(json_stream, "_CHUNK", 64)
+    monkeypatch.setattr(
+        json.JSONDecoder, "raw_decode", lambda *args: starts.append(1) or decode(*args)
+    )
+    assert read(json.dumps({"size": list(range(2000))})).info.rows == 2000
+    assert len(starts) < 20

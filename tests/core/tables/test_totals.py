@@ -84,8 +84,13 @@ def test_a_mistaken_subtotal_is_kept_and_named_and_spoils_no_other(read):
         "day,what,v\n2024-01-02,tea,120.5\n2024-01-03,jam,33.25\n2024-01-04,ham,9\n"
         "2024-01-09,payment,162.75",
         "title,v\nAlien: Romulus,5\nUp,7\nHer,4\nDune: Part Two,",
+        "title,year,v\nAlien,1979,5\nUp,2009,7\nMission: Impossible,1996,",
+        "title,v\nAlien,5\nUp,7\nDune: Part Two,\nBig,\nHer,",
+        "land,v\nChad,5\nPeru,7\nSaint Vincent and the Grenadines,\nTogo,\nYemen,",
+        "land,v\nChad,5\nFiji,\nPeru,\nMali,\nSaint Vincent and the Grenadines,",
+        "plot,v\nwater,5\nwater,7\n" + "water and a strong feed,\n" * 3,
     ],
-    ids=range(14),
+    ids=range(19),
 )
 def test_data_that_resembles_a_total_or_a_note_is_kept(read, text):
     table = read(text)
@@ -116,6 +121,8 @@ def test_chance_makes_no_totals(read):
         "出典：営業部",
         "* provisional\nAnn",
         "(12 rows)",
+        "Source: sales office, 2024,",
+        "Notes:\nprovisional\nunaudited\nrounded",
         "Fuente oficina de ventas,,",
         "All figures are provisional.",
         ",,\nPrepared by the sales office for the board,,",

@@ -51,18 +51,28 @@ def find_header(top: Sequence[Row], given: int | None, *, ragged: bool) -> Heade
     if not given and (tiers := find_tiers(rows, at)):
         return _without_units(_joined(rows, *tiers), rows)
     if not given and is_data(cells, below):
-        message = (
-            f"The file has no header, since it begins with data: {shown(cells)}. "
-            f"If those are the names of its columns, set `header_row` to {at + 1}."
-        )
-        notices = [*_titles(rows[:at]), Notice(code="no_header", message=message)]
-        return Header(_numbered(rows[at:]), 0, at, notices)
+        return _absent(rows, at)
     notices = [] if given else _titles(rows[:at]) + _doubts(cells, below)
     if ragged and _lacks_label_for_row_names(cells, below):
         cells = ["", *cells]
         message = "The header is one cell short, so the first column was taken as row names."
         notices.append(Notice(code="row_names", message=message))
     return _without_units(Header(cells, at + 1, at + 1, notices, [cells]), rows)
+
+
+def _absent(rows: list[list[str]], at: int) -> Header:
+    """Row `at` is data. So may be those above it, which looked like titles for their gaps."""
+    below = [row for row in rows[at:] if any(row)]
+    for row in reversed(rows[:at]):
+        if count_filled(row) < 2 or not any(map(is_value, row)) or not is_data(row, below):
+            break
+        at -= 1
+    message = (
+        f"The file has no header, since it begins with data: {shown(rows[at])}. "
+        f"If those are the names of its columns, set `header_row` to {at + 1}."
+    )
+    notices = [*_titles(rows[:at]), Notice(code="no_header", message=message)]
+    return Header(_numbered(rows[at:]), 0, at, notices)
 
 
 def _without_units(header: Header, rows: list[list[str]]) -> Header:

@@ -35,6 +35,8 @@ def is_data(row: Row, below: Sequence[Row]) -> bool:
         return recurs and not is_new_level
     if is_new_level and not recurs and all(row[at].isdigit() for at in numbers):
         return False
+    if not recurs and _is_corner(row[0], [other[0] for other in below]):
+        return False
     return not (numbers and _name_columns(row, {at: columns[at] for at in numbers}, below))
 
 
@@ -46,6 +48,13 @@ def is_positions(row: Row) -> bool:
 
 def _is_filled(row: Row, at: int) -> bool:
     return at < len(row) and row[at].lower() not in MISSING_WORDS
+
+
+def _is_corner(cell: str, labels: list[str]) -> bool:
+    """Over the labels of a cross table's rows stands nothing, or a name such as `town`."""
+    if not all(label[:1].isalpha() for label in labels):
+        return False
+    return not cell or (cell[0].islower() and all(label[0].isupper() for label in labels))
 
 
 def _is_like(cell: str, cells: list[str]) -> bool:

@@ -19,8 +19,9 @@ MESSAGES = "ham\tSee you at six\nspam\tWin a prize now\n" + "ham\tOk\nham\tOn my
         "2024-03-04;1,5\n2024-03-05;2,25",
         "5.1,3.5,rare\n" + "4.9,3,common\n" * 12,
         MESSAGES,
+        "5.5,5.6,\n4.9,5.1,\n" + "5.3,5.4,5.2\n5.7,5.2,5.8\n" * 3,
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_first_row_that_is_plainly_data_is_data(read, text):
     table = read(text)
@@ -51,8 +52,11 @@ def test_a_public_file_with_no_header_needs_no_override(read, shared_data):
         ("400,410,425\n0.1,0.2,0.3\n0.3,0.2,0.5", True),
         ("sample,1.5,4\nS1,0.3,2\nS2,2.5,6", True),
         ("kind,3,7\n" + "oak,1,9\nash,4,2\n" * 6, True),
+        ("shop,36,38,41\nLeeds,12,40,33\nYork,45,22,19", True),
+        (",1,2\nx,10,20\ny,14,3", True),
+        ("land,2022,2023\nChad,1950,2010\nPeru,2001,1999", False),
     ],
-    ids=range(11),
+    ids=range(14),
 )
 def test_a_header_that_resembles_data_is_still_the_header(read, text, in_doubt):
     table = read(text)

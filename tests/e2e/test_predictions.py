@@ -139,6 +139,7 @@ def test_prometheus_counts_rows_and_warnings_until_the_model_is_deleted(api, nam
         ("lineal_prediction_warnings_total", "unseen_level"): 2,
         ("lineal_prediction_warnings_total", "missing_value"): 1,
         ("lineal_prediction_warnings_total", "out_of_range"): 1,
+        ("lineal_prediction_warnings_total", "ambiguous_percent"): 0,
     }
     ok(api.delete(f"/models/{name}"), 204)
     eventually(lambda: not samples(api, name))

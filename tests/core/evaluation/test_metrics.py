@@ -100,7 +100,9 @@ def test_a_threshold_for_a_beta_is_chosen_on_held_out_rows():
     model = trained("logistic", "flag", threshold={"beta": 2})
     assert model.summary.settings.threshold < 0.5
     others = [row.f_beta for row in assess(model, beta=2).thresholds]
-    assert assess(model, beta=2).validation.f_beta >= max(others)
+    # At the very threshold, the figures are of cuts that other rows chose.
+    beside = np.nextafter(model.predictor.threshold, 1)
+    assert assess(model, beta=2, threshold=beside).validation.f_beta >= max(others)
 
 
 def test_a_thinned_tally_keeps_round_thresholds_exact_and_the_area_close():

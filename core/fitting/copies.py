@@ -24,7 +24,7 @@ Hashes = NDArray[np.uint64]
 _NEGLIGIBLE = 0.01  # Repeats among this share of a class's rows cannot move a score.
 _CROWDED = 0.5  # The repeats of a row that chance would give, from which they are natural.
 _BEYOND_CHANCE = 4  # Columns that go together repeat a few times more than neighbours suggest.
-_FEW_VALUES = 20
+_FEW_VALUES, _FEW_ROWS, _FEW_MEASUREMENTS = 20, 5, 2
 _STANDS_OUT = 10  # Times the usual row's repeats, as the all-zero row of idle accounts does.
 _SATURATED = 8  # The mean repeats from which a table may be a sample of a short list.
 
@@ -41,8 +41,8 @@ class _Neighbourhoods(NamedTuple):
     """How often chance would repeat each distinct row."""
     is_list: bool
     """Whether the features determine the target, as an item does its price."""
-    fills_its_grid: bool
-    """Whether there is a row for most combinations of the features' levels."""
+    values: list[int]
+    """How many different ones each feature has."""
 
 
 def find_repeats(
@@ -70,12 +70,17 @@ def find_repeats(
     by_class, usual = [strata[first] == k for k in np.unique(strata)], np.ones(len(sizes))
     for own in by_class:
         usual[own] = np.median(sizes[own])
-    by_chance, is_list, fills_its_grid = _neighbourhoods(
+    by_chance, is_list, values = _neighbourhoods(
         distinct, sizes / usual, columns, lambda column: hashes([column])[first]
     )
-    if (is_list and fills_its_grid) or all(_is_saturated(sizes[own]) for own in by_class):
-        return Repeats(entries=len(distinct) if is_list else None)
-    is_copied, is_worth_it = (by_chance < _CROWDED) & (sizes < _STANDS_OUT * usual), False
+    is_saturated = all(_is_saturated(sizes[own]) for own in by_class)
+    if is_list and _is_looked_up(columns[1:], values, len(distinct), is_saturated):
+        return Repeats(entries=len(distinct))
+    if is_saturated and not is_list:
+        return Repeats()
+    is_copied, is_worth_it = by_chance < _CROWDED, False
+    if (stands_out := sizes >= _STANDS_OUT * usual).sum() <= _FEW_ROWS:
+        is_copied &= ~stands_out
     for own in by_class:
         is_copied[own] &= own.sum() > 2
         repeats, expected = (each[own & is_copied].sum() for each in (sizes - 1, by_chance))
@@ -85,6 +90,18 @@ def find_repeats(
     originals = np.arange(table.rows)
     originals[rows] = np.where(is_copied[which], rows[first][which], rows)
     return Repeats(copies=originals)
+
+
+def _is_looked_up(
+    features: Sequence[Column], values: list[int], rows: int, is_saturated: bool
+) -> bool:
+    """Whether the rows fill the grid of their levels, or are drawn from one column's items."""
+    measurements = sum(
+        column.type != "category" and count > _FEW_VALUES
+        for column, count in zip(features, values, strict=True)
+    )
+    fills_the_grid = not measurements and math.prod(values) <= 2 * rows
+    return fills_the_grid or (is_saturated and rows in values and measurements <= _FEW_MEASUREMENTS)
 
 
 def _is_saturated(sizes: Ints) -> bool:
@@ -115,7 +132,7 @@ def _neighbourhoods(
 ) -> _Neighbourhoods:
     """`sizes` are the distinct rows' repeats, with 1 for a usual number of them."""
     expected, rows = np.zeros(len(distinct)), sizes.sum()
-    grid, is_determined = 1.0, False
+    values, is_determined = [], False
     for column in columns:
         cells = cells_of(column)
         neighbours, alike = (_others_like(each, sizes) for each in (distinct - cells, cells))
@@ -123,9 +140,8 @@ def _neighbourhoods(
         if column is columns[0]:
             is_determined = not neighbours.any()
         else:
-            values = len(np.unique(cells))
-            grid *= values if column.type == "category" or values <= _FEW_VALUES else math.inf
-    return _Neighbourhoods(expected, is_determined, grid <= 2 * len(distinct))
+            values.append(len(np.unique(cells)))
+    return _Neighbourhoods(expected, is_determined, values)
 
 
 def _others_like(hashes: Hashes, sizes: Floats) -> Floats:

@@ -80,21 +80,15 @@ def _of_neighbours(context: Context, run: Run) -> Finding:
 def _of_groups(context: Context, neighbours: Finding) -> Finding | None:
     if (groups := groups_that_share_errors(context)) is None:
         return None
-    settings, verdict = context.settings, NEIGHBOURS.grade(groups.correlation)
+    frame, has_tests = context.fit.frame, not context.settings.penalised
+    verdict = NEIGHBOURS.grade(groups.correlation)
     # With few coefficients for each group, a model cannot tell the groups apart.
-    can_remember = (
-        _GROUPS_PER_TERM * context.fit.frame.plan.width >= context.fit.frame.rows / groups.size
-    )
+    can_remember = _GROUPS_PER_TERM * frame.plan.width >= frame.rows / groups.size
     flatters = verdict != "pass" and can_remember and context.data.splitter.shuffles
-    has_tests = not settings.penalised
-    claims_too_much = (
-        has_tests and worst(verdict, DESIGN_EFFECT.grade(groups.design_effect)) != "pass"
-    )
-    if not (
-        flatters
-        or claims_too_much
-        or (verdict != "pass" and neighbours.verdict in ("warn", "fail"))
-    ):
+    if has_tests:
+        verdict = worst(verdict, DESIGN_EFFECT.grade(groups.design_effect))
+    does_harm = flatters or has_tests or neighbours.verdict in ("warn", "fail")
+    if verdict == "pass" or not does_harm:
         return None
     text = f"The rows of one '{groups.column}' go together (correlation {groups.correlation:.2f})."
     if flatters:
@@ -103,7 +97,7 @@ def _of_groups(context: Context, neighbours: Finding) -> Finding | None:
         text += f" Standard errors are up to {groups.design_effect**0.5:.1f} times too small."
     return replace(
         neighbours,
-        verdict="fail" if flatters else worst("warn", verdict, neighbours.verdict),
+        verdict="fail" if flatters else worst(verdict, neighbours.verdict),
         text=text,
         columns=[groups.column],
         advice=setting("cluster", groups.column, ", which allows for it in tests and validation"),

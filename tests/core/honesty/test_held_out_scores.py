@@ -83,6 +83,15 @@ def test_noise_written_four_times_is_still_noise(classes, levels):
         assert assess(model).train.r2 < 0.3  # λ was not flattered either.
 
 
+@pytest.mark.parametrize("repeats", [np.arange(300) % 20 + 1, np.where(np.arange(300) < 30, 15, 1)])
+def test_copies_are_found_however_unevenly_they_were_made(repeats):
+    origin = np.arange(300).repeat(repeats)
+    columns = take(amounts(np.random.default_rng(0), 300), origin)
+    settings = Settings(type="ridge", target="y").with_defaults()
+    copies = TrainingData.of(table(columns), settings, ThisMachine()).splitter.copies
+    assert copies.tolist() == np.searchsorted(origin, origin).tolist()
+
+
 def test_a_copied_minority_is_still_noise():
     def auc(seed):
         columns = numbers(np.random.default_rng(seed), 60, 30) | {"y": np.arange(60) < 12}

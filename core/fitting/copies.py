@@ -6,7 +6,7 @@ other rows agree with it in all but one column, and how easily they could have a
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ from core.tables.table import Table
 Hashes = NDArray[np.uint64]
 
 _NEGLIGIBLE = 0.01  # Repeats among this share of a class's rows cannot move a score.
+_SCREENED_ROWS = 500_000
 _CROWDED = 0.5  # The repeats of a row that chance would give, from which they are natural.
 _BEYOND_CHANCE = 4  # Columns that go together repeat a few times more than neighbours suggest.
 _FEW_VALUES, _FEW_ROWS, _FEW_MEASUREMENTS = 20, 5, 2
@@ -49,21 +50,23 @@ def find_repeats(
     table: Table, columns: Sequence[Column], usable: Bools, classes: Ints | None, machines: Machines
 ) -> Repeats:
     """The target is `columns[0]`."""
-    rows = np.flatnonzero(usable)
-    strata = np.zeros(len(rows), np.int8) if classes is None else classes[rows]
+    classes = np.zeros(table.rows, np.int8) if classes is None else classes
+    parts = Chunks[int](range(len(table.parts)), machines=machines)
 
-    def hashes(some: Sequence[Column]) -> Hashes:
-        parts = Chunks[int](range(len(table.parts)), machines=machines)
-        return np.concatenate([*parts.map(partial(_hashes, table, some))])[rows]
+    def by_part(some: Sequence[Column]) -> Chunks[Hashes]:
+        return parts.map(partial(_hashes, table, some))
 
     # Most tables are cleared by a few columns, without reading the rest.
-    whole, seen = np.zeros(len(rows), np.uint64), 0
+    seen = 0
     while seen < len(columns):
-        more = columns[seen : 4 * seen + 2]
-        whole, seen = whole + hashes(more), seen + len(more)
-        if not _repeats_matter(whole, strata):
+        seen = 4 * seen + 2
+        if _hardly_repeats(zip(table.parts, by_part(columns[:seen]), strict=True), usable, classes):
             return Repeats()
 
+    def hashes(some: Sequence[Column]) -> Hashes:
+        return np.concatenate([*by_part(some)])[usable]
+
+    rows, strata, whole = np.flatnonzero(usable), classes[usable], hashes(columns)
     distinct, first, which, sizes = np.unique(
         whole, return_index=True, return_inverse=True, return_counts=True
     )
@@ -120,11 +123,18 @@ def _hashes(table: Table, columns: Sequence[Column], part: int) -> Hashes:
     return total
 
 
-def _repeats_matter(hashes: Hashes, strata: Ints) -> bool:
-    by_class = (hashes[strata == k] for k in range(strata.max() + 1))
-    return any(
-        np.count_nonzero(np.diff(np.sort(own)) == 0) > _NEGLIGIBLE * len(own) for own in by_class
-    )
+def _hardly_repeats(parts: Iterable[tuple[range, Hashes]], usable: Bools, classes: Ints) -> bool:
+    """In any class. A large one is sampled by its hashes, which keeps copies together."""
+    sizes = np.array([np.count_nonzero(usable & (classes == k)) for k in range(classes.max() + 1)])
+    strides, kept, strata = (1 + sizes // _SCREENED_ROWS).astype(np.uint64), [], []
+    for rows, hashes in parts:
+        own = classes[rows.start : rows.stop]
+        chosen = usable[rows.start : rows.stop] & (hashes % strides[own] == 0)
+        kept.append(hashes[chosen])
+        strata.append(own[chosen])
+    sample, own = np.concatenate(kept), np.concatenate(strata)
+    distinct = np.array([len(np.unique(sample[own == k])) for k in range(len(sizes))])
+    return bool((distinct * strides >= (1 - _NEGLIGIBLE) * sizes).all())
 
 
 def _neighbourhoods(

@@ -10,6 +10,7 @@ from sklearn.metrics import fbeta_score, r2_score, roc_auc_score
 from core.evaluation.assessment import assess
 from core.evaluation.scheme import scheme_for, split_for
 from core.execution.passes import ThisMachine
+from core.fitting import copies
 from core.fitting.data import TrainingData
 from core.scoring.scorer import Scorer
 from core.settings import Settings
@@ -88,8 +89,20 @@ def test_copies_are_found_however_unevenly_they_were_made(repeats):
     origin = np.arange(300).repeat(repeats)
     columns = take(amounts(np.random.default_rng(0), 300), origin)
     settings = Settings(type="ridge", target="y").with_defaults()
-    copies = TrainingData.of(table(columns), settings, ThisMachine()).splitter.copies
-    assert copies.tolist() == np.searchsorted(origin, origin).tolist()
+    found = TrainingData.of(table(columns), settings, ThisMachine()).splitter.copies
+    assert found.tolist() == np.searchsorted(origin, origin).tolist()
+
+
+@pytest.mark.parametrize("times", [1, 2])
+def test_a_long_table_is_screened_by_a_sample(times, monkeypatch):
+    monkeypatch.setattr(copies, "_SCREENED_ROWS", 2_000)
+    data = table(
+        take(amounts(np.random.default_rng(0), 5_000), np.arange(5_000).repeat(times)), 900
+    )
+    found = copies.find_repeats(
+        data, data.columns[::-1], np.ones(data.rows, bool), None, ThisMachine()
+    )
+    assert (found.copies is None) if times == 1 else len({*found.copies}) == 5_000
 
 
 def test_a_copied_minority_is_still_noise():

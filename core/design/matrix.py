@@ -18,6 +18,7 @@ from core.terms.term import Entries
 
 # Above this share of non-zeros, a dense product beats a sparse one.
 _CROWDED = 0.1
+_BLOCK_ROWS = 1_024
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,8 @@ class Design:
         if np.count_nonzero(slopes) < _CROWDED * len(slopes):
             used = slopes.any(axis=1)  # A lasso may use few, and a solver starts with none.
             dense, slopes = dense[:, used], slopes[used]
-        scores: Floats = dense @ slopes + coefficients[0]
+        scores: Floats = (slopes.T @ dense.T).T  # By columns, where sums over outputs are quick.
+        scores += coefficients[0]
         if self.sparse.nnz:
             scores += self.sparse @ coefficients[self.split :]
         return scores
@@ -85,8 +87,7 @@ class Design:
 
     def gram(self, weights: Floats, dense: bool = True) -> Any:
         """XᵀWX, for weights of at least 0."""
-        is_crowded = dense and self.sparse.nnz > _CROWDED * self.rows * self.sparse.shape[1]
-        left = self.to_array() if is_crowded else self.dense
+        left = self.to_array() if dense and self._is_crowded else self.dense
         edge, split = self.transposed_times(weights[:, None]), 1 + left.shape[1]
         root = None if (weights == 1).all() else np.sqrt(weights)
         left = left if root is None else left * root[:, None]
@@ -103,6 +104,31 @@ class Design:
         if dense:
             return np.block(blocks)
         return sparse.block_array([[*map(sparse.coo_array, row)] for row in blocks], format="csr")
+
+    def gram_of_multiples(self, factors: Floats, dense: bool = True) -> Any:
+        """ZᵀZ, where Z holds side by side each column of `factors` times X."""
+        width = self.split + self.sparse.shape[1]
+        if dense and self.dense.size + self.sparse.nnz > _CROWDED * self.rows * (width - 1):
+            gram = np.zeros((width * factors.shape[1],) * 2)
+            for start in range(0, self.rows, _BLOCK_ROWS):
+                block = self.take(rows := slice(start, start + _BLOCK_ROWS))
+                columns = np.vstack([np.ones(block.rows), block.to_array().T])
+                multiples = (factors[rows].T[:, None] * columns).reshape(len(gram), -1)
+                gram += np.dot(multiples, multiples.T)
+            return gram
+        whole = self.to_csr()
+        multiples = sparse.hstack([sparse.diags_array(one) @ whole for one in factors.T], "csr")
+        gram = multiples.T @ multiples
+        return gram.toarray() if dense else gram
+
+    @property
+    def _is_crowded(self) -> bool:
+        return bool(self.sparse.nnz > _CROWDED * self.rows * self.sparse.shape[1])
+
+    def to_csr(self) -> Any:
+        """With the column of ones."""
+        dense = np.pad(self.dense, [(0, 0), (1, 0)], constant_values=1.0)
+        return sparse.hstack([sparse.csr_array(dense), self.sparse], format="csr")
 
     def to_array(self) -> Floats:
         """The terms, without the column of ones."""
@@ -148,17 +174,13 @@ class Chunk:
         )
 
     def scores(self, coefficients: Floats) -> Floats:
-        """0 for a row of no weight, whose loss could else overflow and spoil the others' sum."""
         scores = self.design.times(coefficients)
         if self.offset is not None:
             scores += self.offset[:, None]
-        scores *= (self.weight > 0)[:, None]
         return scores
 
     def select(self, terms: Ints) -> "Chunk":
         return replace(self, design=self.design.select(terms))
 
-    def only_folds(self, folds: Sequence[int]) -> "Chunk":
-        """Other rows stay, with no weight, which spares a copy of the design."""
-        is_among = np.isin(self.fold, np.array(folds, self.fold.dtype), kind="sort")
-        return replace(self, weight=self.weight * is_among)
+    def rows_in(self, folds: Sequence[int]) -> Ints:
+        return np.flatnonzero(np.isin(self.fold, np.array(folds, self.fold.dtype), kind="sort"))

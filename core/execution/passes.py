@@ -119,6 +119,11 @@ class Chunks(Generic[T]):
         load = self.load
         return Chunks(self.items, lambda item: change(load(item)), self.machines)
 
+    def split(self, keys: Sequence[int], part: Callable[[T, int], S]) -> "Chunks[S]":
+        """Each chunk as one part for each key."""
+        load, pairs = self.load, [(item, key) for item in self.items for key in keys]
+        return Chunks(pairs, lambda pair: part(load(pair[0]), pair[1]), self.machines)
+
     def keep(self) -> "Chunks[T]":
         return self.machines.keep(self)
 

@@ -1,6 +1,5 @@
 """Classes, whose loss is the cross-entropy. y is the number of a row's class."""
 
-from collections.abc import Iterator
 from typing import Literal
 
 import numpy as np
@@ -57,9 +56,12 @@ class Multinomial(Categorical):
         return self.classes
 
     def measure(self, scores: Floats, y: Floats) -> tuple[Floats, Floats]:
-        rows, shares = np.arange(len(y)), softmax(scores, ARRAYS)
-        actual, top = (rows, y.astype(np.intp)), (rows, scores.argmax(axis=1))
-        losses = scores[top] - scores[actual] - np.log(shares[top])  # Only it cannot underflow.
+        # The softmax in place, with its logarithm taken where nothing can underflow.
+        actual, shares = (np.arange(len(y)), y.astype(np.intp)), scores - ARRAYS.max(scores)
+        losses = -shares[actual]
+        totals = ARRAYS.sum(np.exp(shares, out=shares))
+        losses += np.log(totals[:, 0])
+        shares /= totals
         shares[actual] -= 1
         return losses, shares
 
@@ -70,12 +72,6 @@ class Multinomial(Categorical):
         shares: Floats = softmax(scores, ARRAYS)
         mean: Floats = np.einsum("ik,ik->i", shares, direction)
         return shares * (direction - mean[:, None])
-
-    def hessian_entries(self, scores: Floats, y: Floats | None) -> Iterator[Floats]:
-        shares = softmax(scores, ARRAYS).T
-        for k, own in enumerate(shares):
-            yield self.variance(own)
-            yield from (own * other for other in shares[k + 1 :])
 
     def null_sums(self, y: Floats, weight: Floats, offset: Floats | None) -> Floats:
         return np.append(np.bincount(y.astype(np.intp), weight, self.classes), weight.sum())

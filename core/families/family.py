@@ -2,7 +2,6 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterator
 from typing import ClassVar
 
 import numpy as np
@@ -45,10 +44,6 @@ class Family(FrozenModel):
 
     def hessian_times(self, scores: Floats, y: Floats, direction: Floats) -> Floats:
         return self.curvature(scores, y) * direction
-
-    def hessian_entries(self, scores: Floats, y: Floats | None) -> Iterator[Floats]:
-        """The size of each entry of the upper triangle. Those off the diagonal are negative."""
-        yield self.curvature(scores, y)[:, 0]
 
     def pearson(self, y: Floats, mean: Floats) -> Floats:
         """Pearson's residuals."""

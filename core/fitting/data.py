@@ -68,7 +68,9 @@ class Batch:
         return self.weight if self.counts is None else self.weight / self.counts
 
     def among(self, chosen: Bools) -> "Batch":
-        keep = chosen[self.rows]
+        return self.where(chosen[self.rows])
+
+    def where(self, keep: Bools) -> "Batch":
         if keep.all():
             return self
         counts = None if self.counts is None else self.counts[keep]

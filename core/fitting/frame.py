@@ -79,6 +79,14 @@ class ModelFrame:
     def chunks(self, fold_of_row: Ints | None = None) -> Chunks[Chunk]:
         return self.data.among(self.among).map(self.encoder(fold_of_row))
 
+    def chunks_by_fold(self, fold_of_row: Ints) -> Chunks[Chunk]:
+        """No chunk holds rows of two folds."""
+        folds = np.unique(fold_of_row[self.among]).tolist()
+        parts = self.data.batches.split(
+            folds, lambda batch, k: batch.where(fold_of_row[batch.rows] == k)
+        )
+        return parts.map(self.encoder(fold_of_row))
+
     def encoder(self, fold_of_row: Ints | None = None) -> Callable[[Batch], Chunk]:
         plan, transform, by_class = self.plan, self.data.target.transform, self.class_weights
 

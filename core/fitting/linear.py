@@ -16,8 +16,9 @@ from core.fitting.descending import descend
 from core.fitting.frame import ModelFrame
 from core.fitting.inference import infer, unit_effects
 from core.fitting.optimum import Optimum
-from core.fitting.penalised import path_of, penalised
+from core.fitting.penalised import path_of, penalised, tuned
 from core.fitting.sandwich import are_sampling_weights
+from core.fitting.splits import Split
 from core.fitting.unpenalised import unpenalised
 from core.scoring.predictor import Linear, Predictor
 from core.settings import DESCENT_SETTINGS, Settings
@@ -25,6 +26,8 @@ from core.solvers.problem import Problem, fold_moments
 from core.solvers.shape import Shape
 
 _MOST_UNPENALISED = 8_000  # Coefficients. Time grows with their cube.
+_TERMS_PER_OUTPUT = 20  # A row's loss costs about as much as so many of its terms.
+_WORK_TO_SHARE_OUT = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -129,17 +132,15 @@ def fit_linear(frame: ModelFrame, runner: Runner) -> LinearFit:
     _refuse_what_cannot_fit(frame, runner.memory)
     tunes = settings.lambda_ == "auto" and plan.width > 0
     split = data.splitter.for_tuning(frame.among) if tunes else None
-    chunks = frame.chunks(split.fold_of_row if split else None)
-    problem = problem_of(frame, chunks if _is_solved_from_moments(frame) else chunks.keep())
+    problem = problem_of(frame, _chunks(frame, split))
 
     if not settings.penalised:
         optimum = unpenalised(problem, plan)
     elif split and split.folds:
         progress = runner.between(0, 0.3 if settings.descends else 1).progress
-        curve = tuning.CrossValidation(problem, split.folds).path(
-            partial(progress, "choosing lambda")
-        )
-        optimum = penalised(problem, tuning.choose(curve, settings.lambda_rule), curve)
+        search = tuning.CrossValidation(problem, split.folds)
+        search.walk(partial(progress, "choosing lambda"))
+        optimum = tuned(search, settings.lambda_rule)
     else:
         # With no terms or no folds, there is nothing to choose λ by.
         optimum = penalised(
@@ -172,6 +173,18 @@ def _shape(frame: ModelFrame) -> Shape:
     plan, data = frame.plan, frame.data
     outputs = data.target.family.outputs
     return Shape(frame.rows, plan.width, plan.dense_width, outputs, data.settings.penalised)
+
+
+def _chunks(frame: ModelFrame, split: Split | None) -> Chunks[Chunk]:
+    if _is_solved_from_moments(frame):
+        return frame.chunks(split.fold_of_row if split else None)
+    if split is None:
+        return frame.chunks().keep()
+    # Small folds are copied out whole, since each chunk of a pass has a fixed cost.
+    shape = _shape(frame)
+    work = shape.rows * (shape.dense_terms + _TERMS_PER_OUTPUT * shape.outputs)
+    is_small = len(frame.data.batches) == 1 and work < _WORK_TO_SHARE_OUT
+    return (frame.chunks if is_small else frame.chunks_by_fold)(split.fold_of_row).keep()
 
 
 def _is_solved_from_moments(frame: ModelFrame) -> bool:

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from core.artifact.record import Convergence, PathPoint
+from core.artifact.record import Convergence
 from core.base import Floats, Notice
+from core.fitting.tuning import Visit
 from core.solvers.descent import Regime
 from core.solvers.problem import Problem
 from core.solvers.qr import Factor
@@ -15,7 +16,7 @@ class Optimum:
     coefficients: Floats
     convergence: Convergence
     strength: float = 0.0
-    curve: list[PathPoint] | None = None
+    curve: list[Visit] | None = None
     """The cross-validation that chose `strength`."""
     factor: Factor | None = None
     remainders: Floats | None = None

@@ -1,5 +1,7 @@
 """The optimum at one λ, and the path that leads to it."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from core.artifact.record import Convergence, Path, PathPoint
@@ -7,20 +9,31 @@ from core.base import Floats
 from core.fitting import tuning
 from core.fitting.optimum import Optimum
 from core.settings import LambdaRule
+from core.solvers.newton import Newton
 from core.solvers.objective import FromMoments
 from core.solvers.problem import Problem
 
 _TERMS_ON_PATH = 20
 
 
-def penalised(problem: Problem, strength: float, curve: list[PathPoint] | None = None) -> Optimum:
-    solver, penalty = problem.solver(), problem.penalty(strength)
-    if not penalty.is_smooth:
+def penalised(problem: Problem, strength: float) -> Optimum:
+    solver = problem.solver()
+    if not problem.penalty(strength).is_smooth:
         # Coming down from a strong penalty keeps the set of terms in play small.
         stronger = tuning.strengths(problem)[:: 10 if isinstance(problem.fit, FromMoments) else 3]
         for one in stronger[stronger > strength]:
             solver.minimise(problem.penalty(one), rough=True)
-    theta, costs, optimality, _ = solver.minimise(penalty)
+    return _optimum(problem, solver, strength)
+
+
+def tuned(search: tuning.CrossValidation, rule: LambdaRule | None) -> Optimum:
+    chosen = tuning.choose(search.curve, rule)
+    search.lead.move_to(chosen.theta)
+    return replace(_optimum(search.problem, search.lead, chosen.lambda_), curve=search.curve)
+
+
+def _optimum(problem: Problem, solver: Newton, strength: float) -> Optimum:
+    theta, costs, optimality, _ = solver.minimise(penalty := problem.penalty(strength))
     smooth_method = "cholesky" if problem.family.is_quadratic else "newton"
     convergence = Convergence(
         method=("conjugate_gradient" if problem.shape.is_wide else smooth_method)
@@ -34,7 +47,7 @@ def penalised(problem: Problem, strength: float, curve: list[PathPoint] | None =
     coefficients = problem.scaling.coefficients(theta)
     if problem.family.outputs > 1:
         coefficients[0] -= coefficients[0].mean()  # Softmax ignores a shift of every intercept.
-    return Optimum(problem, coefficients, convergence, strength, curve)
+    return Optimum(problem, coefficients, convergence, strength)
 
 
 def path_of(
@@ -50,9 +63,9 @@ def path_of(
 
     shown = np.argsort(-abs(standardised(optimum.coefficients)), kind="stable")[:_TERMS_ON_PATH]
     points, traces = [], []
-    thetas = tuning.walk(problem, [point.lambda_ for point in curve])
-    for point, theta in zip(curve, thetas, strict=True):
-        points.append(point.model_copy(update={"terms": int(theta[1:].any(axis=1).sum())}))
+    for strength, loss, error, theta in curve:
+        terms = int(theta[1:].any(axis=1).sum())
+        points.append(PathPoint(lambda_=strength, loss=loss, std_error=error, terms=terms))
         traces.append(standardised(problem.scaling.coefficients(theta))[shown])
     return Path(
         rule=rule,

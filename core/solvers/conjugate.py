@@ -6,7 +6,7 @@ import numpy as np
 from scipy import linalg
 
 from core.base import Floats, Ints
-from core.solvers.objective import FromRows, Penalty, Size
+from core.solvers.objective import FromRows, Iterate, Penalty, Size
 
 _ITERATIONS = 2_000
 _SLOW = 25  # Iterations, after which a better preconditioner is worth its cost.
@@ -54,8 +54,8 @@ class ConjugateGradients:
         self._block: Floats = np.empty((0, 0))
         self._iterations = 0
 
-    def step(self, theta: Floats, gradient: Floats, penalty: Penalty, tolerance: float) -> Floats:
-        """Until no entry of the modelled gradient is above the tolerance."""
+    def step(self, at: Iterate, penalty: Penalty, tolerance: float, was_slow: bool) -> Floats:
+        theta, gradient = at.theta, penalty.gradient(at)
         if self._iterations > _SLOW and not (len(self._terms) and self.fit.family.is_quadratic):
             self._measure_block(theta, penalty)
         diagonal = np.maximum(self.fit.hessian_diagonal(theta) + 2 * penalty.l2, self._flattest)
@@ -73,6 +73,9 @@ class ConjugateGradients:
             is_close=lambda residual, _: abs(residual).max() <= tolerance,
         )
         return step
+
+    def learn(self, step: Floats, change: Floats) -> None:
+        """Its model is exact."""
 
     def _measure_block(self, theta: Floats, penalty: Penalty) -> None:
         self._terms = commonest_terms(penalty.units, theta.shape[1])

@@ -18,7 +18,7 @@ def _soft_threshold(value: float, by: float) -> float:
     return math.copysign(max(abs(value) - by, 0.0), value) + 0.0
 
 
-@compiled(f"b1({_CSR}, f8[::1], f8[::1], f8[::1], f8[::1], f8, i8)")
+@compiled(f"void({_CSR}, f8[::1], f8[::1], f8[::1], f8[::1], f8, i8)")
 def coordinate_descent(
     values: Floats,
     columns: Ints,
@@ -29,11 +29,11 @@ def coordinate_descent(
     gradient: Floats,
     tolerance: float,
     sweeps: int,
-) -> bool:
-    """Minimises a quadratic plus Σ l1·|θ|, one θ at a time, updating `theta` and `slope` in place.
+) -> None:
+    """Minimises a quadratic plus Σ l1·|θ|, one θ at a time, in `theta` and `gradient` themselves.
 
-    The Hessian is in CSR form, where a full row needs no `columns`. True if a sweep found no
-    violation above the tolerance.
+    The Hessian is in CSR form, where a full row needs no `columns`. It stops early when a sweep
+    finds no violation above the tolerance.
     """
     for _ in range(sweeps):
         worst = 0.0
@@ -53,8 +53,7 @@ def coordinate_descent(
                 for i in range(len(row)):
                     gradient[columns[starts[j] + i]] += step * row[i]
         if worst <= tolerance:
-            return True
-    return False
+            return
 
 
 @compiled("f8(f8, i8, f8, f8)", inline="always")

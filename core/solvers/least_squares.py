@@ -7,7 +7,6 @@ refined against residuals computed in twice the precision of a float (Björck, 1
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from core.base import Floats
 from core.design.matrix import Chunk
@@ -64,8 +63,7 @@ def least_squares(
 
 def _residual_pass(chunks: Chunks[Chunk], beta: Floats) -> tuple[float, Floats]:
     def of_chunk(chunk: Chunk) -> tuple[float, Floats]:
-        dense = np.pad(chunk.design.dense, [(0, 0), (1, 0)], constant_values=1.0)
-        rows = sparse.hstack([sparse.csr_array(dense), chunk.design.sparse], format="csr")
+        rows = chunk.design.to_csr()
         gradient, y, weight = np.zeros_like(beta), np.array(chunk.y), np.array(chunk.weight)
         squares = precise_gradient(*arrays_of(rows), y, weight, np.array(beta), gradient)
         return squares, _add(gradient, np.zeros_like(gradient))

@@ -18,6 +18,7 @@ from core.design.moments import FoldMoments
 from core.execution.passes import Chunks, add_each
 from core.families.family import Family
 from core.families.gaussian import Gaussian
+from core.families.links import ARRAYS
 
 
 @dataclass(frozen=True)
@@ -53,11 +54,22 @@ class Scaling:
         return np.concatenate([coefficients[:1] + self.centre @ slopes, scaled])
 
     def hessian(self, gram: Any, terms: Ints) -> Any:
-        """TᵀGT, for the Gram matrix of some terms."""
+        """TᵀGT, for the Gram matrix of some terms, output after output."""
         own = Scaling(self.centre[terms[1:] - 1], self.factor[terms[1:] - 1], self.intercept)
+        outputs = gram.shape[0] // len(terms)
         if sparse.issparse(gram):
-            return own.matrix.T @ gram @ own.matrix
-        return own.gradient(np.ascontiguousarray(own.gradient(gram).T))
+            each = sparse.block_diag([own.matrix] * outputs, format="csr")
+            return sparse.csr_array(each.T @ gram @ each)
+        for _ in range(2):
+            gram = np.hstack([own.gradient(rows).T for rows in np.split(gram, outputs)])
+        return np.ascontiguousarray(gram)
+
+
+class Iterate(NamedTuple):
+    theta: Floats
+    value: float
+    """The mean loss, like the gradient without the penalty."""
+    gradient: Floats
 
 
 @dataclass(frozen=True)
@@ -82,6 +94,14 @@ class Penalty:
 
     def cost(self, theta: Floats) -> float:
         return float((self.l1 * abs(theta) + self.l2 * theta**2).sum())
+
+    def total(self, at: Iterate) -> float:
+        """J"""
+        return at.value + self.cost(at.theta)
+
+    def gradient(self, at: Iterate) -> Floats:
+        """Of J without its L1 part."""
+        return at.gradient + 2 * self.l2 * at.theta
 
 
 def violations(gradient: Floats, theta: Floats, l1: Floats) -> Floats:
@@ -181,18 +201,19 @@ class FromRows:
     """Whether `hessian` is Fisher's information, rather than what these targets give."""
 
     def on(self, folds: Sequence[int]) -> "FromRows":
-        chunks = self.chunks.map(lambda chunk: chunk.only_folds(folds))
-        if len(chunks) == 1:  # Keeping more would store the whole design again for every fold.
-            chunks = chunks.keep()
+        """Chunks that hold one fold each are only chosen among. Others are copied."""
+        sizes = self.chunks.map(lambda chunk: (len(chunk.rows_in(folds)), len(chunk.y)))
+        inside, rows = np.transpose([*sizes])
+        chunks = self.chunks.in_order(np.flatnonzero(inside).tolist())
+        if ((inside > 0) & (inside < rows)).any():
+            chunks = chunks.map(lambda chunk: chunk.take(chunk.rows_in(folds))).keep()
         return replace(self, chunks=chunks, weight=chunks.reduce(lambda chunk: chunk.weight.sum()))
 
     def value(self, theta: Floats) -> float:
         coefficients, family = self.scaling.coefficients(theta), self.family
 
         def total(chunk: Chunk) -> float:
-            rows = np.flatnonzero(chunk.weight > 0)  # Of a held-out fold, they are few.
-            scores = chunk.scores(coefficients).take(rows, axis=0)
-            return float(chunk.weight[rows] @ family.measure(scores, chunk.y[rows])[0])
+            return float(chunk.weight @ family.measure(chunk.scores(coefficients), chunk.y)[0])
 
         return self.chunks.reduce(total) / self.weight
 
@@ -236,27 +257,32 @@ class FromRows:
 
     def hessian(self, theta: Floats, terms: Ints, stride: int = 1, dense: bool = True) -> Any:
         coefficients, family = self.scaling.coefficients(theta), self.family
-        outputs, expected = range(family.outputs), self.expected
-        pairs = [(k, other) for k in outputs for other in outputs[k:]]
+        expected = self.expected
 
-        def grams(chunk: Chunk) -> tuple[Any, ...]:
+        def sums(chunk: Chunk) -> tuple[Any, float]:
             if stride > 1:  # Short runs of rows are far quicker to gather than single ones.
                 chunk = chunk.take(np.flatnonzero(np.arange(len(chunk.y)) // 32 % stride == 0))
-            design = chunk.design.select(terms)
-            entries = family.hessian_entries(
-                chunk.scores(coefficients), None if expected else chunk.y
-            )
-            return (
-                *(design.gram(chunk.weight * one, dense) for one in entries),
-                chunk.weight.sum(),
-            )
+            scores, design = chunk.scores(coefficients), chunk.design.select(terms)
+            curvatures = family.curvature(scores, None if expected else chunk.y).T * chunk.weight
+            grams = [design.gram(one, dense) for one in curvatures]
+            if len(grams) == 1:
+                return grams[0], chunk.weight.sum()
+            shares = family.link.inverse(scores, ARRAYS) * np.sqrt(chunk.weight)[:, None]
+            return _with_blocks(-design.gram_of_multiples(shares, dense), grams), chunk.weight.sum()
 
-        *sums, weight = self.chunks.reduce(grams, add_each)
+        gram, weight = self.chunks.reduce(sums, add_each)
         if not weight:
             return self.hessian(theta, terms, 1, dense)
-        block = {
-            (k, other): self.scaling.hessian(gram, terms) / (weight if k == other else -weight)
-            for (k, other), gram in zip(pairs, sums, strict=True)
-        }
-        grid = [[block[min(k, other), max(k, other)] for other in outputs] for k in outputs]
-        return np.block(grid) if dense else sparse.block_array(grid, format="csr")
+        return self.scaling.hessian(gram, terms) / weight
+
+
+def _with_blocks(matrix: Any, blocks: list[Any]) -> Any:
+    """With these on its diagonal. Adding p to −p² there would cancel the digits of a sure class."""
+    size = blocks[0].shape[0]
+    if sparse.issparse(matrix):
+        matrix = matrix.tocoo()
+        matrix.data[matrix.row // size == matrix.col // size] = 0
+        return matrix + sparse.block_diag(blocks)
+    for start, block in zip(range(0, len(matrix), size), blocks, strict=True):
+        matrix[start : start + size, start : start + size] = block
+    return matrix

@@ -7,29 +7,29 @@ crawls where terms are correlated, so between rounds of it the others are solved
 from typing import Any
 
 import numpy as np
-from scipy import linalg, sparse
-from scipy.sparse.linalg import cg
+from scipy import sparse
 
 from core.base import Floats, Ints
 from core.solvers.kernels import arrays_of, coordinate_descent
+from core.solvers.objective import violations
+from core.solvers.systems import MOST_FOR_CHOLESKY, solve
 
 _ROUNDS = 300
 _FEWEST_SWEEPS = 20
-_MOST_FOR_CHOLESKY = 1_500  # Unknowns of a sparse system that are still solved as a dense one.
 
 
 def best_step(
     hessian: Any, gradient: Floats, start: Floats, l1: Floats, tolerance: float
 ) -> Floats:
-    if not l1.any():
-        return -solve(hessian, gradient)
     theta, gradient = start.copy(), gradient.copy()
     rows, diagonal = _rows_of(hessian), hessian.diagonal().copy()
     for _ in range(_ROUNDS):
         # Sweep about as long as the solve would take, so that neither wastes most of the time.
-        solve_cost = min(int(np.count_nonzero(theta)), _MOST_FOR_CHOLESKY) ** 3 // 20
+        solve_cost = min(int(np.count_nonzero(theta)), MOST_FOR_CHOLESKY) ** 3 // 20
         sweeps = _FEWEST_SWEEPS + solve_cost // max(len(rows[0]), 1)
-        if coordinate_descent(*rows, diagonal, l1, theta, gradient, tolerance, sweeps):
+        coordinate_descent(*rows, diagonal, l1, theta, gradient, tolerance, sweeps)
+        # Many small moves of correlated terms can add up to a large violation.
+        if violations(gradient, theta, l1).max(where=diagonal > 0, initial=0) <= tolerance:
             break
         step = _step_within_signs(hessian, gradient, theta, l1)
         theta += step
@@ -60,20 +60,3 @@ def _step_within_signs(hessian: Any, gradient: Floats, theta: Floats, l1: Floats
             step[free] = trial
             break
     return step
-
-
-def solve(hessian: Any, right: Floats) -> Floats:
-    """H⁻¹·right. A trace of damping holds still the flat directions of full level sets."""
-    diagonal = np.where(hessian.diagonal() > 0, hessian.diagonal(), 1.0)
-    solution: Floats
-    if sparse.issparse(hessian) and len(right) <= _MOST_FOR_CHOLESKY:
-        hessian = hessian.toarray()
-    if sparse.issparse(hessian):
-        damped = hessian + sparse.diags_array(1e-8 * diagonal)
-        solution = cg(damped, right, rtol=1e-4, maxiter=200, M=sparse.diags_array(1 / diagonal))[0]
-        return solution
-    for damping in (1e-14, 1e-11, 1e-8, 1e-4):
-        _, solution, failed = linalg.lapack.dposv(hessian + np.diag(damping * diagonal), right)
-        if not failed:
-            return solution
-    return right / diagonal

@@ -13,7 +13,7 @@ import numpy as np
 from core.base import Floats, Ints
 from core.design.matrix import Chunk
 from core.solvers.objective import FromRows
-from core.solvers.quadratic import solve
+from core.solvers.systems import solve
 
 Group = TypeVar("Group")
 

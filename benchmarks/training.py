@@ -95,7 +95,7 @@ def least_squares_and_ridge():
     @one_thread_each
     def with_errors():
         moments = pose(chunks, penalised=False).moments
-        factor = factorise(chunks, moments, True, np.zeros(100), np.ones(100, dtype=bool))
+        factor = factorise(chunks, moments, True, np.zeros(100), np.ones(100, dtype=bool), 100)
         beta, costs, _ = least_squares(chunks, moments, factor, len(y))
         variances = factor.solve(np.eye(100)).diagonal() * 2 * costs[-1] / (len(y) - 101)
         return beta[:, 0], np.sqrt(variances) * factor.scaling.factor

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from core.base import Floats, Ints
+from core.design.lengths import Lengths
 from core.design.matrix import Design
 from core.families.links import ARRAYS, transformed
 from core.fitting.data import Batch
@@ -15,7 +16,6 @@ from core.terms.parts import Cells
 # The variables whose products are summed.
 ONE, FIT, FIT_SQUARED, ERROR, ERROR_SQUARED = range(5)
 
-_BLOCK_CELLS = 2**17
 _SUSPECTS = 10
 
 
@@ -120,6 +120,7 @@ class Summing:
     """None for an additive model, whose design would be far larger than its effects."""
     class_weights: Floats | None
     basis: Basis
+    lengths: Lengths
     units: Units
 
     @np.errstate(all="ignore")
@@ -140,11 +141,12 @@ class Summing:
         fit = (scores[:, 0] - self.units.fit_origin) / self.units.fit
         variables = np.array([np.ones(len(fit)), fit, fit * fit, error, error * error])
         weighted = variables * weight
-        projections, lengths = self._on_basis(design.select(self.basis.terms), weighted)
+        chosen = design.select(self.basis.terms)
+        projections = chosen.transposed_times(weighted.T).T @ self.basis.root
 
         # Of a row that has a count, the question is what one observation does.
         one_copy = weight if batch.counts is None else weight / batch.counts
-        leverage = lengths * information * one_copy
+        leverage = self.lengths.squared(chosen) * information * one_copy
         pull = variables[ERROR_SQUARED] * one_copy * leverage / (1 - leverage) ** 2
         pull[leverage > 1 - 1e-8] = 0  # Alone in its level, it moves no other row's prediction.
         low, high = self.units.usual_errors
@@ -175,14 +177,3 @@ class Summing:
             return Design.of(plan.with_terms([]), cells), scores
         design, offset = Design.of(plan, cells), plan.offset(cells)
         return design, design.times(self.coefficients) + (0 if offset is None else offset[:, None])
-
-    def _on_basis(self, design: Design, weighted: Floats) -> tuple[Floats, Floats]:
-        root = self.basis.root
-        projections, lengths = np.zeros((len(weighted), root.shape[1])), np.empty(design.rows)
-        step = max(256, _BLOCK_CELLS // root.shape[1])
-        for start in range(0, design.rows, step):
-            block = slice(start, start + step)
-            coordinates = design.take(block).times(root)
-            projections += np.dot(weighted[:, block], coordinates)
-            lengths[block] = np.einsum("ij,ij->i", coordinates, coordinates)
-        return projections, lengths

@@ -18,7 +18,7 @@ from core.terms.term import Entries
 
 # Above this share of non-zeros, a dense product beats a sparse one.
 _CROWDED = 0.1
-_BLOCK_ROWS = 1_024
+_BLOCK_ROWS, _FEW_OUTPUTS = 1_024, 64
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,10 @@ class Design:
         if np.count_nonzero(slopes) < _CROWDED * len(slopes):
             used = slopes.any(axis=1)  # A lasso may use few, and a solver starts with none.
             dense, slopes = dense[:, used], slopes[used]
-        scores: Floats = (slopes.T @ dense.T).T  # By columns, where sums over outputs are quick.
+        # Sums over a few outputs are far quicker when each output's scores lie together.
+        scores: Floats = (
+            (slopes.T @ dense.T).T if slopes.shape[1] <= _FEW_OUTPUTS else dense @ slopes
+        )
         scores += coefficients[0]
         if self.sparse.nnz:
             scores += self.sparse @ coefficients[self.split :]

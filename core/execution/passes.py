@@ -124,6 +124,11 @@ class Chunks(Generic[T]):
         load, pairs = self.load, [(item, key) for item in self.items for key in keys]
         return Chunks(pairs, lambda pair: part(load(pair[0]), pair[1]), self.machines)
 
+    def beside(self, others: "Chunks[S]") -> "Chunks[tuple[T, S]]":
+        """Each chunk with one that was made from it."""
+        mine, theirs, pairs = self.load, others.load, [*zip(self.items, others.items, strict=True)]
+        return Chunks(pairs, lambda pair: (mine(pair[0]), theirs(pair[1])), self.machines)
+
     def keep(self) -> "Chunks[T]":
         return self.machines.keep(self)
 

@@ -68,10 +68,13 @@ class Multinomial(Categorical):
     def curvature(self, scores: Floats, y: Floats | None = None) -> Floats:
         return self.variance(softmax(scores, ARRAYS))
 
-    def hessian_times(self, scores: Floats, y: Floats, direction: Floats) -> Floats:
-        shares: Floats = softmax(scores, ARRAYS)
-        mean: Floats = np.einsum("ik,ik->i", shares, direction)
-        return shares * (direction - mean[:, None])
+    def second_derivatives(self, scores: Floats, y: Floats) -> Floats:
+        """The shares p, since a row's Hessian is diag(p) − ppᵀ."""
+        return np.asarray(softmax(scores, ARRAYS))
+
+    def hessian_times(self, seconds: Floats, direction: Floats) -> Floats:
+        mean: Floats = np.einsum("ik,ik->i", seconds, direction)
+        return seconds * (direction - mean[:, None])
 
     def null_sums(self, y: Floats, weight: Floats, offset: Floats | None) -> Floats:
         return np.append(np.bincount(y.astype(np.intp), weight, self.classes), weight.sum())

@@ -42,8 +42,12 @@ class Family(FrozenModel):
     def variance(self, mean: Floats) -> Floats:
         """Up to the dispersion."""
 
-    def hessian_times(self, scores: Floats, y: Floats, direction: Floats) -> Floats:
-        return self.curvature(scores, y) * direction
+    def second_derivatives(self, scores: Floats, y: Floats) -> Floats:
+        """As `hessian_times` takes them."""
+        return self.curvature(scores, y)
+
+    def hessian_times(self, seconds: Floats, direction: Floats) -> Floats:
+        return seconds * direction
 
     def pearson(self, y: Floats, mean: Floats) -> Floats:
         """Pearson's residuals."""

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 from scipy import linalg, sparse, special
@@ -21,12 +22,14 @@ from core.families.family import Family
 from core.families.links import ARRAYS
 from core.fitting.frame import ModelFrame
 from core.fitting.optimum import Optimum
-from core.fitting.sandwich import Covariance, Sandwich
+from core.fitting.sandwich import Covariance, Sandwich, errors_of
 from core.scoring.predictor import Uncertainty
 from core.terms.plan import Plan
 from core.terms.term import INTERCEPT
 
 _UPPER_TAIL = 0.975
+
+Shares: TypeAlias = dict[tuple[int, int], Fraction]
 
 
 def unit_effects(moments: Moments, family: Family) -> Floats:
@@ -45,14 +48,18 @@ def infer(
     rows, is_scaled = frame.observations, frame.estimates_dispersion
     freedom, inference, uncertainty = rows - count, None, None
     unknown = np.full((family.outputs, len(in_use), 1), np.nan)
-    errors, white = Covariance(unknown, np.nan), unknown
+    shares = _own_units(frame.plan)
+    to_own_units = sparse.csr_array(
+        ([*map(float, shares.values())], np.transpose([*shares])), shape=(len(in_use),) * 2
+    )
+    errors, white = Covariance(unknown, np.nan), unknown[..., 0]
     if optimum.convergence.converged and count and (freedom > 0 or not is_scaled):
         if family.is_quadratic:
             inference, root = _f_test(optimum, rows, count), _regression_root(optimum)
             sigma, sandwich = inference.residual_std or 0.0, Sandwich(frame, optimum, root)
             uncertainty = Uncertainty(root=root[0], sigma=sigma, degrees_of_freedom=freedom)
             errors = Covariance(root * sigma, freedom)
-            white = sandwich.by_row() * np.sqrt(rows / freedom)
+            white = sandwich.white_errors(to_own_units) * np.sqrt(rows / freedom)
         else:
             inference = _likelihood_ratio_test(optimum, rows, count, is_scaled)
             root = _likelihood_root(optimum, in_use, expected=family.has_dispersion)
@@ -60,7 +67,7 @@ def infer(
             sandwich = Sandwich(frame, optimum, observed)
             sigma = np.sqrt(inference.dispersion or 0.0) if is_scaled else 1.0
             errors = Covariance(root * sigma, freedom=np.inf)  # Which makes t into z.
-            white = sandwich.by_row()
+            white = sandwich.white_errors(to_own_units)
         if frame.data.clusters is not None:
             errors = sandwich.by_cluster(count)
             inference = _wald_test(inference, optimum, errors)
@@ -68,13 +75,18 @@ def infer(
             errors = Covariance(sandwich.by_row(jackknife=True), errors.freedom, errors.root)
             inference = _wald_test(inference, optimum, errors)
         elif frame.class_weights is not None:
-            errors = Covariance(white, errors.freedom)
+            errors = Covariance(sandwich.by_row(), errors.freedom)
         if frame.class_weights is not None:
             inference = None  # Weighing a class up adds no evidence: its likelihood tests nothing.
+    std_errors = errors_of(errors.root, to_own_units)
+    if errors.floor is not None:
+        std_errors = np.maximum(std_errors, errors_of(errors.floor, to_own_units))
     findings = Findings(
         convergence=optimum.convergence,
         parameters=count,
-        coefficients=_coefficients(frame, optimum, in_use, errors, white),
+        coefficients=_coefficients(
+            frame, optimum, in_use, shares, np.array([std_errors, white]), errors.freedom
+        ),
         inference=inference,
     )
     return findings, uncertainty
@@ -87,7 +99,7 @@ def _regression_root(optimum: Optimum) -> Floats:
     size = len(factor.kept)
     root = np.zeros((1 + len(factor.scaling.factor), 1 + size))
     root[0, 0] = 1
-    root[1 + factor.kept, 1:] = linalg.solve_triangular(factor.triangle, np.eye(size))
+    root[1 + factor.kept, 1:] = linalg.lapack.dtrtri(factor.triangle)[0] if size else 0
     return factor.scaling.coefficients(root / np.sqrt(optimum.problem.moments.weight))[None]
 
 
@@ -179,24 +191,20 @@ def _inference(rows: float, count: int, **figures: float) -> Inference:
 
 @np.errstate(all="ignore")
 def _coefficients(
-    frame: ModelFrame, optimum: Optimum, in_use: Bools, tested_by: Covariance, white: Floats
+    frame: ModelFrame,
+    optimum: Optimum,
+    in_use: Bools,
+    shares: Shares,
+    errors: Floats,
+    freedom: float,
 ) -> list[Coefficient]:
+    """`errors` holds those that the tests go by, and then White's."""
     plan, problem, family = frame.plan, optimum.problem, optimum.problem.family
-    shares, to_own_units = _own_units(plan), sparse.dok_array((len(in_use), len(in_use)))
-    for (place, source), share in shares.items():
-        to_own_units[place, source] = float(share)
     estimates = np.column_stack(
         [_exact_estimates(optimum, k, shares) for k in range(family.outputs)]
     )
     estimates[~in_use[:, None] & (estimates == 0)] = np.nan
     estimates[[1 + place for place in optimum.unidentified]] = np.nan
-
-    def errors_of(root: Floats) -> Floats:
-        return np.asarray(np.linalg.norm([to_own_units.tocsr() @ one for one in root], axis=2))
-
-    errors = np.array([errors_of(tested_by.root), errors_of(white)])
-    if tested_by.floor is not None:
-        errors[0] = np.maximum(errors[0], errors_of(tested_by.floor))
     if family.outputs > 1:
         errors[:, 0] = np.nan  # The first class is the reference.
     std_error, robust = np.where(np.isnan(estimates), np.nan, errors.transpose(0, 2, 1))
@@ -204,7 +212,7 @@ def _coefficients(
         # A cluster's own level rests on that one cluster, whose errors sum to 0.
         levels = frame.plan.categories.keys() & {cluster}
         std_error[[False, *(one.column in levels for one in plan.regressors)]] = np.nan
-    statistic, freedom = estimates / std_error, tested_by.freedom
+    statistic = estimates / std_error
     reach = special.stdtrit(freedom, _UPPER_TAIL) * std_error
     tests = Tests(
         std_error,
@@ -218,7 +226,7 @@ def _coefficients(
     return coefficient_table(plan, frame.data.target, problem.intercept, estimates, effects, tests)
 
 
-def _own_units(plan: Plan) -> dict[tuple[int, int], Fraction]:
+def _own_units(plan: Plan) -> Shares:
     """How much of each fitted coefficient goes to each regressor in the columns' own units."""
     regressors = [INTERCEPT, *plan.regressors]
     places = {regressor: place for place, regressor in enumerate(regressors)}
@@ -231,9 +239,7 @@ def _own_units(plan: Plan) -> dict[tuple[int, int], Fraction]:
     }
 
 
-def _exact_estimates(
-    optimum: Optimum, output: int, shares: dict[tuple[int, int], Fraction]
-) -> Floats:
+def _exact_estimates(optimum: Optimum, output: int, shares: Shares) -> Floats:
     """Expanding powers of (x − origin) cancels many digits, so it is done in rational numbers."""
     fitted = [*map(Fraction, optimum.coefficients[:, output].tolist())]
     if optimum.remainders is not None:

@@ -5,7 +5,7 @@ Each is a root, as in `inference`. White (1980), and Liang and Zeger (1986) for 
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import linalg, sparse
@@ -34,12 +34,44 @@ class Covariance(NamedTuple):
     """A root whose errors stand where they are larger. A level's only row has no error to go by."""
 
 
+def errors_of(root: Floats, change: Any) -> Floats:
+    """The standard errors of `change` times the coefficients, by output."""
+    return np.sqrt([np.vecdot(changed := change @ one, changed) for one in root])
+
+
 @dataclass(frozen=True)
 class Sandwich:
     frame: ModelFrame
     optimum: Optimum
     bread: Floats
     """A root of the inverse of the observed information."""
+
+    def white_errors(self, change: Any) -> Floats:
+        """HC0's standard errors of `change` times the coefficients, by output."""
+        optimum, factor = self.optimum, self.optimum.problem.factor or self.optimum.factor
+        if len(self.bread) > 1 or not (factor and factor.is_well_conditioned):
+            return errors_of(self.by_row(), change)
+        # Squaring costs few digits here, and a row then costs only its non-zeros.
+        encode, family, coefficients = (
+            self.frame.encoder(),
+            optimum.problem.family,
+            optimum.coefficients,
+        )
+        centre = factor.scaling.centre[: self.frame.plan.dense_width]
+
+        def meat(batch: Batch) -> Any:
+            chunk = encode(batch)
+            pulls = family.measure(chunk.scores(coefficients), chunk.y)[1][:, 0] * chunk.weight
+            design = chunk.design.shifted(centre)
+            return design.gram(pulls**2 / batch.frequencies, dense=is_dense)
+
+        is_dense, centred = self.frame.plan.width <= 2 * len(centre), self.bread[0].copy()
+        centred[0] += centre @ centred[1 : 1 + len(centre)]
+        reach = np.dot(centred, centred.T)
+        reach[0] -= centre @ reach[1 : 1 + len(centre)]
+        reach = change @ reach
+        spread = self.frame.data.among(self.frame.among).reduce(meat) @ reach.T
+        return np.sqrt([np.maximum(np.einsum("ij,ji->i", reach, spread), 0)])
 
     def by_row(self, jackknife: bool = False) -> Floats:
         """HC0. With `jackknife`, HC3, which holds even where a few rows have most of the weight."""

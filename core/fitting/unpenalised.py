@@ -29,7 +29,9 @@ def unpenalised(problem: Problem, plan: Plan) -> Optimum:
         candidates[span] = False
     origins = [origin for term in plan.terms for origin in term.origins]
     grain = 2 * np.spacing(abs(moments.mean[:-1] + origins))
-    factor = factorise(problem.chunks, moments, problem.intercept, grain, candidates)
+    factor = factorise(
+        problem.chunks, moments, problem.intercept, grain, candidates, plan.dense_width
+    )
     problem = replace(problem, in_use=factor.scaling.factor != 0)
     words = "Dropped, as earlier terms already say the same"
     notices += _term_notices(

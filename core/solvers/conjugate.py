@@ -66,8 +66,9 @@ class ConjugateGradients:
             eased[terms] = (inverse @ residual[terms].T.ravel()).reshape(theta.shape[1], -1).T
             return eased
 
+        times = self.fit.hessian_times(theta)
         step, self._iterations = conjugate_gradients(
-            lambda direction: self.fit.hessian_times(theta, direction) + 2 * penalty.l2 * direction,
+            lambda direction: times(direction) + 2 * penalty.l2 * direction,
             precondition,
             gradient,
             is_close=lambda residual, _: abs(residual).max() <= tolerance,

@@ -299,7 +299,7 @@ def _top_eigenvalue(fit: FromRows) -> float:
     squared = FromRows(fit.chunks, fit.scaling, Gaussian(), fit.weight)
     vector, value = np.random.default_rng(0).uniform(0.5, 1, (1 + len(fit.scaling.factor), 1)), 0.0
     for iteration in range(100):
-        vector = squared.hessian_times(vector, vector / np.linalg.norm(vector))
+        vector = squared.hessian_times(vector)(vector / np.linalg.norm(vector))
         before, value = value, float(np.linalg.norm(vector))
         if not value or (iteration >= 10 and value < before * 1.001):
             break

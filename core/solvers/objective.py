@@ -4,7 +4,7 @@
 stay as they are: a `Scaling` turns θ into coefficients of the design, which so stays sparse.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol, Self
@@ -18,7 +18,7 @@ from core.design.moments import FoldMoments
 from core.execution.passes import Chunks, add_each
 from core.families.family import Family
 from core.families.gaussian import Gaussian
-from core.families.links import ARRAYS
+from core.solvers.curvature import hessian_product
 
 
 @dataclass(frozen=True)
@@ -230,17 +230,10 @@ class FromRows:
         total, gradient = self.chunks.reduce(sums, add_each)
         return total / self.weight, self.scaling.gradient(gradient) / self.weight
 
-    def hessian_times(self, theta: Floats, direction: Floats) -> Floats:
-        coefficients, moved = map(self.scaling.coefficients, (theta, direction))
-        family = self.family
-
-        def product(chunk: Chunk) -> Floats:
-            moves = chunk.design.times(moved)
-            if not family.is_quadratic:
-                moves = family.hessian_times(chunk.scores(coefficients), chunk.y, moves)
-            return chunk.design.transposed_times(moves * chunk.weight[:, None])
-
-        return self.scaling.gradient(self.chunks.reduce(product) / self.weight)
+    def hessian_times(self, theta: Floats) -> Callable[[Floats], Floats]:
+        scaling = self.scaling
+        times = hessian_product(self.chunks, self.family, scaling.coefficients(theta))
+        return lambda move: scaling.gradient(times(scaling.coefficients(move)) / self.weight)
 
     def hessian_diagonal(self, theta: Floats) -> Floats:
         coefficients, family = self.scaling.coefficients(theta), self.family
@@ -267,7 +260,7 @@ class FromRows:
             grams = [design.gram(one, dense) for one in curvatures]
             if len(grams) == 1:
                 return grams[0], chunk.weight.sum()
-            shares = family.link.inverse(scores, ARRAYS) * np.sqrt(chunk.weight)[:, None]
+            shares = family.second_derivatives(scores, chunk.y) * np.sqrt(chunk.weight)[:, None]
             return _with_blocks(-design.gram_of_multiples(shares, dense), grams), chunk.weight.sum()
 
         gram, weight = self.chunks.reduce(sums, add_each)

@@ -12,6 +12,7 @@ from core.execution.passes import Chunks, add_each
 from core.families.family import Family
 from core.solvers.blocks import Basis
 from core.solvers.conjugate import conjugate_gradients
+from core.solvers.curvature import hessian_product
 from core.solvers.precision import Precision
 
 _HALVINGS = 40
@@ -83,20 +84,8 @@ class Posterior:
         return self.basis.contract(by_coefficient) * self.basis.deviations
 
     def _hessian_times(self, z: Floats) -> Callable[[Floats], Floats]:
-        family, coefficients = self.family, self.coefficients(z)
-
-        def times(direction: Floats) -> Floats:
-            moves = self.coefficients(direction)
-
-            def of_chunk(chunk: Rows) -> Floats:
-                change = chunk.design.times(moves)
-                if not family.is_quadratic:
-                    change = family.hessian_times(chunk.scores(coefficients), chunk.y, change)
-                return chunk.design.transposed_times(change * chunk.weight[:, None])
-
-            return self.by_z(self.chunks.reduce(of_chunk)) / self.dispersion + direction
-
-        return times
+        times = hessian_product(self.chunks, self.family, self.coefficients(z))
+        return lambda move: self.by_z(times(self.coefficients(move))) / self.dispersion + move
 
 
 def left_to_gain(point: Point, precision: Precision) -> float:

@@ -1,10 +1,11 @@
 """A triangular factor of the design that is accurate however poorly the design is conditioned.
 
 The Cholesky factor of the Gram matrix is nearly free, but it squares the condition number. When
-that would cost digits, a second pass factors the rows themselves, and finds the redundant terms.
+that would cost digits, the rows themselves are factored, which also finds the redundant terms.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import linalg
@@ -14,10 +15,11 @@ from core.design.matrix import Chunk
 from core.design.moments import Moments
 from core.execution.passes import Chunks
 from core.solvers.objective import Scaling
+from core.solvers.row_factor import factor_rows
 
 _WELL_CONDITIONED = 1e-3  # 1 / condition of R, at which the Gram matrix still gives 10 digits.
 _ROUNDING = 1e-13  # What QR leaves of a term that the earlier ones repeat exactly.
-_BLOCK_ROWS = 4_096
+_POWER_STEPS = 6
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,10 @@ class Factor:
     scaling: Scaling
     by_qr: bool
 
+    @cached_property
+    def is_well_conditioned(self) -> bool:
+        return not self.by_qr or _conditioning(self.triangle) > _WELL_CONDITIONED
+
     def solve(self, right: Floats) -> Floats:
         """(RᵀR)⁻¹ · right"""
         solution: Floats = linalg.cho_solve((self.triangle, False), right, check_finite=False)
@@ -36,7 +42,12 @@ class Factor:
 
 
 def factorise(
-    chunks: Chunks[Chunk], moments: Moments, intercept: bool, grain: Floats, in_use: Bools
+    chunks: Chunks[Chunk],
+    moments: Moments,
+    intercept: bool,
+    grain: Floats,
+    in_use: Bools,
+    dense_terms: int,
 ) -> Factor:
     """`grain` is the rounding error of each term's values, in its own units."""
     centre = moments.mean[:-1] * intercept
@@ -44,43 +55,36 @@ def factorise(
     varying = np.flatnonzero(square * in_use)
     factor = np.zeros(len(square))
     factor[varying] = square[varying] ** -0.5
-    gram = moments.about(np.append(centre, 0.0))[np.ix_(varying, varying)]
-    triangle, failed = linalg.lapack.dpotrf(gram * factor[varying] * factor[varying, None])
-    noise = _ROUNDING + (grain * factor)[varying]
-    if not len(varying) or (not failed and _is_sound(triangle, noise)):
-        return Factor(triangle, varying, Scaling(centre, factor, intercept), by_qr=False)
-    rows_factor = _factor_rows(chunks, Scaling(centre, factor, intercept), varying)
-    triangle, independent = _drop_redundant(rows_factor / np.sqrt(moments.weight), noise)
+    gram = moments.about(np.append(centre, 0.0))[:-1, :-1]
+    gram = gram if len(varying) == len(gram) else gram[np.ix_(varying, varying)]
+    gram = gram * factor[varying] * factor[varying, None]
+    triangle, failed = linalg.lapack.dpotrf(gram.T)
+    noise, scaling = _ROUNDING + (grain * factor)[varying], Scaling(centre, factor, intercept)
+    if not len(varying) or (
+        not failed and _conditioning(triangle) > max(_WELL_CONDITIONED, *noise)
+    ):
+        return Factor(triangle, varying, scaling, by_qr=False)
+    rows_factor = factor_rows(chunks, scaling, varying, gram, dense_terms, moments.weight)
+    triangle, independent = _drop_redundant(rows_factor, noise)
     kept = varying[independent]
     factor = np.where(np.isin(np.arange(len(factor)), kept), factor, 0.0)
     return Factor(triangle, kept, Scaling(centre, factor, intercept), by_qr=True)
 
 
-def _is_sound(triangle: Floats, noise: Floats) -> bool:
-    return bool(linalg.lapack.dtrcon(triangle)[0] > max(_WELL_CONDITIONED, noise.max()))
+@np.errstate(all="ignore")
+def _conditioning(triangle: Floats) -> float:
+    """The least singular value over the largest, by the power method.
 
-
-def _factor_rows(chunks: Chunks[Chunk], scaling: Scaling, terms: Ints) -> Floats:
-    """The column of ones goes first, and takes up whatever rounding left of the means."""
-    centre, factor, intercept = scaling.centre[terms], scaling.factor[terms], scaling.intercept
-    size = len(terms) + intercept
-
-    def of_chunk(chunk: Chunk) -> Floats:
-        triangle = np.zeros((size, size), order="F")
-        for start in range(0, len(chunk.y), _BLOCK_ROWS):
-            block = chunk.take(slice(start, start + _BLOCK_ROWS))
-            scaled = (block.design.to_array()[:, terms] - centre) * factor
-            rows = np.pad(scaled, [(0, 0), (intercept, 0)], constant_values=1.0)
-            triangle = _absorb(triangle, rows * np.sqrt(block.weight)[:, None])
-        return triangle
-
-    return chunks.reduce(of_chunk, _absorb)[intercept:, intercept:]
-
-
-def _absorb(triangle: Floats, rows: Floats) -> Floats:
-    """The triangular factor of a triangle stacked on more rows."""
-    stacked: Floats = linalg.lapack.dtpqrt(0, min(32, len(triangle)), triangle, rows)[0]
-    return stacked
+    LAPACK's estimate is in another norm, in which every category of many levels looks singular.
+    """
+    if not len(triangle):
+        return 1.0
+    triangle = np.asfortranarray(triangle)
+    strong = weak = np.random.default_rng(0).normal(size=len(triangle))
+    for _ in range(_POWER_STEPS):
+        strong = triangle.T @ (triangle @ (strong / np.linalg.norm(strong)))
+        weak = linalg.lapack.dpotrs(triangle, weak / np.linalg.norm(weak))[0]
+    return float((np.linalg.norm(strong) * np.linalg.norm(weak)) ** -0.5)
 
 
 def _drop_redundant(triangle: Floats, noise: Floats) -> tuple[Floats, list[int]]:

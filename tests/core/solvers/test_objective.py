@@ -66,7 +66,7 @@ def test_gradients_and_hessians_match_finite_differences(classes, family, densit
     assert_allclose(rows.hessian(theta, terms, dense=False).toarray(), hessian, atol=1e-8)
     assert_allclose(rows.hessian_diagonal(theta).T.ravel(), hessian.diagonal(), atol=1e-8)
     assert_allclose(
-        rows.hessian_times(theta, theta).T.ravel(), hessian @ theta.T.ravel(), atol=1e-7
+        rows.hessian_times(theta)(theta).T.ravel(), hessian @ theta.T.ravel(), atol=1e-7
     )
 
 

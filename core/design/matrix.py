@@ -185,5 +185,8 @@ class Chunk:
     def select(self, terms: Ints) -> "Chunk":
         return replace(self, design=self.design.select(terms))
 
+    def by_fold(self) -> dict[int, "Chunk"]:
+        return {k: self.take(np.flatnonzero(self.fold == k)) for k in np.unique(self.fold).tolist()}
+
     def rows_in(self, folds: Sequence[int]) -> Ints:
         return np.flatnonzero(np.isin(self.fold, np.array(folds, self.fold.dtype), kind="sort"))

@@ -88,8 +88,7 @@ class FoldMoments:
     def of(cls, chunk: Chunk, full: bool, by_fold: bool) -> Self:
         if not (by_fold and len(chunk.y)):
             return cls({0: Moments.of(chunk, full)})
-        rows = {k: np.flatnonzero(chunk.fold == k) for k in np.unique(chunk.fold).tolist()}
-        return cls({fold: Moments.of(chunk.take(rows[fold]), full) for fold in rows})
+        return cls({fold: Moments.of(own, full) for fold, own in chunk.by_fold().items()})
 
     def __add__(self, other: "FoldMoments") -> "FoldMoments":
         mine, theirs = self.by_fold, other.by_fold

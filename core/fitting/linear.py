@@ -15,19 +15,16 @@ from core.fitting import tuning
 from core.fitting.descending import descend
 from core.fitting.frame import ModelFrame
 from core.fitting.inference import infer, unit_effects
+from core.fitting.layout import chunks_for, shape_of
 from core.fitting.optimum import Optimum
 from core.fitting.penalised import path_of, penalised, tuned
 from core.fitting.sandwich import are_sampling_weights
-from core.fitting.splits import Split
 from core.fitting.unpenalised import unpenalised
 from core.scoring.predictor import Linear, Predictor
 from core.settings import DESCENT_SETTINGS, Settings
 from core.solvers.problem import Problem, fold_moments
-from core.solvers.shape import Shape
 
 _MOST_UNPENALISED = 8_000  # Coefficients. Time grows with their cube.
-_TERMS_PER_OUTPUT = 20  # A row's loss costs about as much as so many of its terms.
-_WORK_TO_SHARE_OUT = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -132,7 +129,7 @@ def fit_linear(frame: ModelFrame, runner: Runner) -> LinearFit:
     _refuse_what_cannot_fit(frame, runner.memory)
     tunes = settings.lambda_ == "auto" and plan.width > 0
     split = data.splitter.for_tuning(frame.among) if tunes else None
-    problem = problem_of(frame, _chunks(frame, split))
+    problem = problem_of(frame, chunks_for(frame, split))
 
     if not settings.penalised:
         optimum = unpenalised(problem, plan)
@@ -153,13 +150,13 @@ def fit_linear(frame: ModelFrame, runner: Runner) -> LinearFit:
 
 def problem_of(frame: ModelFrame, chunks: Chunks[Chunk]) -> Problem:
     plan, settings, family = frame.plan, frame.data.settings, frame.data.target.family
-    folds = fold_moments(chunks, _shape(frame), family, tunes=settings.lambda_ == "auto")
+    folds = fold_moments(chunks, shape_of(frame), family, tunes=settings.lambda_ == "auto")
     deviations = np.sqrt(folds.whole.variance)
     deviations = np.where((deviations > 0) & bool(settings.standardize), deviations, 1.0)
     scales = [term.penalty_scales(deviations[span]) for term, span in plan.spans()]
     return Problem(
         chunks,
-        _shape(frame),
+        shape_of(frame),
         folds,
         family,
         bool(settings.intercept),
@@ -167,31 +164,6 @@ def problem_of(frame: ModelFrame, chunks: Chunks[Chunk]) -> Problem:
         penalty_scales=np.concatenate([[], *scales]),
         in_use=np.ones(plan.width, dtype=bool),
     )
-
-
-def _shape(frame: ModelFrame) -> Shape:
-    plan, data = frame.plan, frame.data
-    outputs = data.target.family.outputs
-    return Shape(frame.rows, plan.width, plan.dense_width, outputs, data.settings.penalised)
-
-
-def _chunks(frame: ModelFrame, split: Split | None) -> Chunks[Chunk]:
-    if _is_solved_from_moments(frame):
-        return frame.chunks(split.fold_of_row if split else None)
-    if split is None:
-        return frame.chunks().keep()
-    # Small folds are copied out whole, since each chunk of a pass has a fixed cost.
-    shape = _shape(frame)
-    work = shape.rows * (shape.dense_terms + _TERMS_PER_OUTPUT * shape.outputs)
-    is_small = len(frame.data.batches) == 1 and work < _WORK_TO_SHARE_OUT
-    return (frame.chunks if is_small else frame.chunks_by_fold)(split.fold_of_row).keep()
-
-
-def _is_solved_from_moments(frame: ModelFrame) -> bool:
-    """Then the solver reads the chunks once, and they are not worth keeping."""
-    settings = frame.data.settings
-    is_exact_regression = settings.is_least_squares and not settings.descends
-    return settings.penalised and is_exact_regression and not _shape(frame).is_wide
 
 
 def _refuse_what_cannot_fit(frame: ModelFrame, memory: int) -> None:

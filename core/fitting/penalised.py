@@ -9,8 +9,8 @@ from core.base import Floats
 from core.fitting import tuning
 from core.fitting.optimum import Optimum
 from core.settings import LambdaRule
+from core.solvers.from_sums import FromMoments
 from core.solvers.newton import Newton
-from core.solvers.objective import FromMoments
 from core.solvers.problem import Problem
 
 _TERMS_ON_PATH = 20

@@ -8,8 +8,8 @@ import numpy as np
 from core.base import Floats
 from core.fitting.splits import Fold
 from core.solvers.conjugate import commonest_terms
+from core.solvers.from_sums import FromMoments
 from core.solvers.newton import Newton
-from core.solvers.objective import FromMoments
 from core.solvers.problem import Problem
 from core.solvers.systems import solve
 

@@ -68,19 +68,21 @@ class Basis:
         tables = (_product(left, right, weights[span]) for left, right, span, _ in self._tables)
         return np.concatenate([weights[: self._split], *tables])
 
-    def contract(self, sums: Floats, power: int = 1) -> Floats:
-        """The transpose of `expand`, with each function raised to a power."""
+    def contract(self, sums: Floats, squared: bool = False) -> Floats:
+        """The transpose of `expand`, or of the same with each function squared."""
         tables = (
-            _product(left.T**power, right.T**power, sums[cells])
-            for left, right, _, cells in self._tables
+            _product(left.T, right.T, sums[cells])
+            for left, right, _, cells in (self._squared_tables if squared else self._tables)
         )
         return np.concatenate([sums[: self._split], *tables])
 
+    def plain_among(self, chosen: Ints) -> slice:
+        """Where a rising choice of functions holds levels and words, which follow the intercept."""
+        return slice(1, int(chosen.searchsorted(self._split)))
+
     def values(self, design: Tabulated, chosen: Ints) -> Singles:
-        """(rows, chosen functions), for a rising choice that starts with the intercept."""
+        """(rows, chosen functions), for a rising choice of the intercept and tables' functions."""
         found = np.ones((design.rows, len(chosen)), np.float32)
-        plain = chosen[1 : chosen.searchsorted(self._split)]
-        found[:, 1 : 1 + len(plain)] = design.plain.sparse[:, plain - 1].toarray()
         for table, (left, right, span, _) in enumerate(self._tables):
             own = slice(*chosen.searchsorted([span.start, span.stop]))
             if own.start < own.stop:
@@ -95,6 +97,10 @@ class Basis:
     def _tables(self) -> list[tuple[Floats, Floats, slice, slice]]:
         every = zip(self.blocks, self.spans, self.cell_spans, strict=True)
         return [(b.left, b.right, span, cells) for b, span, cells in every if b.left is not None]
+
+    @property
+    def _squared_tables(self) -> Iterator[tuple[Floats, Floats, slice, slice]]:
+        return ((left**2, right**2, span, cells) for left, right, span, cells in self._tables)
 
     @cached_property
     def _split(self) -> int:

@@ -6,7 +6,9 @@ import numpy as np
 from scipy import linalg
 
 from core.base import Floats, Ints
-from core.solvers.objective import FromRows, Iterate, Penalty, Size
+from core.solvers.from_rows import FromRows
+from core.solvers.from_sums import FromGrams
+from core.solvers.objective import Iterate, Penalty, Size
 
 _ITERATIONS = 2_000
 _SLOW = 25  # Iterations, after which a better preconditioner is worth its cost.
@@ -48,7 +50,7 @@ class ConjugateGradients:
     their block of the Hessian is inverted whole.
     """
 
-    def __init__(self, fit: FromRows, size: Size) -> None:
+    def __init__(self, fit: FromRows | FromGrams, size: Size) -> None:
         self.fit, self._flattest = fit, 1e-12 * size.curvature
         self._terms: Ints = np.arange(0)
         self._block: Floats = np.empty((0, 0))

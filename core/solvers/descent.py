@@ -17,8 +17,9 @@ from core.base import Floats, Ints
 from core.design.matrix import Chunk, Design
 from core.errors import TrainingError
 from core.families.gaussian import Gaussian
+from core.solvers.from_rows import FromRows
 from core.solvers.kernels import arrays_of, stochastic_steps
-from core.solvers.objective import FromRows, Penalty, Scaling, Solution, violations
+from core.solvers.objective import Penalty, Scaling, Solution, violations
 
 DEFAULT_TOLERANCE = 5e-4
 DEFAULT_BATCH_SIZE = 32

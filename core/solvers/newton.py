@@ -12,8 +12,10 @@ import numpy as np
 from core.base import Floats
 from core.errors import TrainingError
 from core.solvers.conjugate import ConjugateGradients
+from core.solvers.from_rows import FromRows
+from core.solvers.from_sums import FromGrams
 from core.solvers.hessians import Hessians
-from core.solvers.objective import DataFit, FromRows, Iterate, Penalty, Size, Solution, violations
+from core.solvers.objective import DataFit, Iterate, Penalty, Size, Solution, violations
 from core.solvers.secants import QuasiNewton
 from core.solvers.shape import Shape
 from core.solvers.working_set import WorkingSet
@@ -43,7 +45,7 @@ class Newton:
         self._working_set = WorkingSet(hessians)
         self._smooth: ConjugateGradients | QuasiNewton = (
             ConjugateGradients(fit, size)
-            if shape.is_wide and isinstance(fit, FromRows)
+            if shape.is_wide and isinstance(fit, FromRows | FromGrams)
             else QuasiNewton(hessians)
         )
 

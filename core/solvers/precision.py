@@ -12,6 +12,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from core.base import Floats, Ints
+from core.design.matrix import Design
 from core.design.tabulated import Rows, Singles, Tabulated
 from core.families.family import Family
 from core.solvers.blocks import Basis
@@ -37,18 +38,13 @@ class Information:
         curvature = np.maximum(
             curvature * rows.weight[:, None] / free_share(family.outputs), 1e-300
         )
-        diagonal = basis.contract(rows.design.transposed_times(curvature), power=2)
+        diagonal = basis.contract(rows.design.transposed_times(curvature), squared=True)
         signal = (diagonal * basis.deviations**2).mean(axis=1) / dispersion
         signal[0] = np.inf
         most = min(int(_MOST_STRONG / np.cbrt(family.outputs)), int(np.sum(signal > _WEAKEST)))
         strong = np.sort(np.argsort(-signal, kind="stable")[:most])
         units = curvature.max(axis=0)
-        roots = np.sqrt(curvature / units).astype(np.float32)
-        grams = np.zeros((family.outputs, most, most))
-        for some, values in _in_pieces(rows.design, basis, strong):
-            for gram, root in zip(grams, roots[some].T, strict=True):
-                weighted = values * root[:, None]
-                gram += np.dot(weighted.T, weighted)
+        grams = _StrongFunctions(rows.design, basis, strong).grams(curvature / units)
         return cls(diagonal, strong, grams * units[:, None, None])
 
 
@@ -88,12 +84,8 @@ class Precision:
     def variances(self, design: Tabulated, basis: Basis) -> Floats:
         """Of each row's first score, as a share of the dispersion, from the strong functions."""
         root = self._roots[0] * self._scales[self.strong].T
-        unit = abs(root).max() or 1.0
-        single = (root.T / unit).astype(np.float32)
-        pieces = (values @ single for _, values in _in_pieces(design, basis, self.strong))
-        return (
-            np.concatenate([np.vecdot(one, one) for one in pieces], dtype=float) * float(unit) ** 2
-        )
+        unit = float(abs(root).max()) or 1.0
+        return _StrongFunctions(design, basis, self.strong).squared_lengths(root.T / unit) * unit**2
 
 
 def free_share(outputs: int) -> float:
@@ -109,7 +101,48 @@ def _inverse_root(gram: Floats) -> Floats:
     return root
 
 
-def _in_pieces(design: Tabulated, basis: Basis, chosen: Ints) -> Iterator[tuple[slice, Singles]]:
-    for start in range(0, design.rows, _ROWS_AT_ONCE):
-        some = slice(start, start + _ROWS_AT_ONCE)
-        yield some, basis.values(design.take(some), chosen)
+class _StrongFunctions:
+    """Their values on some rows: sparse for levels and words, and else a few rows at a time."""
+
+    def __init__(self, design: Tabulated, basis: Basis, strong: Ints) -> None:
+        self._design, self._basis, self._strong = design, basis, strong
+        self._plain = basis.plain_among(strong)
+        self._others = np.delete(np.arange(len(strong)), self._plain)
+        self._sparse = design.plain.sparse[:, strong[self._plain] - 1]
+
+    def grams(self, weights: Floats) -> Floats:
+        """One for each column of weights."""
+        size, others, plain = len(self._strong), self._others, self._plain
+        roots, by_row = np.sqrt(weights).astype(np.float32), self._sparse.astype(np.float32)
+        sums = np.zeros((weights.shape[1], size, len(others)))
+        for some, values in self._in_pieces():
+            by_term = by_row[some].T
+            for total, root in zip(sums, roots[some].T, strict=True):
+                weighted = values * root[:, None]
+                total[: len(others)] += np.dot(weighted.T, weighted)
+                if by_term.nnz:
+                    total[len(others) :] += by_term @ (weighted * root[:, None])
+        grams, alone = (
+            np.empty((len(sums), size, size)),
+            Design(np.empty((len(roots), 0)), self._sparse),
+        )
+        for gram, total, weight in zip(grams, sums, weights.T, strict=True):
+            within, between = np.split(total, [len(others)])
+            gram[np.ix_(others, others)], gram[plain, plain] = within, alone.gram(weight)[1:, 1:]
+            gram[plain, others], gram[others, plain] = between, between.T
+        return grams
+
+    def squared_lengths(self, root: Floats) -> Floats:
+        """Of each row's values times `root`."""
+        single = root.astype(np.float32)
+        of_others, of_plain = single[self._others], np.ascontiguousarray(single[self._plain])
+        by_row = self._sparse.astype(np.float32)
+        pieces = (
+            values @ of_others + by_row[some] @ of_plain for some, values in self._in_pieces()
+        )
+        return np.concatenate([np.vecdot(one, one) for one in pieces], dtype=float)
+
+    def _in_pieces(self) -> Iterator[tuple[slice, Singles]]:
+        for start in range(0, self._design.rows, _ROWS_AT_ONCE):
+            some = slice(start, start + _ROWS_AT_ONCE)
+            yield some, self._basis.values(self._design.take(some), self._strong[self._others])

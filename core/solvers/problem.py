@@ -13,8 +13,10 @@ from core.errors import TrainingError
 from core.execution.passes import Chunks
 from core.families.family import Family
 from core.solvers.decorrelation import Decorrelated, decorrelated
+from core.solvers.from_rows import FromRows
+from core.solvers.from_sums import FromGrams, FromMoments
 from core.solvers.newton import Newton
-from core.solvers.objective import DataFit, FromMoments, FromRows, Penalty, Scaling, Size
+from core.solvers.objective import DataFit, Penalty, Scaling, Size
 from core.solvers.qr import Factor
 from core.solvers.shape import Shape
 
@@ -81,6 +83,9 @@ class Problem:
     def fit(self) -> DataFit:
         if self.family.is_quadratic and self.moments.scatter.ndim == 2:
             return FromMoments(self.folds, self.scaling)
+        if self.family.is_quadratic and self.shape.has_small_gram:
+            mean_y = self.moments.mean[-1]
+            return FromGrams.of(self.chunks, self.scaling, self.shape.dense_terms, mean_y)
         return self.on_rows(self.scaling)
 
     def on_rows(self, scaling: Scaling) -> FromRows:
@@ -89,10 +94,9 @@ class Problem:
             chunks, scaling = chunks.map(scaling.rewritten).keep(), scaling.plain
         if (abs(scaling.centre * scaling.factor)[dense] > _FAR_FROM_ZERO).any():
             # Centring the coefficients instead of the data would lose too many digits here.
-            shift, rest = scaling.centre[dense], scaling.centre.copy()
-            rest[dense] = 0
+            shift, scaling = scaling.shifted(self.shape.dense_terms)
             chunks = chunks.map(lambda chunk: replace(chunk, design=chunk.design.shifted(shift)))
-            chunks, scaling = chunks.keep(), replace(scaling, centre=rest)
+            chunks = chunks.keep()
         return FromRows(chunks, scaling, self.family, self.moments.weight)
 
     @cached_property

@@ -12,7 +12,7 @@ import numpy as np
 
 from core.base import Floats, Ints
 from core.design.matrix import Chunk
-from core.solvers.objective import FromRows
+from core.solvers.from_rows import FromRows
 from core.solvers.systems import solve
 
 Group = TypeVar("Group")

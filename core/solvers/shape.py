@@ -18,6 +18,8 @@ class Shape:
     dense_terms: int
     outputs: int
     penalised: bool
+    has_small_gram: bool = False
+    """Whether XᵀX has fewer non-zeros than X, and few enough to hold for every fold."""
 
     @cached_property
     def is_wide(self) -> bool:

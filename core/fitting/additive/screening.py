@@ -128,7 +128,7 @@ def _evidence(
     squares = (pulls**2).sum(axis=1) / free / estimate.dispersion
     errors = estimate.slopes**2 / estimate.counts[:, None] / estimate.dispersion
     by_row = np.column_stack([estimate.curvature.sum(axis=1), errors.sum(axis=1)]) / free
-    information, seen = basis.contract(design.transposed_times(by_row), power=2).T
+    information, seen = basis.contract(design.transposed_times(by_row), squared=True).T
     yield squares, information
     trust = np.divide(information, seen, np.ones_like(seen), where=seen > information)
     yield (squares - np.maximum(seen - information, 0)) * trust, information * np.sqrt(trust)

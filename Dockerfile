@@ -8,6 +8,7 @@ RUN uv sync --frozen --no-dev --extra dask --no-install-project
 COPY README.md LICENSE ./
 COPY app app
 COPY core core
+COPY client/lineal client/lineal
 RUN uv sync --frozen --no-dev --extra dask --no-editable
 
 FROM python:3.11-slim

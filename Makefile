@@ -5,7 +5,7 @@ SYNC := $(UV) sync --frozen --inexact --compile-bytecode
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 # uv compiles only the dependencies, and PYTHONDONTWRITEBYTECODE may keep Python from caching ours.
-COMPILE := $(BIN)/python -m compileall -q app core
+COMPILE := $(BIN)/python -m compileall -q app core client/lineal
 SCALE := LINEAL_TEST_SCALE=1
 
 .PHONY: run test lint install clients services test-postgres test-scale faults soak fuzz bench

@@ -1,13 +1,12 @@
-"""The `lineal` command. Each command imports what it needs, so that help is instant."""
+"""The service's part of the `lineal` command. Each imports what it needs, so help is instant."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
-import typer
+import click
 
-from app.client.commands import commands
 from app.processes.loading import loading
 from core.errors import LinealError
 from core.execution.resources import cores
@@ -15,24 +14,18 @@ from core.execution.resources import cores
 if TYPE_CHECKING:
     from app.settings import Config
 
-cli = typer.Typer(
-    help="Post a table, get a linear model that explains and audits itself, served over REST.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
+
+@click.command()
+@click.option("--host", default="127.0.0.1", help="Any but loopback needs LINEAL_API_KEYS.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8000,
+    show_default=True,
+    help="0 picks a free one.",
 )
-cli.add_typer(commands)
-
-
-@cli.command()
-def serve(
-    host: Annotated[
-        str, typer.Option(help="Any but loopback needs LINEAL_API_KEYS.")
-    ] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
-    worker: Annotated[bool, typer.Option(help="Also run a worker.")] = True,
-) -> None:
+@click.option("--worker/--no-worker", default=True, help="Also run a worker. That is the default.")
+def serve(host: str, port: int, worker: bool) -> None:
     """Start the API and a worker. Settings come from LINEAL_* variables."""
     with loading():
         from app import server
@@ -41,7 +34,7 @@ def serve(
         server.serve(_fitted(serves=True, trains=worker), host, port, with_worker=worker)
 
 
-@cli.command()
+@click.command()
 def worker() -> None:
     """Start a worker alone, to run training jobs."""
     with loading():
@@ -51,32 +44,36 @@ def worker() -> None:
         work(_fitted(serves=False, trains=True))
 
 
-@cli.command()
-def backup(folder: Annotated[Path, typer.Argument(help="A new or empty folder.")]) -> None:
-    """Copy all datasets, jobs and models as of one moment. The service may be running."""
+@click.command()
+@click.argument("folder", type=Path)
+def backup(folder: Path) -> None:
+    """Copy all datasets, jobs and models as of one moment. The service may be running.
+
+    FOLDER is a new or empty one.
+    """
     with loading():
         from app import backups
 
     with _plain_errors():
         copied = backups.back_up(_config(), folder)
-        typer.echo(f"Backed up to {folder} ({copied}).")
+        click.echo(f"Backed up to {folder} ({copied}).")
         copied.require_whole()
 
 
-@cli.command()
-def restore(folder: Annotated[Path, typer.Argument(help="A backup, or a data folder.")]) -> None:
-    """Load a backup into the empty database and store that the LINEAL_* variables name."""
+@click.command()
+@click.argument("folder", type=Path)
+def restore(folder: Path) -> None:
+    """Load a backup into the empty database and store that the LINEAL_* variables name.
+
+    FOLDER is a backup, or a data folder.
+    """
     with loading():
         from app import backups
 
     with _plain_errors():
         copied = backups.restore(folder, _config())
-        typer.echo(f"Restored from {folder} ({copied}).")
+        click.echo(f"Restored from {folder} ({copied}).")
         copied.require_whole()
-
-
-def main() -> None:
-    cli()
 
 
 def _config() -> "Config":
@@ -111,5 +108,5 @@ def _plain_errors() -> Iterator[None]:
 
 
 def _fail(message: str) -> NoReturn:
-    typer.echo(f"Error: {message}", err=True)
-    raise typer.Exit(1)
+    click.echo(f"Error: {message}", err=True)
+    raise click.exceptions.Exit(1)

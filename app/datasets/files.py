@@ -29,9 +29,10 @@ def store_upload(
     limits: ReadLimits,
 ) -> Dataset:
     source, file_name = file_field(body, content_type)
-    return store_table(
+    dataset = store_table(
         storage, dataset_id, source, options.name or file_name, options.reading, limits
     )
+    return dataset.model_copy(update={"inline": options.inline})
 
 
 def store_table(

@@ -7,6 +7,7 @@ import pytest
 @pytest.mark.parametrize(
     ("module", "heavy"),
     [
+        ("lineal.cli", {"app", "httpx", "nanoarrow", "numpy", "pandas", "polars", "rich"}),
         ("app.cli", {"fastapi", "numpy", "polars", "pydantic", "sqlalchemy"}),
         ("app.server", {"duckdb", "numba", "onnx", "pandas", "pyarrow", "scipy"}),
     ],

@@ -7,5 +7,13 @@ from app.processes.loading import loading
 with loading():
     from app.main import PRELOADED
 
-    for module in (*PRELOADED, "app.cli", "app.server", "app.backups", "core.training", "pytest"):
+    for module in (
+        *PRELOADED,
+        "lineal.cli",
+        "app.cli",
+        "app.server",
+        "app.backups",
+        "core.training",
+        "pytest",
+    ):
         import_module(module)

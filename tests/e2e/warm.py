@@ -38,7 +38,7 @@ class WarmPopen:
 
 
 def _main(arguments, variables, folder, log_path):
-    from app.cli import main
+    from lineal.cli import main
 
     log = os.open(log_path, os.O_WRONLY)
     for stream in (sys.stdout, sys.stderr):

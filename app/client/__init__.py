@@ -1,1 +1,0 @@
-"""The commands that call a running service over HTTP."""

@@ -1,0 +1,75 @@
+"""Training jobs, and waiting for them."""
+
+import time
+from typing import TYPE_CHECKING
+
+from lineal import answers
+from lineal.errors import LinealError, warn
+from lineal.progress import progress
+from lineal.routes import route
+
+if TYPE_CHECKING:
+    from lineal.connection import Connection
+
+_HELD_SECONDS = 0.5  # The service answers as soon as the job ends. This paces only the bar.
+_PATIENT_POLLS = 6
+
+
+class Job:
+    def __init__(self, http: "Connection", info: answers.Job) -> None:
+        self._http = http
+        self.id = info["id"]
+        self.info: answers.Job = info
+        """As of the last answer."""
+
+    def __repr__(self) -> str:
+        return f"<lineal.Job {self.id} for {self.info['model']}: {self.status}>"
+
+    @property
+    def status(self) -> answers.Status:
+        """As of the last answer."""
+        return self.info["status"]
+
+    def refresh(self, wait: float = 0) -> None:
+        """Asks again. The service holds its answer for up to `wait` seconds, or until the end."""
+        self.info = self._http.call("GET", route("jobs", self.id), params={"wait": wait})
+
+    def wait(self, timeout: float | None = None) -> str:
+        """The new version, such as houses@3. After a timeout or Ctrl-C, the job goes on."""
+        deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
+        polls = 0
+        with progress("Queued") as report:
+            while self._is_unfinished():
+                self._poll(min(_HELD_SECONDS, max(deadline - time.monotonic(), 0)))
+                step = self.info["progress"]
+                report(step["stage"].capitalize(), step["fraction"])
+                if self._is_unfinished() and time.monotonic() >= deadline:
+                    detail = f"Job {self.id} is still {self.status} after {timeout:g} seconds."
+                    raise LinealError("job_unfinished", detail)
+                if (polls := polls + 1) == _PATIENT_POLLS and self.status == "queued":
+                    self._warn_if_no_worker()
+        if self.status != "succeeded":
+            error = self.info["error"] or {"code": "cancelled", "detail": "The job was cancelled."}
+            raise LinealError(error["code"], error["detail"])
+        return f"{self.info['model']}@{self.info['version']}"
+
+    def cancel(self) -> None:
+        self.info = self._http.call("POST", route("jobs", self.id, "cancel"))
+
+    def delete(self) -> None:
+        """One that has ended. Its version stays."""
+        self._http.call("DELETE", route("jobs", self.id))
+
+    def _is_unfinished(self) -> bool:
+        return self.status in ("queued", "running")
+
+    def _poll(self, seconds: float) -> None:
+        due = time.monotonic() + seconds
+        self.refresh(seconds)
+        if self._is_unfinished():  # A service that is stopping holds no answer.
+            time.sleep(max(due - time.monotonic(), 0))
+
+    def _warn_if_no_worker(self) -> None:
+        if not self._http.call("GET", "/health/ready")["workers"]:
+            message = "No worker is running yet. The job waits for one: see 'lineal worker'."
+            warn([{"code": "no_worker", "message": message}])

@@ -3,14 +3,13 @@
 Start `lineal serve`, then: python examples/zomato.py zomato.csv [URL]
 """
 
-from walkthrough import api, derive, held_out, path, show, train, upload
+from walkthrough import api, path, show
 
-restaurants = derive(
-    "restaurants",
+restaurants = api.derive(
     """SELECT * EXCLUDE ("Country Code") FROM zomato LEFT JOIN countries USING ("Country Code")
     ORDER BY "Restaurant ID" """,
-    zomato=upload(path),
-    countries=upload(path.with_name("Country-Code.xlsx")),
+    {"zomato": path, "countries": path.with_name("Country-Code.xlsx")},
+    name="restaurants",
 )
 show(
     "Restaurants and ratings by country. A rating of 0 means that there is none yet.",
@@ -28,21 +27,20 @@ show(
 )
 
 target = "Aggregate rating"
-profile = api.get(f"/datasets/{restaurants}/profile", params={"target": target}).json()
-leaks = [alert["column"] for alert in profile["alerts"] if alert["code"] == "leak"]
+alerts = restaurants.profile(target)["alerts"]
+leaks = [alert["column"] for alert in alerts if alert["code"] == "leak"]
 print("\nLeaks:", ", ".join(sorted(leaks)))
 
-request = {"type": "auto", "target": target, "exclude": leaks}
-model = train("zomato", request | {"dataset": restaurants})
-print(f"R² on held-out rows: {held_out(model, 'r2'):.3f}")
+model = api.train("zomato", restaurants, target=target, exclude=leaks)
+print(f"R² on held-out rows: {model.metrics()['validation']['r2']:.3f}")
 
 # Much of that is only telling which restaurants have a rating at all.
-rated = derive("rated", f'FROM restaurants WHERE "{target}" > 0', restaurants=restaurants)
-model = train("zomato", request | {"dataset": rated})
-print(f"R² among rated restaurants: {held_out(model, 'r2'):.3f}")
+rated = api.derive(f'FROM r WHERE "{target}" > 0', {"r": restaurants}, name="rated")
+model = model.retrain(rated)
+print(f"R² among rated restaurants: {model.metrics()['validation']['r2']:.3f}")
 
-rows = api.get(f"/datasets/{rated}/rows?limit=1").json()["items"]
-(answer,) = api.post(f"{model}/predict?explain=true", json={"rows": rows}).json()["predictions"]
+rows = rated.read(1)
+(answer,) = model.predict(rows, explain=True)
 print(f"{rows[0]['Restaurant Name']} is rated {rows[0][target]}; predicted {answer['value']:.1f}.")
 contributions = answer["explanation"]["contributions"]
 for column in sorted(contributions, key=lambda column: -abs(contributions[column]))[:3]:

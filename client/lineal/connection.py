@@ -81,10 +81,11 @@ class Connection:
         accept: str = "*/*",
         safety: Safety | None = None,
         stage: str | None = None,
+        patient: bool = False,
     ) -> Iterator[tuple[IO[bytes], Mapping[str, str]]]:
         """The whole answer, and its headers. A `body` that is no file is JSON.
 
-        `stage` names the wait for a progress bar.
+        `stage` names the wait for a progress bar. A `patient` request outlasts a restart.
         """
         safety = safety or ("safe" if method in ("GET", "PUT") else "unsafe")
         body = to_json(body) if isinstance(body, Mapping) else body
@@ -96,6 +97,7 @@ class Connection:
         query = {name: plain(value) for name, value in (params or {}).items() if value is not None}
         file = None if body is None or isinstance(body, bytes) else body
 
+        retries = self._retries * (3 if patient else 1)
         with SpooledTemporaryFile(16 * _BLOCK_BYTES) as content:
             with progress(stage) if stage else _unreported() as report:
                 for attempt in count():
@@ -104,7 +106,7 @@ class Connection:
                     if error is None:
                         break
                     pause = _retry_after(given) or _FIRST_PAUSE * 2 ** min(attempt, 5)
-                    is_spent = attempt >= self._retries or (file and not file.seekable())
+                    is_spent = attempt >= retries or (file and not file.seekable())
                     if is_spent or pause > _LONGEST_PAUSE or not _may_repeat(error, safety):
                         raise error
                     time.sleep(pause)

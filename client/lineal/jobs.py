@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from lineal.connection import Connection
 
 _HELD_SECONDS = 0.5  # The service answers as soon as the job ends. This paces only the bar.
-_PATIENT_POLLS = 6
+_POLLS_UNTIL_DOUBT = 6
 
 
 class Job:
@@ -32,7 +32,8 @@ class Job:
 
     def refresh(self, wait: float = 0) -> None:
         """Asks again. The service holds its answer for up to `wait` seconds, or until the end."""
-        self.info = self._http.call("GET", route("jobs", self.id), params={"wait": wait})
+        path = route("jobs", self.id)
+        self.info = self._http.call("GET", path, params={"wait": wait}, patient=wait > 0)
 
     def wait(self, timeout: float | None = None) -> str:
         """The new version, such as houses@3. After a timeout or Ctrl-C, the job goes on."""
@@ -46,7 +47,7 @@ class Job:
                 if self._is_unfinished() and time.monotonic() >= deadline:
                     detail = f"Job {self.id} is still {self.status} after {timeout:g} seconds."
                     raise LinealError("job_unfinished", detail)
-                if (polls := polls + 1) == _PATIENT_POLLS and self.status == "queued":
+                if (polls := polls + 1) == _POLLS_UNTIL_DOUBT and self.status == "queued":
                     self._warn_if_no_worker()
         if self.status != "succeeded":
             error = self.info["error"] or {"code": "cancelled", "detail": "The job was cancelled."}

@@ -12,6 +12,7 @@ from lineal.jobs import Job
 from lineal.options import EvaluateOptions, FileOptions, PredictOptions, Promotion
 from lineal.prediction_log import PredictionLog
 from lineal.routes import route, type_by_suffix
+from lineal.tables.cells import column_name
 from lineal.tables.kinds import To, chosen_kind
 from lineal.training import submitted
 
@@ -119,6 +120,8 @@ class Model:
 
     def evaluate(self, rows: Rows, **options: Unpack[EvaluateOptions]) -> answers.Json:
         """Its metrics on rows that have the target, and a verdict on whether it has decayed."""
+        if options.get("by") is not None:
+            options["by"] = column_name(options["by"])
         return cast(answers.Json, self._post("evaluate", rows, options, "Evaluating"))
 
     def compare(

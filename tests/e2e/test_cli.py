@@ -7,10 +7,13 @@ import socket
 import subprocess
 from contextlib import suppress
 
+import fastexcel
 import polars as pl
 import pytest
+from click.testing import CliRunner
 from pytest import approx
 
+from lineal.cli import main
 from tests.e2e.harness import HOUSES, LINEAL, PATIENCE, environment, eventually, ok
 from tests.e2e.tables import endless_training
 
@@ -151,6 +154,47 @@ def test_a_tables_text_cannot_drive_the_terminal(start, name, tmp_path):
         shown = on_a_terminal(start, *command)
         assert "[/]\\u001b[2J" in shown and "[red]a[/b]" in shown
         assert not set("\x1b\x07\x9b") & set(shown)
+
+
+def test_a_model_is_watched_judged_retrained_and_deleted(server, api, name, tmp_path, monkeypatch):
+    def run(*arguments, status=0):
+        """In this process, which saves a start for each."""
+        done = CliRunner().invoke(main, [*arguments, "--url", server.url], catch_exceptions=False)
+        assert done.exit_code == status, done.output
+        return done.output
+
+    monkeypatch.chdir(tmp_path)
+    past = pl.DataFrame({"id": range(60)}).with_columns(x="id", odd=pl.col("id") % 2)
+    past = past.with_columns(y=2 * pl.col("x") + (pl.col("id") % 3 - 1))
+    past.write_csv("past.csv")
+    past.with_columns(pl.col("id", "x") + 100, pl.col("y") + 250).write_csv("later.csv")
+    dataset = run("upload", "past.csv", "--name", name).split()[0]
+    assert re.search(rf"{dataset} +{name} +60 +4", run("datasets"))
+    assert re.search(r"odd +number +0", run("datasets", dataset))
+    job = api.train(name, dataset=dataset, type="linear", target="y", features=["x"])["id"]
+    assert re.search(rf"{job} +{name} +1 +succeeded", run("jobs", "--model", name))
+    assert json.loads(run("jobs", job, "--wait", "--json"))["version"] == 1
+
+    run("monitor", name, "--start", "id")
+    run("predict", name, "later.csv", "--keep", "id", "-o", "out.xlsx")
+    scored = fastexcel.read_excel("out.xlsx").load_sheet(0).to_polars()
+    assert scored["value"].to_list() == approx([*range(200, 320, 2)], abs=0.5)
+    shown = run("monitor", name, "--outcomes", "later.csv", "-o", "plots.html")
+    assert "60 predictions, 60 outcomes" in shown and "Verdict: worse" in shown
+    assert "<svg" in (tmp_path / "plots.html").read_text()
+    shown = run("evaluate", name, "later.csv", "--by", "odd")
+    assert re.search(r"mean_outcome +309\b", shown) and re.search(r"\n1 +30 ", shown)
+    assert "Verdict: fail" in run("drift", name, "later.csv")
+    assert "is live" in run("retrain", name, "later.csv", "--if-better")
+    assert "Verdict: worse" in run("compare", f"{name}@1", name, "later.csv")
+    assert "header_row" in run("drift", name, "later.csv", "--read", "rows=1", status=1)
+
+    assert "all its versions" in run("delete", name, status=2)
+    run("delete", f"{name}@1", "--yes")
+    assert api.versions(name) == [2]
+    for what, path in ((job, "jobs"), (dataset, "datasets"), (name, "models")):
+        run("delete", what, "--yes")
+        assert api.get(f"/{path}/{what}").status_code == 404
 
 
 def test_counts_with_an_exposure(lineal, name, tmp_path):

@@ -15,6 +15,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -82,3 +83,12 @@ def test_every_command_works(deployment, tmp_path, page):
 )
 def test_the_convention_catches_what_it_should(tmp_path, page, passes):
     assert (run(script_of(page), tmp_path).returncode == 0) == passes
+
+
+def test_the_python_manual_runs(deployment, tmp_path):
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    command = shlex.join([sys.executable, "-c", "\n".join(blocks)])
+    done = run(command, tmp_path, LINEAL_URL=deployment.serve().url)
+    assert done.returncode == 0, done.stdout[-3000:]
+    assert "unknown_column" in done.stdout and (tmp_path / "prices.xlsx").exists()

@@ -9,11 +9,12 @@ from typing import Any, NoReturn
 
 import click
 
-from lineal import answers
+from lineal.answers import Json
 from lineal.cli import terminal
 from lineal.client import Client
 from lineal.datasets import Dataset, is_dataset_id, stored
 from lineal.errors import LinealError, LinealWarning
+from lineal.options import UploadOptions
 
 
 class Exit(IntEnum):
@@ -63,7 +64,7 @@ def fail(message: str, status: Exit = Exit.REFUSED) -> NoReturn:
     raise click.exceptions.Exit(status)
 
 
-def assignments(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> answers.Json:
+def assignments(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> Json:
     """Each name with all its values."""
     found: dict[str, list[str]] = {}
     for assignment in given:
@@ -71,6 +72,13 @@ def assignments(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -
         if not has_value:
             fail(f"'{assignment}' must be written as NAME=VALUE.", Exit.USAGE)
         found.setdefault(name, []).append(value)
+    return found
+
+
+def _reading(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Json:
+    found, known = assignments(context, option, given), [*UploadOptions.__annotations__, "errors"]
+    if unknown := [name for name in found if name not in known]:
+        fail(f"'{unknown[0]}' is no option for reading. They are: {', '.join(known)}.")
     return found
 
 
@@ -87,7 +95,7 @@ read = click.option(
     "--read",
     metavar="NAME=VALUE",
     multiple=True,
-    callback=assignments,
+    callback=_reading,
     help="How to read the file, such as sheet=2. Repeatable.",
 )
 keep = columns_option("--keep", "Pass this column through.")
@@ -100,7 +108,7 @@ def show(answer: Any, view: Callable[[Any], None], as_json: bool) -> None:
 
 
 def as_dataset(
-    api: Client, file: str, read: answers.Json, *, keep: bool
+    api: Client, file: str, read: Json, *, keep: bool
 ) -> AbstractContextManager[Dataset]:
     """With the warnings about how it was read, also if that was long ago."""
     if not is_dataset_id(file):

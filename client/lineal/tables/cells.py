@@ -32,6 +32,8 @@ def plain(value: Any) -> Any:
         return value
     if isinstance(value, float):
         return float(value) if value == value else None
+    if type(value) in (date, time):
+        return value.isoformat()
     if type(value).__name__ in ("NAType", "NaTType"):
         return None
     match value:
@@ -42,8 +44,6 @@ def plain(value: Any) -> Any:
             return int(value) if is_whole else plain(float(value))
         case datetime():
             return _moment(value)
-        case date() | time():
-            return value.isoformat()
         case timedelta():
             return f"{'-' * (value < timedelta())}PT{abs(value).total_seconds():f}S"
         case Mapping():

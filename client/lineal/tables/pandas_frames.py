@@ -1,6 +1,7 @@
-"""pandas' frames. They take the same way whether or not pyarrow is installed."""
+"""pandas' frames, with pyarrow or without."""
 
 from collections.abc import Mapping
+from datetime import time, tzinfo
 from types import NoneType
 from typing import IO, Any
 
@@ -93,10 +94,23 @@ class PandasTable(Table):
 
     def write(self, file: IO[bytes]) -> None:
         columns = {
-            name: _as_buffer(series) or arrow.of_cells(self.cells(name))
+            name: _as_arrow(series) or _as_buffer(series) or arrow.of_cells(self.cells(name))
             for name, series in self._columns.items()
         }
         arrow.write(file, columns, self.rows)
+
+
+def _as_arrow(series: pd.Series) -> arrow.Column | None:
+    """None unless pandas holds it in Arrow already, in a type that can go as it is."""
+    if not isinstance(series.array, pd.arrays.ArrowExtensionArray):
+        return None
+    cells = series.array.__arrow_array__()
+    if na.schema(cells.type).type not in (*_TEXT, na.Type.TIMESTAMP, na.Type.DATE32):
+        return None
+    # A copy, since nanoarrow cannot write a slice.
+    return lambda rows: na.c_array(
+        cells.take(np.arange(*rows.indices(len(cells)))).combine_chunks()
+    )
 
 
 def _as_buffer(series: pd.Series) -> arrow.Column | None:
@@ -111,8 +125,8 @@ def _as_buffer(series: pd.Series) -> arrow.Column | None:
         }[kind]
         values = series.to_numpy(dtype, na_value=False if kind == "b" else 0)
     elif kind in "mM" and (zone is not None or isinstance(series.dtype, np.dtype)):
-        name = "UTC" if str(zone) == "UTC" else getattr(zone, "key", None)
-        if zone is not None and name is None:  # Arrow knows a zone only by its name.
+        name = zone and _name_of(zone)
+        if zone and not name:
             return None
         schema = na.duration("us") if kind == "m" else na.timestamp("us", name)
         values = series.to_numpy(f"{kind}8[us]").view(np.int64)
@@ -125,6 +139,13 @@ def _as_buffer(series: pd.Series) -> arrow.Column | None:
         return na.c_array_from_buffers(schema, len(values[rows]), [_bits(is_there[rows]), data])
 
     return array
+
+
+def _name_of(zone: tzinfo) -> str | None:
+    """As Arrow knows it."""
+    if zone.utcoffset(None) is None:
+        return getattr(zone, "key", None) or getattr(zone, "zone", None)  # zoneinfo's, or pytz's.
+    return "UTC" if str(zone) == "UTC" else time(tzinfo=zone).isoformat().removeprefix("00:00:00")
 
 
 def _bits(flags: Any) -> Any:

@@ -121,6 +121,13 @@ def test_what_was_turned_away_is_sent_again(service):
     assert service.model.predict(ROWS) == [{"value": 1.0}]
 
 
+def test_a_wait_outlasts_a_restart(service):
+    running = {"id": "job_1", "model": "m", "status": "running"}
+    done = running | {"status": "succeeded", "version": 2, "progress": {"stage": "", "fraction": 1}}
+    service.plan += [HANG_UP] * 8 + [(200, done, {})]
+    assert lineal.Job(service.client.http, running).wait() == "m@2"
+
+
 def test_a_list_is_read_to_its_last_page(service):
     service.plan += [
         (200, {"items": [at], "next": after}, {}) for at, after in enumerate(["a b", None])

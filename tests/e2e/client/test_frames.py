@@ -154,7 +154,9 @@ def test_each_kind_of_table_gets_its_own_back(client, prices, tmp_path):
 def test_a_long_frame_goes_in_batches_and_keeps_its_order(prices):
     size = np.arange(600_000) % 59
     frame = pd.DataFrame({"size": size, "side": "north"})[::-1]
-    np.testing.assert_allclose(prices.predict(frame)["value"], 10 + 2 * size[::-1])
+    frame.loc[size % 7 == 0, "side"] = "south"
+    expected = 10 + 2 * size + 5 * (size % 7 == 0)
+    np.testing.assert_allclose(prices.predict(frame)["value"], expected[::-1])
 
 
 def test_few_rows_and_many_get_the_same_answer_and_warnings(prices, as_a_file):
@@ -239,3 +241,5 @@ def test_a_query_answers_with_the_kind_of_its_tables(client):
     )
     assert_frame_equal(client.query(sql, {"t": frame}), expected)
     assert {each.id for each in client.datasets()} == before
+    mixed = client.query("SELECT unnest([1, 2.5, NULL]) AS a", to="polars")
+    assert mixed["a"].to_list() == [1, 2.5, None]

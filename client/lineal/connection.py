@@ -4,6 +4,7 @@ import json
 import os
 import secrets
 import time
+import weakref
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
@@ -155,6 +156,7 @@ class Connection:
                 # Loading the certificates takes 30 ms, and plain HTTP has no use for them.
                 verify=self._base.scheme == "https",
             )
+            weakref.finalize(self, self._pools[pid].close)  # Few scripts close their client.
         return self._pools[pid]
 
     def _refusal(self, response: httpx.Response) -> LinealError:

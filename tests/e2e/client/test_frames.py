@@ -153,10 +153,9 @@ def test_each_kind_of_table_gets_its_own_back(client, prices, tmp_path):
 
 def test_a_long_frame_goes_in_batches_and_keeps_its_order(prices):
     size = np.arange(600_000) % 59
-    frame = pd.DataFrame({"size": size, "side": "north"})[::-1]
-    frame.loc[size % 7 == 0, "side"] = "south"
+    frame = pd.DataFrame({"size": size, "side": np.where(size % 7, "north", "south")})
     expected = 10 + 2 * size + 5 * (size % 7 == 0)
-    np.testing.assert_allclose(prices.predict(frame)["value"], expected[::-1])
+    np.testing.assert_allclose(prices.predict(frame[::-1])["value"], expected[::-1])
 
 
 def test_few_rows_and_many_get_the_same_answer_and_warnings(prices, as_a_file):
@@ -208,6 +207,13 @@ def test_a_categorical_of_numbers_is_no_quantity(client, name):
         model = client.train(name, frame, target=("b", ""), exclude=[("c", "")], type="linear")
     assert "unused_setting" not in [each.message.code for each in caught]
     assert [*model.predict(frame[:3])["value"]] == approx([5, 50, 7])
+
+
+def test_a_training_frame_is_scored_with_its_stray_cells(client, sales, name):
+    frame = sales.astype({"size": object})
+    frame.loc[3, "size"] = "ann@example.org"
+    model = client.train(name, frame, target="price", type="linear")
+    assert model.predict(frame)["value"][4] == approx(23)
 
 
 def test_infinity_is_refused_by_its_row(prices):

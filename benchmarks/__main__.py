@@ -3,7 +3,7 @@
 import importlib
 import sys
 
-SUITES = ("training", "scoring", "serving", "monitoring", "jobs", "queries", "accuracy")
+SUITES = ("grid", "training", "scoring", "serving", "monitoring", "jobs", "queries", "accuracy")
 
 print("| Work | Lineal | Against | Ratio | Target | Met |\n|---|---|---|---|---|---|")
 for chosen in sys.argv[1:] or SUITES:

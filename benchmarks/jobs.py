@@ -105,7 +105,7 @@ def meanwhile(step):
         thread.join()
 
 
-def time_and_memory(server, work):
+def time_and_memory(server, work, rounds=3):
     """Its median seconds, and the most megabytes that any process of the service held."""
     sizes = []
 
@@ -116,7 +116,7 @@ def time_and_memory(server, work):
         time.sleep(0.05)
 
     with meanwhile(watch):
-        seconds, _ = race({"work": work})
+        seconds, _ = race({"work": work}, rounds)
     return seconds["work"], max(sizes)
 
 

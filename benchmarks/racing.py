@@ -1,5 +1,6 @@
 """Takes turns between contestants, so that a noisy machine treats them alike."""
 
+import math
 import time
 from statistics import median
 
@@ -32,6 +33,7 @@ def race(contestants, rounds=3):
 def line(work, ours, peer, theirs, unit, at_least=None, at_most=None):
     """A row of the table. `at_least` is for how many times better; `at_most` for times as much."""
     ratio = ours / theirs if at_most or unit == "req/s" else theirs / ours
+    at_most = None if at_most == math.inf else at_most
     target = f"≥ {at_least} ×" if at_least else f"≤ {at_most} ×" if at_most else ""
     met = ratio >= at_least if at_least else ratio <= at_most if at_most else None
     figures = [

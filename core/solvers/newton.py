@@ -5,6 +5,7 @@ L1 penalty the model is of a working set of terms. Without one, a narrow problem
 Hessian, and a wide one holds none.
 """
 
+import math
 from typing import Protocol
 
 import numpy as np
@@ -15,7 +16,7 @@ from core.solvers.conjugate import ConjugateGradients
 from core.solvers.from_rows import FromRows
 from core.solvers.from_sums import FromGrams
 from core.solvers.hessians import Hessians
-from core.solvers.objective import DataFit, Iterate, Penalty, Size, Solution, violations
+from core.solvers.objective import DataFit, Iterate, Penalty, Size, Solution
 from core.solvers.secants import QuasiNewton
 from core.solvers.shape import Shape
 from core.solvers.working_set import WorkingSet
@@ -23,6 +24,9 @@ from core.solvers.working_set import WorkingSet
 _EXACT = 1e-10  # The largest violation of the optimum, as a share of the target's spread.
 # The same along a path, where ranking λs needs few digits, as a share of the error.
 _ROUGH_WIDE, _ROUGH_NARROW = 3e-4, 1e-5
+# Along a path, no pass checks a step that gains only this share of what the steps before it did,
+# or of what chance gives one term.
+_SLIGHT = 2e-3
 _ITERATIONS = 300
 _SLOW = 0.25  # An iteration that leaves more of the violation than this speaks of a poor model.
 
@@ -63,20 +67,26 @@ class Newton:
         model: QuadraticModel = self._smooth if penalty.is_smooth else self._working_set
         is_direct = is_quadratic and penalty.is_smooth and not is_wide
         roughness = (_ROUGH_WIDE if is_wide else _ROUGH_NARROW) * (rough and not is_direct)
+        may_trust = rough and not (is_quadratic or is_wide)
+        first = cost = penalty.total(self.at)
         for _ in range(_ITERATIONS):
             theta, value, _ = at = self.at
-            worst = float(violations(penalty.gradient(at), theta, penalty.l1).max())
+            gradient = penalty.gradient(at)
+            worst = penalty.worst_violation(gradient, theta)
             tolerance = max(
-                _EXACT * self.size.gradient, roughness * np.sqrt(2 * value * self.size.curvature)
+                _EXACT * self.size.gradient, roughness * math.sqrt(2 * value * self.size.curvature)
             )
             if worst <= tolerance:
-                return Solution(theta, costs or [penalty.total(at)], worst / self.size.gradient)
+                return Solution(theta, costs or [cost], worst / self.size.gradient)
             # A model of J that is only approximate is not worth minimising precisely.
             is_exact = is_quadratic and (penalty.is_smooth or not is_wide)
             enough = max(tolerance / 2, 0 if is_exact else worst / 30)
-            self.at = self._along(model.step(at, penalty, enough, worst > _SLOW * before), penalty)
+            step = model.step(at, penalty, enough, was_slow=worst > _SLOW * before)
+            promised = penalty.fall_along(step, gradient, theta)
+            if may_trust and promised < _SLIGHT * max(first - cost, value / self.shape.rows):
+                return Solution(theta + step, [*costs, cost], worst / self.size.gradient)
+            costs.append(cost := self._advance(step, promised, penalty, cost))
             model.learn(self.at.theta - theta, self.at.gradient - at.gradient)
-            costs.append(penalty.total(self.at))
             before = worst
         raise TrainingError(
             "not_converged",
@@ -84,15 +94,11 @@ class Newton:
             "Raise 'lambda', or leave out columns that nearly repeat each other.",
         )
 
-    def _along(self, step: Floats, penalty: Penalty) -> Iterate:
-        """Takes as much of the step as lowers J."""
-        start, cost = self.at.theta, penalty.total(self.at)
-        l1_change = (penalty.l1 * (abs(start + step) - abs(start))).sum()
-        promised = np.vdot(penalty.gradient(self.at), step) + l1_change
-        rounding = 1e-13 * (cost + self.size.cost)
+    def _advance(self, step: Floats, promised: float, penalty: Penalty, cost: float) -> float:
+        """Takes as much of the step as lowers J, and returns the new J."""
+        start, rounding = self.at.theta, 1e-13 * (cost + self.size.cost)
         for halvings in range(60):
-            theta = start + (length := 0.5**halvings) * step
-            reached = Iterate(theta, *self.fit.measure(theta))
-            if penalty.total(reached) <= cost + 1e-4 * length * promised + rounding:
+            self.move_to(start + (length := 0.5**halvings) * step)
+            if (reached := penalty.total(self.at)) <= cost - 1e-4 * length * promised + rounding:
                 break
         return reached

@@ -100,7 +100,8 @@ class Penalty:
         return not (self.strength and self.l1_ratio)
 
     def cost(self, theta: Floats) -> float:
-        return float((self.l1 * abs(theta) + self.l2 * theta**2).sum())
+        squares = np.vdot(self.l2 * theta, theta)
+        return float(squares if self.is_smooth else squares + (self.l1 * abs(theta)).sum())
 
     def total(self, at: Iterate) -> float:
         """J"""
@@ -109,6 +110,15 @@ class Penalty:
     def gradient(self, at: Iterate) -> Floats:
         """Of J without its L1 part."""
         return at.gradient + 2 * self.l2 * at.theta
+
+    def fall_along(self, step: Floats, gradient: Floats, theta: Floats) -> float:
+        """Of J, were its smooth part a plane."""
+        of_l1 = 0.0 if self.is_smooth else (self.l1 * (abs(theta + step) - abs(theta))).sum()
+        return -float(np.vdot(gradient, step) + of_l1)
+
+    def worst_violation(self, gradient: Floats, theta: Floats) -> float:
+        each = abs(gradient) if self.is_smooth else violations(gradient, theta, self.l1)
+        return float(each.max())
 
 
 def violations(gradient: Floats, theta: Floats, l1: Floats) -> Floats:

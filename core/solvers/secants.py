@@ -12,7 +12,7 @@ from core.solvers.hessians import Hessians, flat
 from core.solvers.objective import Iterate, Penalty
 from core.solvers.systems import RidgeSystems
 
-_MEMORY = 10
+_MEMORY = 5
 
 
 class QuasiNewton:
@@ -31,7 +31,8 @@ class QuasiNewton:
         if self._systems is None or self._hessians.is_due(at.theta.size, was_slow):
             self._may_follow &= self._systems is None
             hessian = self._hessians.measure(at, np.arange(terms))
-            self._systems = RidgeSystems(hessian, np.tile(2 * penalty.units**2, outputs))
+            weights = np.tile(2 * penalty.units**2, outputs)
+            self._systems = RidgeSystems(hessian, weights, lasts=not self._hessians.are_estimates)
             self._secants.clear()
         if was_slow:
             self._systems.distrust_shortcut()
@@ -43,6 +44,8 @@ class QuasiNewton:
             rest = rest - shares[-1] * change
         strength = penalty.strength * (1 - penalty.l1_ratio)
         found = self._systems.solve(strength, flat(rest)).reshape(outputs, terms).T
+        if outputs > 1:  # Softmax ignores what all classes share, where rounding would drift.
+            found -= found.mean(axis=1, keepdims=True)
         for (step, change), share in zip(secants, reversed(shares), strict=True):
             found = found + (share - np.vdot(change, found) / np.vdot(step, change)) * step
         return found

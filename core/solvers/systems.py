@@ -12,7 +12,6 @@ from scipy.sparse.linalg import cg
 from core.base import Floats
 
 MOST_FOR_CHOLESKY = 1_500  # Unknowns of a sparse system that are still solved as a dense one.
-_FACTORS_PER_REDUCTION = 6  # What it costs to make a matrix tridiagonal.
 _FEWEST_TO_REDUCE = 150  # Unknowns.
 
 Solver: TypeAlias = Callable[[Floats], Floats]
@@ -51,19 +50,18 @@ def _positive(diagonal: Floats) -> Floats:
 class RidgeSystems:
     """H + λ·diag(weights), for one λ after another.
 
-    Each λ gets a factor of its own until those have cost as much as making H tridiagonal, after
-    which any λ is nearly free (Eldén, 1977).
+    If H `lasts` the whole path, the second λ makes it tridiagonal. That costs about ten factors,
+    and any λ is then nearly free (Eldén, 1977).
     """
 
-    def __init__(self, hessian: Floats, weights: Floats) -> None:
+    def __init__(self, hessian: Floats, weights: Floats, lasts: bool) -> None:
         self._hessian, self._weights = hessian, weights
         self._last: tuple[float, Solver] | None = None
-        self._factors, self._may_reduce = 0, len(weights) >= _FEWEST_TO_REDUCE
+        self._may_reduce = lasts and np.count_nonzero(weights) >= _FEWEST_TO_REDUCE
 
     def solve(self, strength: float, right: Floats) -> Floats:
         if self._last is None or self._last[0] != strength:
-            self._factors += 1
-            if self._may_reduce and self._factors > _FACTORS_PER_REDUCTION:
+            if self._last and self._may_reduce:
                 return self._tridiagonal.solve(strength, right)
             self._last = strength, factored(self._hessian, strength * self._weights)
         return self._last[1](right)
@@ -86,13 +84,15 @@ class _Tridiagonal:
         self._solve_free = factored(hessian[np.ix_(self._free, self._free)])
         between = hessian[np.ix_(self._free, self._held)]
         self._recipes = self._solve_free(between)
-        left = hessian[np.ix_(self._held, self._held)] - between.T @ self._recipes
-        left *= self._units * self._units[:, None]
+        left = hessian.take(self._held, axis=0).take(self._held, axis=1)
+        left -= np.dot(between.T, self._recipes)
+        left *= self._units
+        left *= self._units[:, None]
         room = 64 * len(left)
         reflections, self._diagonal, self._beside, sizes, _ = lapack.dsytrd(
             left.T, lower=True, lwork=room, overwrite_a=True
         )
-        self._rotation = np.eye(len(left))
+        self._rotation = np.eye(len(left), order="F")
         self._rotation[1:, 1:] = lapack.dorgqr(reflections[1:, :-1], sizes, lwork=room)[0]
 
     def solve(self, strength: float, right: Floats) -> Floats:

@@ -24,9 +24,9 @@ class WorkingSet:
         terms = self._terms
         if self._hessian is None or self._hessians.is_due(len(terms) * outputs, was_slow):
             self._hessian = self._hessians.measure(at, terms)
-        l1, l2 = (np.tile(weights[terms, 0], outputs) for weights in (penalty.l1, penalty.l2))
+        l1, l2 = (np.concatenate([one[terms, 0]] * outputs) for one in (penalty.l1, penalty.l2))
         diagonal = sparse.diags_array if sparse.issparse(self._hessian) else np.diag
-        hessian = self._hessian + diagonal(2 * l2) if l2.any() else self._hessian
+        hessian = self._hessian + diagonal(2 * l2) if penalty.l1_ratio < 1 else self._hessian
         found = best_step(hessian, flat(gradient[terms]), flat(at.theta[terms]), l1, tolerance)
         step = np.zeros_like(at.theta)
         step[terms] = found.reshape(outputs, -1).T

@@ -22,7 +22,7 @@ from core.families.gaussian import Gaussian
 from core.families.tweedie import Gamma, Poisson, Tweedie
 from core.fitting import tuning
 from core.fitting.bayes import class_moments
-from core.fitting.penalised import penalised, tuned
+from core.fitting.penalised import penalised
 from core.fitting.splits import Fold
 from core.solvers.descent import Descent, Regime, scaled_rows
 from core.solvers.least_squares import least_squares
@@ -133,10 +133,9 @@ def lasso_path():
     def lineal():
         problem = pose(chunks, l1_ratio=1, tunes=True)
         search = tuning.CrossValidation(problem, folds)
-        for strength in grid:
-            search.visit(strength)
-        tuned(search, "best")
-        return [point.loss for point in search.curve]
+        curve = [search.at(strength) for strength in grid]
+        penalised(problem, tuning.choose(curve, "best"))
+        return [point.loss for point in curve]
 
     peer = sk.LassoCV(alphas=grid, cv=PredefinedSplit(np.arange(len(y)) % 5))
     seconds, answers = race({"Lineal": lineal, "LassoCV": lambda: peer.fit(x, y).mse_path_})

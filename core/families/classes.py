@@ -31,9 +31,9 @@ class Binomial(Categorical):
     def measure(self, scores: Floats, y: Floats) -> tuple[Floats, Floats]:
         sign = 1 - 2 * y[:, None]
         against = sign * scores  # The log-odds of the wrong class, which keeps tiny losses exact.
-        lesser = sigmoid(-abs(against), ARRAYS)
-        losses = np.maximum(against, 0) - np.log1p(-lesser)
-        return losses[:, 0], sign * abs((against > 0) - lesser)
+        odds = np.exp(-abs(against))
+        losses = np.maximum(against, 0) + np.log1p(odds)
+        return losses[:, 0], sign * abs((against > 0) - odds / (1 + odds))
 
     def curvature(self, scores: Floats, y: Floats | None = None) -> Floats:
         return self.variance(sigmoid(-abs(scores), ARRAYS))

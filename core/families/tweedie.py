@@ -34,7 +34,8 @@ class PowerVariance(Family):
     @np.errstate(all="ignore")  # A step too far gives a loss that is not finite, and is taken back.
     def measure(self, scores: Floats, y: Floats) -> tuple[Floats, Floats]:
         pull, push = self._forces(scores[:, 0], y)
-        log_ratio = np.where(y > 0, np.log(y) - scores[:, 0], 0.0)
+        # Zeros are masked by arithmetic, since a choice for each row costs more than a logarithm.
+        log_ratio = (np.log(y + (y == 0)) - scores[:, 0]) * (y > 0)
         return np.maximum(self._loss(y, log_ratio, pull, push), 0), (push - pull)[:, None]
 
     @np.errstate(all="ignore")
@@ -66,7 +67,7 @@ class PowerVariance(Family):
 
     def _forces(self, score: Floats, y: Floats) -> tuple[Floats, Floats]:
         """y · mean¹⁻ᵖ pulls the score up, and mean²⁻ᵖ pushes it down."""
-        pull = y * self._mean_to(1 - self.p, np.where(y > 0, score, 0.0))
+        pull = y if self.p == 1 else y * self._mean_to(1 - self.p, score * (y > 0))
         return pull, self._mean_to(2 - self.p, score)
 
     def _mean_to(self, power: float, scores: Floats) -> Floats:
@@ -127,7 +128,7 @@ class Tweedie(PowerVariance):
     def _loss(self, y: Floats, log_ratio: Floats, pull: Floats, push: Floats) -> Floats:
         # Through expm1, since the textbook form cancels its digits as p nears 1 or 2.
         low, high = 1 - self.p, 2 - self.p
-        lost = np.where(y > 0, np.expm1(high * log_ratio), -1.0)
+        lost = np.expm1(high * log_ratio) - (y == 0)
         return np.asarray(pull * np.expm1(low * log_ratio) / low - push * lost / high)
 
     @np.errstate(all="ignore")

@@ -17,7 +17,7 @@ from core.fitting.frame import ModelFrame
 from core.fitting.inference import infer, unit_effects
 from core.fitting.layout import chunks_for, shape_of
 from core.fitting.optimum import Optimum
-from core.fitting.penalised import path_of, penalised, tuned
+from core.fitting.penalised import path_of, penalised
 from core.fitting.sandwich import are_sampling_weights
 from core.fitting.unpenalised import unpenalised
 from core.scoring.predictor import Linear, Predictor
@@ -136,8 +136,8 @@ def fit_linear(frame: ModelFrame, runner: Runner) -> LinearFit:
     elif split and split.folds:
         progress = runner.between(0, 0.3 if settings.descends else 1).progress
         search = tuning.CrossValidation(problem, split.folds)
-        search.walk(partial(progress, "choosing lambda"))
-        optimum = tuned(search, settings.lambda_rule)
+        curve = search.path(partial(progress, "choosing lambda"))
+        optimum = penalised(problem, tuning.choose(curve, settings.lambda_rule), curve)
     else:
         # With no terms or no folds, there is nothing to choose λ by.
         optimum = penalised(

@@ -1,7 +1,5 @@
 """The optimum at one λ, and the path that leads to it."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from core.artifact.record import Convergence, Path, PathPoint
@@ -10,30 +8,22 @@ from core.fitting import tuning
 from core.fitting.optimum import Optimum
 from core.settings import LambdaRule
 from core.solvers.from_sums import FromMoments
-from core.solvers.newton import Newton
 from core.solvers.problem import Problem
 
 _TERMS_ON_PATH = 20
 
 
-def penalised(problem: Problem, strength: float) -> Optimum:
-    solver = problem.solver()
-    if not problem.penalty(strength).is_smooth:
+def penalised(
+    problem: Problem, strength: float, curve: list[tuning.Visit] | None = None
+) -> Optimum:
+    """From a cold start, so that asking for a chosen λ gives the very same model."""
+    solver, penalty = problem.solver(), problem.penalty(strength)
+    if not penalty.is_smooth:
         # Coming down from a strong penalty keeps the set of terms in play small.
         stronger = tuning.strengths(problem)[:: 10 if isinstance(problem.fit, FromMoments) else 3]
         for one in stronger[stronger > strength]:
             solver.minimise(problem.penalty(one), rough=True)
-    return _optimum(problem, solver, strength)
-
-
-def tuned(search: tuning.CrossValidation, rule: LambdaRule | None) -> Optimum:
-    chosen = tuning.choose(search.curve, rule)
-    search.lead.move_to(chosen.theta)
-    return replace(_optimum(search.problem, search.lead, chosen.lambda_), curve=search.curve)
-
-
-def _optimum(problem: Problem, solver: Newton, strength: float) -> Optimum:
-    theta, costs, optimality, _ = solver.minimise(penalty := problem.penalty(strength))
+    theta, costs, optimality, _ = solver.minimise(penalty)
     smooth_method = "cholesky" if problem.family.is_quadratic else "newton"
     convergence = Convergence(
         method=("conjugate_gradient" if problem.shape.is_wide else smooth_method)
@@ -47,7 +37,7 @@ def _optimum(problem: Problem, solver: Newton, strength: float) -> Optimum:
     coefficients = problem.scaling.coefficients(theta)
     if problem.family.outputs > 1:
         coefficients[0] -= coefficients[0].mean()  # Softmax ignores a shift of every intercept.
-    return Optimum(problem, coefficients, convergence, strength)
+    return Optimum(problem, coefficients, convergence, strength, curve)
 
 
 def path_of(

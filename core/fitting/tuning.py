@@ -52,40 +52,40 @@ class CrossValidation:
     """A solver for all the rows and one for each fold. Each starts a λ where the last one ended."""
 
     def __init__(self, problem: Problem, folds: Sequence[Fold]) -> None:
-        self.problem, self.lead = problem, problem.solver()
-        self.curve: list[Visit] = []
+        self.problem, self._lead = problem, problem.solver()
         self._solvers = [problem.solver(fold.training) for fold in folds]
         self._held_out = [problem.fit.on([fold.held_out]) for fold in folds]
         weights = np.array([fit.weight for fit in self._held_out])
         self._shares = weights / weights.sum()
 
-    def visit(self, strength: float) -> None:
+    def at(self, strength: float) -> Visit:
         penalty, losses = self.problem.penalty(strength), np.empty(len(self._solvers))
-        theta = self.lead.minimise(penalty, rough=True).theta
+        theta = self._lead.minimise(penalty, rough=True).theta
         for fold, (solver, held_out) in enumerate(zip(self._solvers, self._held_out, strict=True)):
-            solver.follow(self.lead)
+            solver.follow(self._lead)
             losses[fold] = held_out.value(solver.minimise(penalty, rough=True).theta)
         # A log link can send one far row's loss past all bounds. That λ has then lost.
         losses, shares = np.fmin(losses, 1e300), self._shares
         error = np.hypot.reduce(
             np.sqrt(shares / max(len(losses) - 1, 1)) * (losses - shares @ losses), initial=0
         )
-        self.curve.append(Visit(strength, float(shares @ losses), float(error), theta))
+        return Visit(strength, float(shares @ losses), float(error), theta)
 
-    def walk(self, progress: Callable[[float], None]) -> None:
+    def path(self, progress: Callable[[float], None]) -> list[Visit]:
         """Visits each λ, until it is plain that weaker ones will do no better.
 
         The loss can rise and then fall again: what lies between two correlated columns, or in a
         column of small numbers, comes in late. So the path ends only when nothing is held back.
         """
-        problem, solver, curve = self.problem, self._solvers[-1], self.curve
-        grid = strengths(problem)
+        problem, solver = self.problem, self._solvers[-1]
+        grid, curve = strengths(problem), []
         for strength in [*grid.tolist(), *(grid[-1] * _BEYOND).tolist()]:
-            self.visit(strength)
+            curve.append(self.at(strength))
             progress(min(len(curve) / len(grid), 1))
             may_end = len(curve) >= len(grid) or _is_past_the_best(curve, problem, solver)
             if may_end and not _holds_something_back(problem, solver):
                 break
+        return curve
 
 
 def _is_past_the_best(curve: list[Visit], problem: Problem, solver: Newton) -> bool:
@@ -115,8 +115,8 @@ def _holds_something_back(problem: Problem, solver: Newton) -> bool:
     return bool(gain > max(len(gradient) * noise / rows, 1e-14 * problem.size.cost))
 
 
-def choose(curve: list[Visit], rule: str | None) -> Visit:
+def choose(curve: list[Visit], rule: str | None) -> float:
     best = min(curve, key=lambda point: point.loss)
     if rule == "one_standard_error":
-        return next(point for point in curve if point.loss <= best.loss + best.std_error)
-    return best
+        return next(point.lambda_ for point in curve if point.loss <= best.loss + best.std_error)
+    return best.lambda_

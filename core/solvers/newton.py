@@ -24,9 +24,8 @@ from core.solvers.working_set import WorkingSet
 _EXACT = 1e-10  # The largest violation of the optimum, as a share of the target's spread.
 # The same along a path, where ranking λs needs few digits, as a share of the error.
 _ROUGH_WIDE, _ROUGH_NARROW = 3e-4, 1e-5
-# Along a path, no pass checks a step that gains only this share of what the steps before it did,
-# or of what chance gives one term.
-_SLIGHT = 2e-3
+_SLIGHT = 5e-3  # A step's gain, as a share of that of the steps before it.
+_BEYOND_CHANCE = 10  # A λ that gains so many times what noise would give is far from the best.
 _ITERATIONS = 300
 _SLOW = 0.25  # An iteration that leaves more of the violation than this speaks of a poor model.
 
@@ -44,7 +43,7 @@ class Newton:
 
     def __init__(self, fit: DataFit, start: Floats, size: Size, shape: Shape) -> None:
         self.fit, self.size, self.shape = fit, size, shape
-        self.move_to(start)
+        self.at = Iterate(start, *fit.measure(start))
         hessians = Hessians(fit, size, shape)
         self._working_set = WorkingSet(hessians)
         self._smooth: ConjugateGradients | QuasiNewton = (
@@ -52,9 +51,6 @@ class Newton:
             if shape.is_wide and isinstance(fit, FromRows | FromGrams)
             else QuasiNewton(hessians)
         )
-
-    def move_to(self, theta: Floats) -> None:
-        self.at = Iterate(theta, *self.fit.measure(theta))
 
     def follow(self, lead: "Newton") -> None:
         """Takes over what a solver of nearly the same rows has learned of the curvature."""
@@ -83,7 +79,7 @@ class Newton:
             enough = max(tolerance / 2, 0 if is_exact else worst / 30)
             step = model.step(at, penalty, enough, was_slow=worst > _SLOW * before)
             promised = penalty.fall_along(step, gradient, theta)
-            if may_trust and promised < _SLIGHT * max(first - cost, value / self.shape.rows):
+            if may_trust and self._needs_no_check(promised, gained=first - cost):
                 return Solution(theta + step, [*costs, cost], worst / self.size.gradient)
             costs.append(cost := self._advance(step, promised, penalty, cost))
             model.learn(self.at.theta - theta, self.at.gradient - at.gradient)
@@ -94,11 +90,17 @@ class Newton:
             "Raise 'lambda', or leave out columns that nearly repeat each other.",
         )
 
+    def _needs_no_check(self, promised: float, gained: float) -> bool:
+        """Early on a path, the last small step is not worth another pass."""
+        by_chance = self.at.theta.size * self.at.value / self.shape.rows
+        return promised < _SLIGHT * gained and gained > _BEYOND_CHANCE * by_chance
+
     def _advance(self, step: Floats, promised: float, penalty: Penalty, cost: float) -> float:
         """Takes as much of the step as lowers J, and returns the new J."""
         start, rounding = self.at.theta, 1e-13 * (cost + self.size.cost)
         for halvings in range(60):
-            self.move_to(start + (length := 0.5**halvings) * step)
+            theta = start + (length := 0.5**halvings) * step
+            self.at = Iterate(theta, *self.fit.measure(theta))
             if (reached := penalty.total(self.at)) <= cost - 1e-4 * length * promised + rounding:
                 break
         return reached

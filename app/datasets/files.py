@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import orjson
 
 from app.database import now
+from app.datasets.categories import numbers_among
 from app.datasets.multipart import file_field
 from app.datasets.schemas import UploadOptions
 from app.state.datasets import Dataset, Lineage
@@ -32,7 +33,8 @@ def store_upload(
     dataset = store_table(
         storage, dataset_id, source, options.name or file_name, options.reading, limits
     )
-    return dataset.model_copy(update={"inline": options.inline})
+    categories = numbers_among(options.category, dataset.columns)
+    return dataset.model_copy(update={"inline": options.inline, "categories": categories})
 
 
 def store_table(

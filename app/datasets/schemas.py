@@ -49,5 +49,7 @@ class UploadOptions(FileOptions):
     """Further spellings of a missing value, such as -200."""
     text: list[str] = Field(default_factory=list)
     """Columns to keep as written, so that 1.10 and 1.1 stay apart."""
+    category: list[str] = Field(default_factory=list)
+    """Columns of numbers that every model is to read as categories, such as store numbers."""
     inline: bool = False
     """Treat it as a training request's own rows: it is deleted with the models trained on it."""

@@ -8,6 +8,7 @@ from anyio import to_thread
 from sqlalchemy.orm import Session
 
 from app.database import new_id
+from app.datasets.categories import with_categories
 from app.datasets.files import store_table, table_of
 from app.datasets.routes import find_dataset
 from app.datasets.sources import set_rows_aside
@@ -43,9 +44,10 @@ class Submission:
 
     def settings_for(self, dataset: Dataset) -> Settings:
         """What was left out of another table, or tuned in it, need not be in this one."""
-        asked, present = self.asked.settings, {column.name for column in dataset.columns}
+        asked = with_categories(self.asked.settings, dataset)
         if not self.is_repeat:
             return asked
+        present = {column.name for column in dataset.columns}
         exclude = [name for name in asked.exclude if name in present]
         columns = {name: own for name, own in asked.columns.items() if name in present}
         return asked.model_copy(update={"exclude": exclude, "columns": columns})

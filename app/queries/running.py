@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from pydantic_core import to_json
 
+from app.datasets.categories import numbers_among
 from app.datasets.files import store_made
 from app.queries import engine, gate
 from app.queries.planning import planned
@@ -59,7 +60,10 @@ def store_result(context: Context, derivation: Derivation, dataset_id: str) -> D
             sql=derivation.sql, tables=derivation.tables, types=dict(derivation.types) or None
         )
         name = derivation.name or dataset_id
-        return store_made(context.storage, dataset_id, file, name, info, lineage)
+        dataset = store_made(context.storage, dataset_id, file, name, info, lineage)
+    marked = {name for table in context.tables.values() for name in table.categories or ()}
+    carried = [one.name for one in columns if marked & {each.column.name for each in one.sources}]
+    return dataset.model_copy(update={"categories": numbers_among(carried, dataset.columns)})
 
 
 @contextmanager

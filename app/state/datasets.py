@@ -37,6 +37,8 @@ class Dataset(TableInfo):
     inline: bool = False
     """Its rows came with a training request. It is deleted with the last version trained on it."""
     lineage: Omitted[Lineage] = None
+    categories: Omitted[list[str]] = None
+    """The columns of numbers that a model reads as categories."""
 
     @property
     def file(self) -> str:

@@ -38,6 +38,7 @@ class Dataset(TypedDict):
     created: str
     inline: bool
     lineage: NotRequired[Json | None]
+    categories: NotRequired[list[str] | None]
 
 
 class Profile(TypedDict):

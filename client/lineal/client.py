@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import partial
 from io import BytesIO
 from typing import Any, Literal, Self, Unpack, cast
 
@@ -97,13 +96,13 @@ class Client:
 
         Rows that are no dataset yet are deleted with the model, or at once if training fails.
         """
-        with submitted(self.http, name, "train", rows, partial(request_of, settings)) as job:
+        with submitted(self.http, name, "train", rows, request_of(settings)) as job:
             job.wait()
         return trained(self.http, job)[0]
 
     def submit(self, name: str, rows: Rows, **settings: Unpack[Settings]) -> Job:
         """As `train`, without waiting."""
-        with submitted(self.http, name, "train", rows, partial(request_of, settings)) as job:
+        with submitted(self.http, name, "train", rows, request_of(settings)) as job:
             return job
 
     def job(self, id: str) -> Job:

@@ -2,12 +2,11 @@
 
 import os
 import re
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, TYPE_CHECKING, Any, Protocol, TypeAlias
-from urllib.parse import quote
 
 from lineal import answers
 from lineal.errors import LinealError, warn
@@ -15,27 +14,26 @@ from lineal.routes import route
 from lineal.tables.base import FrameKind, Table
 from lineal.tables.cells import column_name
 from lineal.tables.kinds import To, chosen_kind, from_items, table_of
+from lineal.tables.labels import label_options
 
 if TYPE_CHECKING:
     from lineal.connection import Connection
 
 MOST_ROWS = 100_000  # In one JSON answer.
-_MOST_IN_A_URL = 6_000  # nginx takes a line of 8 KiB.
 
 
 class Dataset:
     """A table that the service holds."""
 
     def __init__(
-        self, http: "Connection", info: answers.Dataset, origin: Table | None = None
+        self, http: "Connection", info: answers.Dataset, kind: FrameKind | None = None
     ) -> None:
         self._http = http
         self.info = info
         """Its columns, how it was read, and the rest."""
         self.id, self.name, self.rows = info["id"], info["name"], info["rows"]
-        self.kind: FrameKind | None = origin.kind if origin else None
+        self.kind = kind
         """Of the frame that it was uploaded from. Answers about it are of the same."""
-        self.categoricals: Sequence[str] = origin.categoricals() if origin else ()
 
     def __repr__(self) -> str:
         size = f"{self.rows:,} rows, {len(self.info['columns']):,} columns"
@@ -129,20 +127,20 @@ def post_rows(
 
 
 def upload(http: "Connection", source: Table | Path, options: Mapping[str, Any]) -> Dataset:
-    params = dict(options)
+    params = {name: value for name, value in options.items() if value is not None}
+    notices: list[answers.Notice] = []
     if isinstance(source, Path):
         params["name"] = params.get("name") or source.name.encode(errors="replace").decode()[:200]
-    elif (
-        "text" not in params and len(quote("&text=".join(text := source.labels()))) < _MOST_IN_A_URL
-    ):
-        params["text"] = text
+    else:
+        labels, notices = label_options(source, params)
+        params |= labels
     with body_of(source) as body:
         info = http.call(
             "POST", "/datasets", params=params, body=body, safety="keyed", stage="Reading"
         )
-    dataset = Dataset(http, info, None if isinstance(source, Path) else source)
+    dataset = Dataset(http, info, None if isinstance(source, Path) else source.kind)
     with discarded_on_failure(dataset):  # The caller may have made warnings errors.
-        warn(info["warnings"])
+        warn([*notices, *info["warnings"]])
     return dataset
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, Unpack, cast, overload
 
 from lineal import answers, notebook, predictions
-from lineal.datasets import Dataset, FilePath, Frame, Rows, path_of, post_rows, source_of
+from lineal.datasets import FilePath, Frame, Rows, path_of, post_rows, source_of
 from lineal.errors import LinealError, warn
 from lineal.jobs import Job
 from lineal.options import EvaluateOptions, FileOptions, PredictOptions, Promotion
@@ -145,11 +145,7 @@ class Model:
 
     def retrain(self, rows: Rows, **promotion: Unpack[Promotion]) -> "Model":
         """A new version, from this one's request and other rows."""
-
-        def request(_: Dataset) -> answers.Json:
-            return dict(promotion)
-
-        with submitted(self._http, self.ref, "retrain", rows, request) as job:
+        with submitted(self._http, self.ref, "retrain", rows, dict(promotion)) as job:
             job.wait()
         return trained(self._http, job)[0]
 

@@ -20,6 +20,7 @@ class UploadOptions(FileOptions, total=False):
     date_order: Literal["dmy", "mdy", "ymd"] | None
     missing: Sequence[str | float]
     text: Sequence[Hashable]
+    category: Sequence[Hashable]
 
 
 class PredictOptions(FileOptions, total=False):

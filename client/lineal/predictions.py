@@ -10,7 +10,7 @@ from lineal.datasets import Frame, Source, body_of
 from lineal.errors import LinealError, warn
 from lineal.routes import ARROW, JSON, route
 from lineal.tables.base import Column, FrameKind, Table
-from lineal.tables.cells import column_name
+from lineal.tables.cells import column_names
 
 if TYPE_CHECKING:
     from lineal.connection import Connection
@@ -129,7 +129,7 @@ def _flat(prediction: Prediction) -> dict[str, Any]:
 
 
 def _to_keep(table: Table, keep: Any) -> list[str]:
-    names = [*map(column_name, [keep] if isinstance(keep, str) else keep)]
+    names = column_names(keep)
     if absent := [name for name in names if name not in table.names]:
         raise LinealError("unknown_column", f"The table has no column '{absent[0]}' to keep.")
     return names

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, get_args
 
@@ -12,7 +11,6 @@ from lineal.answers import Json, Status
 from lineal.cli import common, model_views, terminal
 from lineal.cli.common import Exit, as_dataset, command, fail, show
 from lineal.client import Client
-from lineal.datasets import Dataset
 from lineal.jobs import Job
 from lineal.models import trained
 from lineal.training import request_of, submitted
@@ -73,8 +71,7 @@ def train(
     asked = {"type": kind, "target": target, "exposure": exposure}
     columns = {"features": feature or None, "exclude": exclude}
     given = {setting: _json_or_text(values[-1]) for setting, values in settings.items()}
-    request = asked | columns | given
-    _run(api, name, "train", file, lambda dataset: request_of(request, dataset), **options)
+    _run(api, name, "train", file, request_of(asked | columns | given), **options)
 
 
 def _json_or_text(value: str) -> object:
@@ -90,7 +87,7 @@ def _json_or_text(value: str) -> object:
 @_promotion
 def retrain(api: Client, model: str, file: str, **options: Any) -> None:
     """Train a new version as MODEL was trained, on another table."""
-    _run(api, model, "retrain", file, lambda _: {}, **options)
+    _run(api, model, "retrain", file, {}, **options)
 
 
 def _run(
@@ -98,7 +95,7 @@ def _run(
     ref: str,
     action: str,
     file: str,
-    request: Callable[[Dataset], Json],
+    request: Json,
     *,
     promote: bool,
     if_better: bool,
@@ -111,7 +108,7 @@ def _run(
     try:
         with (
             as_dataset(api, file, read, keep=True) as dataset,
-            submitted(api.http, ref, action, dataset, lambda d: promotion | request(d)) as job,
+            submitted(api.http, ref, action, dataset, promotion | request) as job,
         ):
             job.wait()
     except KeyboardInterrupt:

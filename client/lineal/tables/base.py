@@ -1,6 +1,5 @@
 """What every kind of table can do."""
 
-import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
@@ -9,10 +8,6 @@ from typing import IO, Any, NamedTuple
 from lineal.answers import Json
 from lineal.errors import LinealError
 from lineal.tables.cells import column_name
-
-_FEW_LEVELS = 20
-_LIKE_A_VALUE = re.compile(r"[-+]?\d+(\.\d+)?|true|false|t|f", re.IGNORECASE)
-_MAY_BE_TYPED = re.compile(r"\d|^(true|false|t|f)$", re.IGNORECASE)
 
 
 class Column(NamedTuple):
@@ -69,35 +64,3 @@ class Table(ABC):
     def records(self) -> list[Json]:
         rows = zip(*map(self.cells, self.names), strict=True)
         return [dict(zip(self.names, row, strict=True)) for row in rows]
-
-    def labels(self) -> list[str]:
-        """The columns of text that the service would take for numbers, booleans or dates.
-
-        A categorical says that it holds labels. So do a few recurring ones, such as "1" and "2",
-        unless the whole table was read as text.
-        """
-        heads = {name: {*map(_text, self.cells(name, 100))} - {None} for name in self.names}
-        texts = [name for name, head in heads.items() if False not in head]
-        categoricals = set(self.categoricals())
-
-        def holds_labels(name: str) -> bool:
-            if name in categoricals:
-                return any(_MAY_BE_TYPED.search(str(level)) for level in self._levels(name))
-            if len(texts) == len(heads) or not _are_like_values(heads[name]):
-                return False
-            levels = self._levels(name)
-            return 0 < len(levels) <= min(_FEW_LEVELS, self.rows / 2) and _are_like_values(levels)
-
-        return [*filter(holds_labels, texts)]
-
-    def _levels(self, name: str) -> set[str | bool | None]:
-        return {*map(_text, self.cells(name))} - {None}
-
-
-def _text(cell: object) -> str | bool | None:
-    """False for what is no text."""
-    return cell if cell is None or isinstance(cell, str) else False
-
-
-def _are_like_values(levels: Iterable[object]) -> bool:
-    return all(isinstance(level, str) and _LIKE_A_VALUE.fullmatch(level) for level in levels)

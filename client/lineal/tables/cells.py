@@ -22,6 +22,12 @@ def column_name(label: Hashable) -> str:
     return str(label)
 
 
+def column_names(labels: Any) -> list[str]:
+    """Of one label, or of several."""
+    is_one = isinstance(labels, str) or not isinstance(labels, Iterable)
+    return [*map(column_name, [labels] if is_one else labels)]
+
+
 def plain_cells(cells: list[Any]) -> list[Any]:
     return cells if {*map(type, cells)} <= _PLAIN else [*map(plain, cells)]
 

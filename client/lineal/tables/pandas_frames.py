@@ -90,7 +90,7 @@ class PandasTable(Table):
         return plain_cells(values.tolist())
 
     def categoricals(self) -> list[str]:
-        return [name for name, each in self._columns.items() if each.dtype == "category"]
+        return [name for name, each in self._columns.items() if _is_categorical(each)]
 
     def write(self, file: IO[bytes]) -> None:
         columns = {
@@ -98,6 +98,10 @@ class PandasTable(Table):
             for name, series in self._columns.items()
         }
         arrow.write(file, columns, self.rows)
+
+
+def _is_categorical(series: pd.Series) -> bool:
+    return str(series.dtype).startswith(("category", "dictionary"))  # The second is Arrow's.
 
 
 def _as_arrow(series: pd.Series) -> arrow.Column | None:

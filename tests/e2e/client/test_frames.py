@@ -209,6 +209,44 @@ def test_a_categorical_of_numbers_is_no_quantity(client, name):
     assert [*model.predict(frame[:3])["value"]] == approx([5, 50, 7])
 
 
+def test_a_dataset_keeps_its_categoricals_of_numbers(client, name):
+    frame = pd.DataFrame({" store": pd.Categorical([1, 2, 10] * 10), "y": [5.0, 50, 7] * 10})
+    stored = client.upload(frame).id
+    derived = client.derive("SELECT store AS shop, y, -store AS minus FROM t", {"t": stored})
+    assert derived.info["categories"] == ["shop"]
+    assert client.query("SELECT max(store) AS m FROM t", {"t": stored}) == [{"m": 10}]
+    model = client.train(name, stored, target="y", type="linear")
+    assert [*model.predict(frame[:3])["value"]] == approx([5, 50, 7])
+    asked = {"type": "linear", "columns": {"store": {"as": "number"}}}
+    line = np.polyval(np.polyfit([1, 2, 10], [5, 50, 7], 1), [1, 2, 10])
+    model = client.train(name, stored, target="y", **asked)
+    assert [*model.predict(frame[:3])["value"]] == approx(line)
+
+
+def test_text_of_whole_numbers_is_labels_and_says_so(client):
+    at = np.arange(120)
+    frame = pd.DataFrame(
+        {
+            "zip": (10_000 + at % 40).astype(str),
+            "price": np.resize(["9.99", "19.99"], 120),
+            "amount": (at * 7).astype(str),
+            "day": np.resize(["20240304", "20240305"], 120),
+            "level": pd.Categorical((at % 3).astype(str)),
+            "y": at / 7,
+        }
+    )
+
+    def labels(rows, **options):
+        columns = client.upload(rows, **options).info["columns"]
+        return [each["name"] for each in columns if each["type"] == "category"]
+
+    with pytest.warns(lineal.LinealWarning) as caught:
+        assert labels(frame) == ["zip", "level"]
+    assert [w.message.column for w in caught if w.message.code == "assumed_labels"] == ["zip"]
+    assert labels(frame, text="price") == ["price", "level"]
+    assert labels(frame.astype(str)) == []
+
+
 def test_a_training_frame_is_scored_with_its_stray_cells(client, sales, name):
     frame = sales.astype({"size": object})
     frame.loc[3, "size"] = "ann@example.org"

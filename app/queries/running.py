@@ -20,7 +20,9 @@ from app.queries.views import View, zoned_names
 from app.state.datasets import Dataset, Lineage
 from core.base import Notice
 from core.errors import LimitError
-from core.tables.deriving import store_derived
+from core.tables.deriving import Derived, store_derived
+from core.tables.options import TableInfo
+from core.tables.table import Table
 
 
 class _Run(NamedTuple):
@@ -60,10 +62,21 @@ def store_result(context: Context, derivation: Derivation, dataset_id: str) -> D
             sql=derivation.sql, tables=derivation.tables, types=dict(derivation.types) or None
         )
         name = derivation.name or dataset_id
+        categories = numbers_among(_categories(context, columns, file, info), info.columns)
         dataset = store_made(context.storage, dataset_id, file, name, info, lineage)
+        return dataset.model_copy(update={"categories": categories})
+
+
+def _categories(context: Context, columns: list[Derived], file: Path, info: TableInfo) -> list[str]:
+    """Those that were carried over. An average of whole codes is a quantity."""
     marked = {name for table in context.tables.values() for name in table.categories or ()}
-    carried = [one.name for one in columns if marked & {each.column.name for each in one.sources}]
-    return dataset.model_copy(update={"categories": numbers_among(carried, dataset.columns)})
+    whole = Table.at(file, info.columns).whole_numbers
+    return [
+        one.name
+        for one in columns
+        for table, source in one.sources
+        if source.name in marked and (one.name in whole or source.name not in table.whole_numbers)
+    ]
 
 
 @contextmanager

@@ -212,7 +212,8 @@ def test_a_categorical_of_numbers_is_no_quantity(client, name):
 def test_a_dataset_keeps_its_categoricals_of_numbers(client, name):
     frame = pd.DataFrame({" store": pd.Categorical([1, 2, 10] * 10), "y": [5.0, 50, 7] * 10})
     stored = client.upload(frame).id
-    derived = client.derive("SELECT store AS shop, y, -store AS minus FROM t", {"t": stored})
+    sql = "SELECT store AS shop, y, -store AS minus, avg(store) OVER () AS mean FROM t"
+    derived = client.derive(sql, {"t": stored})
     assert derived.info["categories"] == ["shop"]
     assert client.query("SELECT max(store) AS m FROM t", {"t": stored}) == [{"m": 10}]
     model = client.train(name, stored, target="y", type="linear")

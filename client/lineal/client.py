@@ -10,7 +10,7 @@ from lineal import answers, queries
 from lineal.datasets import Dataset, FilePath, Rows, find, path_of, source_of, upload
 from lineal.errors import LinealError
 from lineal.jobs import Job
-from lineal.models import Model, trained
+from lineal.models import Model
 from lineal.options import Settings, UploadOptions
 from lineal.protocols import Mlflow, OpenInference
 from lineal.routes import route
@@ -97,8 +97,8 @@ class Client:
         Rows that are no dataset yet are deleted with the model, or at once if training fails.
         """
         with submitted(self.http, name, "train", rows, request_of(settings)) as job:
-            job.wait()
-        return trained(self.http, job)[0]
+            job.finish()
+        return Model(self.http, job.wait())
 
     def submit(self, name: str, rows: Rows, **settings: Unpack[Settings]) -> Job:
         """As `train`, without waiting."""

@@ -39,6 +39,10 @@ class Connection:
         self._retries = retries
         self._pools: dict[int, httpx.Client] = {}
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy in another process, as under joblib, opens connections of its own."""
+        return vars(self) | {"_pools": {}}
+
     def close(self) -> None:
         if pool := self._pools.pop(os.getpid(), None):
             pool.close()
@@ -145,6 +149,10 @@ class Connection:
         except httpx.RequestError as error:
             detail = f"The connection to {self.url} broke off ({type(error).__name__})."
             return LinealError("no_answer", detail), {}
+        except UnicodeEncodeError:
+            return LinealError(
+                "invalid_request", "An option is not valid text. Give it in UTF-8."
+            ), {}
 
     def _pool(self) -> httpx.Client:
         """One for each process: a fork that shared a socket would get its parent's answers."""

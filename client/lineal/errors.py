@@ -1,11 +1,20 @@
 """What the client raises, and what it warns of."""
 
+import re
 import sys
 import warnings
 from collections.abc import Iterable, Sequence
 from types import FrameType
 
 from lineal.answers import Location, Notice
+
+# Control characters but the line feed, and the marks that turn the direction of writing.
+_CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def harmless(text: str) -> str:
+    """For a terminal, since a message may quote a cell."""
+    return _CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 class LinealError(Exception):
@@ -25,14 +34,14 @@ class LinealError(Exception):
         """The rows and columns at fault. Rows are counted by position, from 0."""
 
     def __str__(self) -> str:
-        return f"{self.detail} [{self.code}]"
+        return harmless(f"{self.detail} [{self.code}]")
 
 
 class LinealWarning(UserWarning):
     """Something that the service assumed, left out or doubts."""
 
     def __init__(self, message: str, code: str = "", column: str | None = None) -> None:
-        super().__init__(message)
+        super().__init__(harmless(message))
         self.code, self.column = code, column
 
 

@@ -21,6 +21,7 @@ class Job:
         self.id = info["id"]
         self.info: answers.Job = info
         """As of the last answer."""
+        self._has_warned = False
 
     def __repr__(self) -> str:
         return f"<lineal.Job {self.id} for {self.info['model']}: {self.status}>"
@@ -36,7 +37,21 @@ class Job:
         self.info = self._http.call("GET", path, params={"wait": wait}, patient=wait > 0)
 
     def wait(self, timeout: float | None = None) -> str:
-        """The new version, such as houses@3. After a timeout or Ctrl-C, the job goes on."""
+        """The new version, such as houses@3. Gives its warnings, once.
+
+        After a timeout or Ctrl-C, the job goes on.
+        """
+        self.finish(timeout)
+        ref = f"{self.info['model']}@{self.info['version']}"
+        if not self._has_warned:
+            self._has_warned = True
+            warn(self._warnings_of(ref))
+            if reason := self.info.get("held_back"):
+                warn([{"code": "held_back", "message": f"{ref} did not go live. {reason}"}])
+        return ref
+
+    def finish(self, timeout: float | None = None) -> None:
+        """As `wait`, without a word about the version."""
         deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
         polls = 0
         with progress("Queued") as report:
@@ -52,7 +67,6 @@ class Job:
         if self.status != "succeeded":
             error = self.info["error"] or {"code": "cancelled", "detail": "The job was cancelled."}
             raise LinealError(error["code"], error["detail"])
-        return f"{self.info['model']}@{self.info['version']}"
 
     def cancel(self) -> None:
         self.info = self._http.call("POST", route("jobs", self.id, "cancel"))
@@ -60,6 +74,14 @@ class Job:
     def delete(self) -> None:
         """One that has ended. Its version stays."""
         self._http.call("DELETE", route("jobs", self.id))
+
+    def _warnings_of(self, ref: str) -> list[answers.Notice]:
+        try:
+            return list(self._http.call("GET", route("models", ref))["warnings"])
+        except LinealError as error:
+            if error.status != 404:  # The version may since have been deleted.
+                raise
+            return []
 
     def _is_unfinished(self) -> bool:
         return self.status in ("queued", "running")

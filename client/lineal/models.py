@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar, Unpack, cast, overload
 from lineal import answers, notebook, predictions
 from lineal.datasets import FilePath, Frame, Rows, path_of, post_rows, source_of
 from lineal.errors import LinealError, warn
-from lineal.jobs import Job
 from lineal.options import EvaluateOptions, FileOptions, PredictOptions, Promotion
 from lineal.prediction_log import PredictionLog
 from lineal.routes import route, type_by_suffix
@@ -146,8 +145,8 @@ class Model:
     def retrain(self, rows: Rows, **promotion: Unpack[Promotion]) -> "Model":
         """A new version, from this one's request and other rows."""
         with submitted(self._http, self.ref, "retrain", rows, dict(promotion)) as job:
-            job.wait()
-        return trained(self._http, job)[0]
+            job.finish()
+        return Model(self._http, job.wait())
 
     def revise(
         self, threshold: float | Mapping[str, Any], *, promote: bool = False, force: bool = False
@@ -188,13 +187,3 @@ class Model:
 
     def _post(self, step: str, rows: Rows, params: Mapping[str, Any], stage: str) -> Any:
         return post_rows(self._http, self._route(step), rows, params, stage)
-
-
-def trained(http: "Connection", job: Job) -> tuple[Model, answers.ModelDetail]:
-    """The version that a job has made, and its description. Gives its warnings."""
-    model = Model(http, job.wait())
-    detail = model.describe()
-    warn(detail["warnings"])
-    if reason := job.info["held_back"]:
-        warn([{"code": "held_back", "message": f"{model.ref} did not go live. {reason}"}])
-    return model, detail

@@ -23,6 +23,11 @@ class UploadOptions(FileOptions, total=False):
     category: Sequence[Hashable]
 
 
+_OF_READING = [*FileOptions.__annotations__, "decimal", "date_order", "missing", "text"]
+READING_OPTION = f"`({'|'.join(_OF_READING)})`(?! in `columns`)"
+"""The pattern of one where the service advises it, unless as part of a training request."""
+
+
 class PredictOptions(FileOptions, total=False):
     strict: bool
     explain: bool

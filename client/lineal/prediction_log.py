@@ -3,9 +3,9 @@
 from collections.abc import Hashable
 from typing import TYPE_CHECKING, Unpack, cast
 
-from lineal.answers import LoggedPrediction, Logging, OutcomesReceipt
+from lineal.answers import Json, LoggedPrediction, Logging, OutcomesReceipt
 from lineal.datasets import Dataset, Rows, post_rows
-from lineal.errors import warn
+from lineal.errors import LinealError, warn
 from lineal.options import FileOptions
 from lineal.routes import route
 from lineal.tables.cells import column_name
@@ -21,9 +21,15 @@ class PredictionLog:
         self._http, self._name, self._ref = http, name, ref
 
     def start(self, key: Hashable = None, *, days: float | None = None) -> Logging:
-        """`key` is the column by which a prediction is found, and meets its outcome."""
-        asked = {"key": None if key is None else column_name(key), "days": days}
-        body = {name: value for name, value in asked.items() if value is not None}
+        """`key` is the column by which a prediction is found, and meets its outcome.
+
+        A running log keeps what is not given. The service would reset it, and forget older entries.
+        """
+        body = self._running()
+        if key is not None:
+            body["key"] = column_name(key)
+        if days is not None:
+            body["days"] = days
         return cast(Logging, self._http.call("PUT", self._route("logging"), body=body))
 
     def settings(self) -> Logging:
@@ -48,6 +54,15 @@ class PredictionLog:
         info = self._http.call("POST", path, params={"name": name}, stage="Saving")
         warn(info["warnings"])
         return Dataset(self._http, info)
+
+    def _running(self) -> Json:
+        try:
+            running = self.settings()
+        except LinealError as error:
+            if error.code != "logging_off":
+                raise
+            return {}
+        return {"key": running["key"], "days": running["days"]}
 
     def _route(self, step: str) -> str:
         return route("models", self._name, step)

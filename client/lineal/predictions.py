@@ -86,7 +86,8 @@ def _predict_few(
         answer = http.call("POST", path, params=params, body=body, safety="prediction")
     except LinealError as error:
         # As a file, a model's own training table is scored, whatever stray cells it has.
-        if error.status == 422 and error.errors:
+        # A file also has other limits.
+        if error.status == 413 or (error.status == 422 and error.errors):
             return None
         raise
     predictions: list[Prediction] = answer["predictions"]

@@ -1,5 +1,6 @@
 """From rows and settings to a job, and to its end."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
@@ -8,6 +9,7 @@ from lineal.answers import Json
 from lineal.datasets import Rows, stored
 from lineal.errors import LinealError
 from lineal.jobs import Job
+from lineal.options import READING_OPTION
 from lineal.routes import route
 from lineal.tables.cells import column_name, column_names
 
@@ -24,7 +26,7 @@ def submitted(
     """Rows that are uploaded here go with the model, or at once if the block fails."""
     path = route("models", ref, action)
     options = {"name": ref.partition("@")[0][:200], "inline": True}
-    with stored(http, rows, options, keep=True) as dataset:
+    with _pointing_to_upload(), stored(http, rows, options, keep=True) as dataset:
         body = request | {"dataset": dataset.id}
         job = Job(http, http.call("POST", path, body=body, safety="keyed"))
         try:
@@ -37,6 +39,17 @@ def submitted(
             if job.status in ("queued", "running"):
                 error.detail += f" Job {job.id} may still be at work."
             raise
+
+
+@contextmanager
+def _pointing_to_upload() -> Iterator[None]:
+    """The service may advise an option for reading, and `train` has none."""
+    try:
+        yield
+    except LinealError as error:
+        if error.status == 422 and re.search(READING_OPTION, error.detail):
+            error.detail += " Give that to `upload`, and train on the dataset that it returns."
+        raise
 
 
 def request_of(settings: Mapping[str, Any]) -> Json:

@@ -1,16 +1,19 @@
 """What the commands share: their options, and how they end."""
 
+import sys
 import warnings
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from enum import IntEnum
 from functools import wraps
+from io import TextIOWrapper
 from typing import Any, NoReturn
 
 import click
 
 from lineal.answers import Json
 from lineal.cli import terminal
+from lineal.cli.advice import for_the_shell
 from lineal.client import Client
 from lineal.datasets import Dataset, is_dataset_id, stored
 from lineal.errors import LinealError, LinealWarning
@@ -36,6 +39,8 @@ def command(action: Callable[..., None]) -> click.Command:
 
     @wraps(action)
     def run(url: str | None, key: str | None, **arguments: Any) -> None:
+        if isinstance(sys.stdout, TextIOWrapper):  # A table may hold what the locale cannot spell.
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             with warnings.catch_warnings(), Client(url, key) as api:
                 warnings.simplefilter("always", LinealWarning)
@@ -45,7 +50,8 @@ def command(action: Callable[..., None]) -> click.Command:
             faults = [each for each in error.errors if each["row"] is not None][1:]
             lines = [error.detail, *(f"  Row {each['row']}: {each['message']}" for each in faults)]
             usual = Exit.UNAVAILABLE if (error.status or 0) >= 500 else Exit.REFUSED
-            fail("\n".join(lines), _EXITS.get(error.code) or _EXITS.get(error.status, usual))
+            status = _EXITS.get(error.code) or _EXITS.get(error.status, usual)
+            fail(for_the_shell("\n".join(lines)), status)
         except BrokenPipeError:  # As under `| head`. Click ends quietly.
             raise
         except OSError as error:

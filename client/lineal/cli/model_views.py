@@ -1,6 +1,7 @@
 """Models, jobs and predictions, laid out for a person."""
 
 import csv
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
@@ -114,6 +115,7 @@ def _state(info: Job) -> str:
 
 def predictions(answer: IO[bytes], count: int, kept: int) -> None:
     """`answer` is CSV, whose first `kept` columns are shown as they were written."""
+    csv.field_size_limit(sys.maxsize)
     reader = csv.reader(line.decode() for line in answer)
     headers, *rows = islice(reader, _MOST_ROWS + 1)
     if not any(row[-1] for row in rows):  # No warnings.

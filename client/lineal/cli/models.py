@@ -14,6 +14,7 @@ from lineal.cli import common, model_views, terminal
 from lineal.cli.common import Exit, command, fail, show
 from lineal.client import Client
 from lineal.datasets import source_of
+from lineal.errors import harmless
 from lineal.models import Model
 from lineal.routes import JSON, TYPES_BY_SUFFIX, type_by_suffix
 
@@ -128,7 +129,7 @@ def delete(api: Client, what: str, yes: bool) -> None:
     if not yes:
         if not sys.stdin.isatty():
             fail(f"This would delete {goes}. To go ahead, add --yes.", Exit.USAGE)
-        click.confirm(terminal.harmless(f"Delete {goes}?"), abort=True, err=True)
+        click.confirm(harmless(f"Delete {goes}?"), abort=True, err=True)
     erase()
     terminal.note(f"Deleted {goes}.")
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,14 +11,10 @@ from typing import IO, Any
 import click
 
 from lineal.answers import Notice
+from lineal.cli.advice import for_the_shell
+from lineal.errors import harmless
 
-# Control characters but the line feed, and the marks that turn the direction of writing.
-_CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _UNLIMITED = 100_000
-
-
-def harmless(text: str) -> str:
-    return _CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def say(text: str = "", colour: str | None = None, **style: Any) -> None:
@@ -39,7 +34,7 @@ def _styled(text: str, colour: str | None, **style: Any) -> str:
 
 
 def warning(message: str) -> None:
-    note(message, "Warning: ", "yellow")
+    note(for_the_shell(message), "Warning: ", "yellow")
 
 
 def warn(notices: Iterable[Notice]) -> None:

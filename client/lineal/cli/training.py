@@ -12,7 +12,7 @@ from lineal.cli import common, model_views, terminal
 from lineal.cli.common import Exit, as_dataset, command, fail, show
 from lineal.client import Client
 from lineal.jobs import Job
-from lineal.models import trained
+from lineal.models import Model
 from lineal.training import request_of, submitted
 
 _TYPES = (
@@ -110,7 +110,7 @@ def _run(
             as_dataset(api, file, read, keep=True) as dataset,
             submitted(api.http, ref, action, dataset, promotion | request) as job,
         ):
-            job.wait()
+            job.finish()
     except KeyboardInterrupt:
         if job and job.status == "cancelled":
             terminal.note("The job was cancelled.")
@@ -119,8 +119,8 @@ def _run(
 
 
 def _show_trained(api: Client, job: Job, as_json: bool) -> None:
-    model, detail = trained(api.http, job)
-    metrics, diagnostics = model.metrics(), model.diagnostics()
+    model = Model(api.http, job.wait())
+    detail, metrics, diagnostics = model.describe(), model.metrics(), model.diagnostics()
     if as_json:
         terminal.show_json({**detail, "metrics": metrics, "diagnostics": diagnostics})
     else:
@@ -155,7 +155,7 @@ def jobs(
     if cancel:
         found.cancel()
     elif wait:
-        found.wait()
+        found.finish()
     show(found.info, model_views.job, as_json)
 
 

@@ -121,10 +121,17 @@ def test_what_was_turned_away_is_sent_again(service):
     assert service.model.predict(ROWS) == [{"value": 1.0}]
 
 
+def test_rows_over_a_lowered_limit_for_json_go_as_a_file(service):
+    headers = {"Lineal_Rows": "1", "Lineal_Warnings": "[]"}
+    service.plan += [refusal(413, "too_many_rows"), (*PREDICTED[:2], headers)]
+    assert service.model.predict(ROWS) == [{"value": 1.0}]
+    assert service.seen[1].headers["content-type"] == "application/octet-stream"
+
+
 def test_a_wait_outlasts_a_restart(service):
     running = {"id": "job_1", "model": "m", "status": "running"}
     done = running | {"status": "succeeded", "version": 2, "progress": {"stage": "", "fraction": 1}}
-    service.plan += [HANG_UP] * 8 + [(200, done, {})]
+    service.plan += [HANG_UP] * 8 + [(200, done, {}), (200, {"warnings": []}, {})]
     assert lineal.Job(service.client.http, running).wait() == "m@2"
 
 

@@ -138,6 +138,36 @@ def test_a_frame_that_is_trained_on_leaves_nothing_behind(client, sales, name):
     assert stored() == []
 
 
+def test_a_job_that_is_waited_for_gives_its_models_warnings_once(client, sales, name):
+    job = client.submit(name, sales.assign(**{"\x1b[2J": 1}), target="price", type="linear")
+    with pytest.warns(lineal.LinealWarning) as caught:
+        assert job.wait() == job.wait() == f"{name}@1"
+    said = [str(each.message) for each in caught if "never varies" in str(each.message)]
+    assert said == ["'\\u001b[2J' never varies, and was left out."]
+    client.model(name).delete()
+    assert client.job(job.id).wait() == f"{name}@1"
+
+
+def test_a_refusal_is_safe_to_print_and_says_where_an_option_goes(client, name):
+    rows = [{"\x1b[2J": day, "y": 1} for day in ("04/03/2024", "05/06/2024")]
+    with pytest.raises(lineal.LinealError, match=r"u001b.*`date_order`.*Give that to `upload`"):
+        client.train(name, rows, target="y")
+
+
+def test_starting_a_log_again_keeps_what_is_not_given(prices):
+    prices.log.start("id", days=400)
+    try:
+        assert prices.log.start("id")["days"] == 400
+        assert prices.log.start(days=500)["key"] == "id"
+    finally:
+        prices.log.erase()
+
+
+def test_a_model_can_be_sent_to_another_process(prices):
+    copy = pickle.loads(pickle.dumps(prices))
+    assert copy.predict([{"size": 1, "side": "north"}]) == [{"value": approx(12)}]
+
+
 def test_a_name_cannot_reach_another_route(client, prices):
     for ref in (f"{prices.name}/logging", "..", ""):
         assert code_of(client.model, ref) == "invalid_name"

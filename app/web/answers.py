@@ -1,9 +1,9 @@
 """Answers that are already written. A large one is sent no faster than it is read."""
 
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import AsyncIterator, Callable, Mapping
 from pathlib import Path
 
+from anyio import to_thread
 from fastapi import Response
 from fastapi.responses import StreamingResponse
 from starlette.background import BackgroundTask
@@ -51,6 +51,11 @@ def written_response(content: bytes | str, media_type: str, headers: Mapping[str
 def file_response(path: Path, media_type: str, headers: Mapping[str, str]) -> Response:
     """The file is opened at once, so its folder may be removed before it is sent."""
     file, size = path.open("rb"), path.stat().st_size
-    blocks = iter(partial(file.read, _BLOCK_BYTES), b"")
+
+    async def blocks() -> AsyncIterator[bytes]:
+        # No read looks for the end: meanwhile, the caller's next request would count as pipelined.
+        for _ in range(0, size, _BLOCK_BYTES):
+            yield await to_thread.run_sync(file.read, _BLOCK_BYTES)
+
     headers = {**headers, "Content-Length": str(size)}
-    return StreamingResponse(blocks, 200, headers, media_type, BackgroundTask(file.close))
+    return StreamingResponse(blocks(), 200, headers, media_type, BackgroundTask(file.close))

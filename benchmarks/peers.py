@@ -72,3 +72,18 @@ def scikit_learn():
 
     pipeline = joblib.load(FOLDER / "model.joblib")
     return _serving(lambda rows: pipeline.predict_proba(pd.DataFrame(rows)))
+
+
+def lightgbm():
+    import lightgbm
+
+    booster = lightgbm.Booster(model_file=FOLDER / "model.lightgbm")
+    codes = [{level: code for code, level in enumerate(one)} for one in booster.pandas_categorical]
+    coded = list(zip(CATEGORIES, codes, strict=True))
+
+    def probabilities(rows):
+        x = [[row[n] for n in NUMBERS] + [known[row[n]] for n, known in coded] for row in rows]
+        yes = booster.predict(np.array(x), num_threads=1)
+        return np.column_stack([1 - yes, yes])
+
+    return _serving(probabilities)

@@ -16,16 +16,18 @@ from typing import NamedTuple
 
 import httpx
 import joblib
+import lightgbm
 import numpy as np
 import pandas as pd
 import psutil
 from skl2onnx import to_onnx
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from benchmarks.customers import CATEGORIES, NUMBERS, customers
+from benchmarks.customers import CATEGORIES, NUMBERS, customers, fickle_customers
 from benchmarks.racing import line, race, take_turns
 from tests.e2e.harness import LINEAL, Deployment, environment, eventually
 
@@ -164,9 +166,12 @@ def rate(server, body, seconds=3):
     return float(re.search(r"Requests/sec:\s*([\d.]+)", report)[1])
 
 
+def predictions(server, rows):
+    return httpx.post(server.url, json={"rows": rows}, headers=AUTHORISED).json()["predictions"]
+
+
 def probabilities(server, rows):
-    answer = httpx.post(server.url, json={"rows": rows}, headers=AUTHORISED).json()
-    return [each["probabilities"]["yes"] for each in answer["predictions"]]
+    return [each["probabilities"]["yes"] for each in predictions(server, rows)]
 
 
 def json_rows():
@@ -195,7 +200,7 @@ def json_rows():
         rates = take_turns(
             {name: partial(rate, servers[name], bodies[name]) for name in servers}, 5
         )
-        targets = {"an empty FastAPI route": 1.3, "FastAPI with onnxruntime": 2}
+        targets = {"an empty FastAPI route": 1.6, "FastAPI with onnxruntime": 2}
         for name in [*peers, "MLServer"]:
             yield line("One row", rates["Lineal"], name, rates[name], "req/s", targets.get(name))
 
@@ -204,6 +209,56 @@ def json_rows():
             {name: partial(rate, servers[name], batch) for name in ("Lineal", peer)}, 5
         )
         yield line("1,000 rows of JSON", rates["Lineal"], peer, rates[peer], "req/s", 1)
+
+
+def save_trees(table, folder):
+    """One model at LightGBM's defaults, stopped early on a fifth of the rows."""
+    x, y = table.drop(columns="left").astype(dict.fromkeys(CATEGORIES, "category")), table.left
+    seen, unseen = (
+        lightgbm.Dataset(x[rows], y[rows] == "yes") for rows in (x.index % 5 > 0, x.index % 5 == 0)
+    )
+    stop = lightgbm.early_stopping(20, verbose=False)
+    settings = {"objective": "binary", "verbose": -1, "num_threads": 1}
+    booster = lightgbm.train(settings, seen, 1_000, [unseen], callbacks=[stop])
+    booster.save_model(folder / "model.lightgbm")
+
+
+def train_auto(api, table):
+    dataset = api.upload(table.to_parquet())["id"]
+    api.train("auto", type="auto", target="left", dataset=dataset)
+    terms = api.get("/models/auto/export", params={"format": "json"}).text
+    assert terms.count('"pair"') >= 4 and terms.count('"spline"') >= len(NUMBERS)
+
+
+def auto_rows():
+    table, new = (pd.DataFrame(fickle_customers(*size)) for size in [(20_000, 0), (1_000, 2)])
+    rows, peer = new.drop(columns="left").to_dict("records"), "FastAPI with LightGBM"
+    with lineal_with_a_model() as (deployment, trainer), ExitStack() as stack:
+        train_auto(trainer.api, table)
+        trainer.stop()
+        save_trees(table, deployment.folder)
+        plain = stack.enter_context(start_lineal(deployment))
+        auto = plain._replace(url=plain.url.replace("churn", "auto"))
+        servers = {
+            "plain": plain,
+            "auto": auto,
+            "reasons": auto._replace(url=f"{auto.url}?explain=true"),
+            peer: stack.enter_context(start_peer("lightgbm", deployment.folder)),
+        }
+        ours, theirs = (probabilities(servers[name], rows) for name in ("auto", peer))
+        assert np.corrcoef(ours, theirs)[0, 1] > 0.9
+        assert log_loss(new.left, ours) < log_loss(new.left, theirs)
+        [answer] = predictions(servers["reasons"], rows[:1])
+        log_odds = sum((why := answer["explanation"])["contributions"].values(), why["baseline"])
+        np.testing.assert_allclose(1 / (1 + np.exp(-log_odds)), ours[0])
+        body = {"rows": rows[:1]}
+        rates = take_turns({name: partial(rate, servers[name], body, 2) for name in servers}, 5)
+    work = "One row of what `auto` makes"
+    yield line(work, rates["auto"], "a plain model", rates["plain"], "req/s", 0.85)
+    yield line(
+        f"{work}, with reasons", rates["reasons"], "a plain model", rates["plain"], "req/s", 0.65
+    )
+    yield line(work, rates["auto"], peer, rates[peer], "req/s", 2.5)
 
 
 def footprint():
@@ -264,4 +319,4 @@ def parquet_rows():
     )
 
 
-BENCHMARKS = [json_rows, parquet_rows, footprint]
+BENCHMARKS = [json_rows, auto_rows, parquet_rows, footprint]

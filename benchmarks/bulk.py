@@ -1,4 +1,4 @@
-"""Many rows over HTTP, through each interface: what extras cost, and what ten times the size does."""
+"""Many rows over HTTP, by each interface: the cost of extras, and of ten times the size."""
 
 import io
 import time
@@ -17,7 +17,7 @@ from benchmarks.racing import line, take_turns
 from benchmarks.serving import PARQUET, lineal_with_a_model
 from benchmarks.workloads import Workload
 
-JSON = "application/json"
+JSON, PREDICT = "application/json", "/models/{}/predict"
 
 
 class Interface(NamedTuple):
@@ -40,31 +40,35 @@ def as_tensors(table):
 
 INTERFACES = {
     "JSON": Interface(
-        "predict",
+        PREDICT,
         JSON,
         5_000,
         lambda table: f'{{"rows": {table.to_json(orient="records")}}}'.encode(),
         lambda answer: [each["value"] for each in orjson.loads(answer)["predictions"]],
     ),
     "CSV": Interface(
-        "predict",
+        PREDICT,
         "text/csv",
         30_000,
         lambda table: pl.from_pandas(table).write_csv().encode(),
         lambda answer: pl.read_csv(answer)["value"].to_list(),
     ),
     "Parquet": Interface(
-        "predict",
+        PREDICT,
         PARQUET,
         30_000,
         lambda table: table.to_parquet(),
         lambda answer: pl.read_parquet(io.BytesIO(answer))["value"].to_list(),
     ),
     "Open Inference": Interface(
-        "infer", JSON, 5_000, as_tensors, lambda answer: orjson.loads(answer)["outputs"][0]["data"]
+        "/v2/models/{}/infer",
+        JSON,
+        5_000,
+        as_tensors,
+        lambda answer: orjson.loads(answer)["outputs"][0]["data"],
     ),
     "MLflow": Interface(
-        "invocations",
+        "/models/{}/invocations",
         JSON,
         5_000,
         lambda table: f'{{"dataframe_split": {table.to_json(orient="split")}}}'.encode(),
@@ -96,7 +100,7 @@ def trained(api, workload):
 
 def request(api, name, interface, table, **options):
     headers = {"Content-Type": interface.media_type, "Accept": interface.media_type}
-    path, body = f"/models/{name}/{interface.route}", interface.write(table)
+    path, body = interface.route.format(name), interface.write(table)
     return lambda: api.post(path, content=body, headers=headers, params=options).raise_for_status()
 
 

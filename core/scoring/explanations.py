@@ -1,7 +1,8 @@
 """Why a row got its prediction: a baseline, and what each input adds to it."""
 
-import operator
+import math
 from collections.abc import Iterable, Iterator
+from itertools import repeat
 from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
@@ -39,38 +40,76 @@ class Explanations(NamedTuple):
 
 class Explainer:
     def __init__(self, predictor: Predictor, formula: Formula) -> None:
-        self._predictor, self._formula, self._baseline = predictor, formula, formula.baseline
+        target, given = predictor.target, predictor.parameters
+        self._target, self._formula, self._bounds = target, formula, target.bounds
+        self._scale, self._classes, self._names = target.link.scale, target.classes, target.names
+        self._bayes = given if isinstance(given, Bayes) else None
         self._inputs = [given.column.name for given in predictor.plan.inputs]
-        self._bounds = predictor.target.bounds
+        # The figures before any effect is added: the baseline, and each input's average taken off.
+        self._starts = np.zeros((1 + len(self._inputs), np.size(formula.constant)))
+        self._starts[0] = formula.baseline
+        formula.credit((-mean for mean in formula.effects.values()), self._named(self._starts))
+        self._baseline, *others = self._starts[:, 0].tolist()
+        self._first_starts = dict(zip(self._inputs, others, strict=True))
 
-    def explain(self, scores: Floats, added: Iterable[Score]) -> Explanations:
-        """`added` is what each effect adds to these scores."""
-        parts = np.zeros((1 + len(self._inputs), *scores.shape))
-        parts[0] = self._baseline
-        beyond_average = map(operator.sub, added, self._formula.effects.values())
-        self._formula.credit(beyond_average, to=dict(zip(self._inputs, parts[1:], strict=True)))
-        rows, outputs = scores.shape
-        rivals = (
-            np.argsort(-scores, kind="stable")[:, :2] if outputs > 2 else np.full((rows, 2), [1, 0])
-        )
+    def row(self, score: Score, added: list[Score]) -> Explanation:
+        """`added` is what each effect adds. Raises OverflowError if a figure is not finite."""
+        if type(score) is float:
+            own, other, baseline, credited = 1, 0, self._baseline, self._first_starts.copy()
+        else:
+            [[own, other]] = _rivals(score[None]).tolist()
+            starts = (self._starts[:, own] - self._starts[:, other]).tolist()
+            baseline, credited = starts[0], self._named(starts)
+            added = [float(each[own] - each[other]) for each in added]
+        self._formula.credit(added, credited)
+        low, high = self._bounds
+        if self._bounds != NO_BOUNDS and not (low < baseline < high and low < score < high):
+            with np.errstate(all="ignore"):
+                [held] = self._within_bounds(np.array([[baseline, *credited.values()]])).tolist()
+            baseline, credited = held[0], self._named(held)
+        if not all(map(math.isfinite, credited.values())):
+            raise OverflowError
+        record: Explanation = self._record(own, other, baseline, credited)
+        if self._bayes:
+            record.update(*self._bayes_rule(self._bayes, score[None]))
+        return record
+
+    def column(self, scores: Floats, added: Iterable[Floats]) -> Explanations:
+        (rows, outputs), rivals = scores.shape, _rivals(scores)
         if outputs == 1:
-            return Explanations(scores, rivals, self._within_bounds(parts[..., 0].T))
-        own, other = (parts[:, np.arange(rows), places] for places in rivals.T)
-        return Explanations(scores, rivals, (own - other).T)
+            figures, added = self._starts.repeat(rows, axis=1), (each[:, 0] for each in added)
+        else:
+            figures = self._starts.take(rivals[:, 0], 1) - self._starts.take(rivals[:, 1], 1)
+            own, other = np.ascontiguousarray(rivals.T) + outputs * np.arange(rows)
+            added = (each.take(own) - each.take(other) for each in added)
+        self._formula.credit(added, self._named(figures))
+        return Explanations(scores, rivals, self._within_bounds(figures.T))
 
-    def records(self, explained: Explanations, rows: slice = slice(None)) -> Iterator[Explanation]:
-        target, given = self._predictor.target, self._predictor.parameters
-        scale, classes = target.link.scale, target.classes
-        rivals, figures = explained.rivals[rows].tolist(), explained.figures[rows].tolist()
-        for joint, (own, other), (baseline, *added) in zip(
-            explained.scores[rows], rivals, figures, strict=True
-        ):
-            record: Any = {"scale": scale}
-            if classes:
-                record |= {"class": classes[own], "against": classes[other]}
-            record["baseline"] = baseline
-            record["contributions"] = dict(zip(self._inputs, added, strict=True))
-            yield record | self._bayes_rule(given, joint) if isinstance(given, Bayes) else record
+    def records(self, explained: Explanations, rows: slice) -> list[Explanation]:
+        figures = explained.figures[rows]
+        credited = map(dict, map(zip, repeat(self._inputs), figures[:, 1:].tolist()))
+        own, other = explained.rivals[rows].T.tolist()
+        records = [*map(self._record, own, other, figures[:, 0].tolist(), credited)]
+        if self._bayes:
+            rules = self._bayes_rule(self._bayes, explained.scores[rows])
+            for record, rule in zip(records, rules, strict=True):
+                record.update(rule)
+        return records
+
+    def _named(self, figures: Floats | list[float]) -> dict[str, Score]:
+        """All but the baseline."""
+        return dict(zip(self._inputs, figures[1:], strict=True))
+
+    def _record(self, own: int, other: int, baseline: float, credited: dict[str, float]) -> Any:
+        if not (classes := self._classes):
+            return {"scale": self._scale, "baseline": baseline, "contributions": credited}
+        return {
+            "scale": self._scale,
+            "class": classes[own],
+            "against": classes[other],
+            "baseline": baseline,
+            "contributions": credited,
+        }
 
     def _within_bounds(self, figures: Floats) -> Floats:
         """Where a bound holds a prediction back, the contributions shrink alike to add up to it."""
@@ -85,13 +124,29 @@ class Explainer:
             baseline[:] = start
         return figures
 
-    def _bayes_rule(self, given: Bayes, joint: Floats) -> Explanation:
-        def by_class(figures: Floats) -> dict[str, float]:
-            return dict(zip(self._predictor.target.names, figures.tolist(), strict=True))
+    def _bayes_rule(self, given: Bayes, joint: Floats) -> Iterator[Explanation]:
+        def by_class(figures: Floats) -> Iterator[dict[str, float]]:
+            return map(dict, map(zip, repeat(self._names), figures.tolist()))
 
-        return {
-            "prior": by_class(np.exp(given.log_priors)),
-            "log_likelihood": by_class(joint - given.log_priors),
-            "log_evidence": float(np.logaddexp.reduce(joint)),
-            "posterior": by_class(self._predictor.target.predict(joint)),
-        }
+        [prior] = by_class(np.exp(given.log_priors[None]))
+        for likelihood, evidence, posterior in zip(
+            by_class(joint - given.log_priors),
+            np.logaddexp.reduce(joint, axis=1).tolist(),
+            by_class(self._target.predict(joint)),
+            strict=True,
+        ):
+            yield {
+                "prior": prior.copy(),
+                "log_likelihood": likelihood,
+                "log_evidence": evidence,
+                "posterior": posterior,
+            }
+
+
+def _rivals(scores: Floats) -> Ints:
+    """The likeliest class and the next. Of two, the positive one comes first."""
+    if scores.shape[1] <= 2:
+        return np.broadcast_to([1, 0], (len(scores), 2))
+    best, others = scores.argmax(axis=1), scores.copy()
+    others[np.arange(len(scores)), best] = -np.inf
+    return np.array([best, others.argmax(axis=1)]).T

@@ -1,8 +1,9 @@
 """A model as a constant and a sum of effects: the one place where scores are computed."""
 
-from collections.abc import Iterable, Mapping
+import operator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Self
 
 import numpy as np
@@ -30,9 +31,14 @@ class Formula:
 
     def row(self, values: Values) -> Score:
         score = self.constant
-        for effect in self.effects:
-            score = score + effect.row(values)
+        for row in self._rows:
+            score = score + row(values)
         return score
+
+    def row_in_parts(self, values: Values) -> tuple[Score, list[Score]]:
+        """The score, and what each effect adds to it."""
+        added = [row(values) for row in self._rows]
+        return reduce(operator.add, added, self.constant), added
 
     def column(self, cells: Cells) -> Floats:
         scores = np.tile(self.constant, (cells.rows, 1))
@@ -45,12 +51,17 @@ class Formula:
         """The score of the average training row, or the log priors."""
         return sum(self.effects.values(), self.constant)
 
-    def credit(self, added: Iterable[Score], to: Mapping[str, Floats]) -> None:
+    def credit(self, added: Iterable[Score], to: dict[str, Score]) -> None:
         """Adds each effect's score to its column's. Two columns share their interaction evenly."""
         for columns, score in zip(self._columns, added, strict=True):
+            share = score / len(columns) if len(columns) > 1 else score
             for column in columns:
-                if (total := to.get(column)) is not None:
-                    total += score / len(columns)
+                if column in to:
+                    to[column] += share
+
+    @cached_property
+    def _rows(self) -> list[Callable[[Values], Score]]:
+        return [effect.row for effect in self.effects]
 
     @cached_property
     def _columns(self) -> list[list[str]]:

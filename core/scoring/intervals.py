@@ -1,8 +1,6 @@
 """Prediction intervals: the textbook's for least squares, and conformal ones for the rest."""
 
 import math
-from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 
@@ -10,13 +8,10 @@ from core.base import Floats
 from core.errors import InputError
 from core.families.links import ARRAYS
 from core.scoring.bands import Conformal
-from core.scoring.formula import Formula
+from core.scoring.leverage import Leverage
 from core.scoring.predictor import Linear, Predictor, Uncertainty
-from core.terms.effects import Score
+from core.terms.parts import Cells, Values
 from core.terms.target import Target
-
-Evaluate: TypeAlias = Callable[[Formula], Score]
-"""Gives any formula's scores for the rows at hand."""
 
 
 class Textbook:
@@ -25,19 +20,19 @@ class Textbook:
         assert isinstance(given, Linear)
         self._uncertainty, self._smearing = uncertainty, given.smearing
         self._link = predictor.target.link
-        self._leverage = Formula.linear(predictor.plan, uncertainty.root, given.means)
-        """Its score is a vector whose squared length is a row's leverage."""
+        self._leverage = Leverage(predictor.plan, uncertainty.root)
 
     def floats_a_row(self, level: float) -> int:
-        return np.size(self._leverage.constant)
+        return 2 * self._leverage.floats_a_row
 
-    def around(self, scores: Floats, level: float, evaluate: Evaluate) -> Floats:
+    def around(self, scores: Floats, level: float, rows: Cells | Values) -> Floats:
         """(rows, 2)"""
         from scipy.special import stdtrit  # Loaded late, to keep the serving process small.
 
         freedom, sigma = self._uncertainty.degrees_of_freedom, self._uncertainty.sigma
-        leverage = np.atleast_2d(evaluate(self._leverage))
-        lengths = np.sqrt(1 + np.vecdot(leverage, leverage))[:, None]
+        ours = self._leverage
+        leverage = ours.column(rows) if isinstance(rows, Cells) else [ours.row(rows)]
+        lengths = np.sqrt(np.add(1, leverage))[:, None]
         half = -stdtrit(freedom, (1 - level) / 2) * sigma * lengths
         return np.asarray(self._link.inverse(scores - self._smearing + half * [-1, 1], ARRAYS))
 
@@ -50,7 +45,7 @@ class FromHeldOut:
         self._band(level)  # Bulk scoring asks this first, and must be refused before it streams.
         return 8
 
-    def around(self, scores: Floats, level: float, evaluate: Evaluate) -> Floats:
+    def around(self, scores: Floats, level: float, rows: Cells | Values) -> Floats:
         predicted = self._link.inverse(scores[:, 0], ARRAYS)
         return self._conformal.bands.around(predicted, self._band(level)).T
 

@@ -24,6 +24,7 @@ from core.terms.parts import Values
 
 _MANY = 64  # Rows, from which NumPy earns back its cost for each column.
 _FLOATS_AT_ONCE = 2_000_000
+_FLOATS_FOR_AN_INPUT = 10_000  # Each costs some calls, which a few rows would not earn back.
 _TOO_LARGE = "Its numbers are too large to give a finite prediction."
 
 
@@ -57,6 +58,7 @@ class Scorer:
             predictor.threshold,
         )
         self._inverse = target.link.inverse
+        self._has_many_outputs = type(self.formula.constant) is not float
         self.header: dict[str, Label] = {}
         if len(target.classes) == 2:
             self.header = {"positive": target.classes[1], "threshold": predictor.threshold}
@@ -66,15 +68,15 @@ class Scorer:
         """Roughly how many bytes it holds once in use."""
         plan, uncertainty = self.predictor.plan, self.predictor.uncertainty
         root = uncertainty.root.nbytes if uncertainty else 0
-        return (400 + 24 * len(self._classes)) * plan.width + 20_000 * len(plan.inputs) + 2 * root
+        return (400 + 24 * len(self._classes)) * plan.width + 20_000 * len(plan.inputs) + 4 * root
 
     def rows_at_once(self, explain: bool, interval: float | None) -> int:
-        """As many as can be scored by columns in a few tens of megabytes."""
-        floats = max(len(self._classes), 1) * (2 + explain * len(self.inputs.fields))
+        """As many as can be scored by columns in a few tens of megabytes, or more if wide."""
+        inputs = len(self.inputs.fields)
+        floats = 2 * max(len(self._classes), 1) + explain * inputs * (1 + self._has_many_outputs)
         floats += self._intervals.floats_a_row(interval) if interval else 0
-        return 1 + _FLOATS_AT_ONCE // floats
+        return 1 + (_FLOATS_AT_ONCE + _FLOATS_FOR_AN_INPUT * inputs) // floats
 
-    @np.errstate(all="ignore")
     def predict(
         self,
         rows: Sequence[object],
@@ -87,11 +89,12 @@ class Scorer:
             return found
         answers: list[Prediction] = []
         faults: list[Fault] = []
+        of_row = self._of_row_in_numpy if interval or self._has_many_outputs else self._of_row
         for row, record in enumerate(rows):
             values, warnings, wrong = self.inputs.read_record(row, record, strict)
             if not wrong:
                 try:
-                    answers.append(self._of_row(values, warnings, explain, interval))
+                    answers.append(of_row(values, warnings, explain, interval))
                 except OverflowError:
                     wrong = [Fault(row, warnings[0]["column"] if warnings else None, _TOO_LARGE)]
             if wrong and len(faults := faults + wrong) >= MOST_FAULTS:
@@ -128,6 +131,7 @@ class Scorer:
                 answers[row - start].setdefault("warnings", []).append(warning)
         return answers
 
+    @np.errstate(all="ignore")
     def _by_columns(
         self, rows: Sequence[object], strict: bool, explain: bool, interval: float | None
     ) -> list[Prediction] | None:
@@ -148,21 +152,27 @@ class Scorer:
         scores = self.formula.column(cells)
         figures = [scores, predicted := self.predictor.target.predict(scores)]
         if interval:
-            ends = self._intervals.around(scores, interval, lambda formula: formula.column(cells))
+            ends = self._intervals.around(scores, interval, cells)
             figures.append(ends)
         if explain:
             added = (effect.column(cells) for effect in self.formula.effects)
-            explained = self._explainer.explain(scores, added)
+            explained = self._explainer.column(scores, added)
             figures.append(explained.figures)
-        finite = np.isfinite(np.column_stack(figures))
-        is_finite = np.ones(cells.rows, bool) if finite.all() else np.asarray(finite.all(axis=1))
+        is_finite = np.ones(cells.rows, bool)
+        for finite in map(np.isfinite, figures):
+            if not finite.all():
+                is_finite &= finite.reshape(cells.rows, -1).all(axis=1)
         return Scored(reading, predicted, ends, explained, is_finite)
 
     def _of_row(
         self, values: Values, warnings: list[RowWarning], explain: bool, interval: float | None
     ) -> Prediction:
         """Raises OverflowError if a figure is not finite."""
-        score, inverse = self.formula.row(values), self._inverse
+        inverse = self._inverse
+        if explain:
+            score, added = self.formula.row_in_parts(values)
+        else:
+            score = self.formula.row(values)
         if type(score) is not float:
             predicted = inverse(_finite(score), ARRAYS).tolist()
         elif not math.isfinite(score):
@@ -173,16 +183,16 @@ class Scorer:
             predicted = inverse(score, FLOATS)
         [answer] = self._answers([predicted])
         if interval:
-            ends = self._intervals.around(np.array([[score]]), interval, lambda f: f.row(values))
+            ends = self._intervals.around(np.array([[score]]), interval, values)
             [answer["interval"]] = _finite(ends).tolist()
         if explain:
-            added = (effect.row(values) for effect in self.formula.effects)
-            explained = self._explainer.explain(np.atleast_2d(score), added)
-            _finite(explained.figures)
-            [answer["explanation"]] = self._explainer.records(explained)
+            answer["explanation"] = self._explainer.row(score, added)
         if warnings:
             answer["warnings"] = warnings
         return answer
+
+    # Floats overflow in silence, so they are spared the microsecond that this takes.
+    _of_row_in_numpy = np.errstate(all="ignore")(_of_row)
 
     def _answers(self, predicted: list[Any]) -> list[Prediction]:
         """From each row's number, or its list of probabilities."""

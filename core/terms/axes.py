@@ -51,13 +51,20 @@ class Points:
     def __init__(self, axis: Axis, points: Floats) -> None:
         self.axis, self.part, self.points, self.size = axis, axis.part, points, len(points)
         self._points, self._places = points.tolist(), np.arange(float(len(points)))
+        # Each stretch's point, start and length. The outer two have no end, so no share of them.
+        inner = zip(
+            range(self.size), self._points, [*np.diff(points).tolist(), math.inf], strict=True
+        )
+        self._stretches = [(0, self._points[0], math.inf), *inner]
 
     def row(self, values: Values) -> tuple[int, float]:
         """The point below, and the share of the way to the next."""
-        x, points = self.axis.of_value(values[self.axis.name]), self._points
-        below = bisect(points, x, 1, self.size - 1) - 1
-        share = (x - points[below]) / (points[below + 1] - points[below])
-        return below, 0.0 if share < 0 else 1.0 if share > 1 else share
+        axis = self.axis
+        x: Any = values[axis.name]
+        if type(x) is not float or axis.transform:
+            x = axis.of_value(x)
+        below, start, length = self._stretches[bisect(self._points, x)]
+        return below, (x - start) / length
 
     def column(self, cells: Cells) -> Floats:
         """Places, of which 2.5 is halfway from the third point to the fourth."""

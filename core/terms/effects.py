@@ -147,8 +147,8 @@ class Bag:
 
     def column(self, cells: Cells) -> Floats:
         slots, rows = cells.parts[self.part].known(self.slots)
-        by_output = self.table.take(slots, axis=0).T
-        return np.column_stack([np.bincount(rows, one, cells.rows) for one in by_output])
+        slots, rows = slots.astype(np.intp), rows.astype(np.intp)  # Once, and not for each output.
+        return np.column_stack([np.bincount(rows, one[slots], cells.rows) for one in self.table.T])
 
 
 class Anchored(NamedTuple):

@@ -83,6 +83,11 @@ GROWTH = {
     "columns": ((RIDGE, 1), (Workload("ridge", 100, (8,) * 50), 1), 12),
     "classes": ((Workload("logistic", classes=4), 1), (Workload("logistic", classes=40), 1), 10),
     "levels": ((Workload("ridge", levels=(500,)), 1), (Workload("ridge", levels=(5_000,)), 1), 2),
+    "levels of `linear`": (
+        (Workload("linear", levels=(150,)), 1),
+        (Workload("linear", levels=(1_500,)), 1),
+        2,
+    ),
     "rows of text": ((TEXT, 0.3), (TEXT, 3), 12),
     "known words": ((TEXT, 1), (Workload("ridge", vocabulary=3_000), 1), 2),
 }

@@ -62,7 +62,7 @@ def _score(
     predictions = served.scorer.predict(
         rows, strict=options.strict, explain=options.explain, interval=options.interval
     )
-    return orjson.dumps({**served.heading, "predictions": predictions}), Tally.of(predictions)
+    return orjson.dumps({**served.heading, "predictions": predictions}), Tally(predictions)
 
 
 async def _dataset(service: Service, request: Request, dataset_id: str) -> Dataset:

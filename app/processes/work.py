@@ -5,6 +5,8 @@ The figures may be out by a few times. They only choose where the work runs.
 
 from pathlib import Path
 
+import numpy as np
+
 from core.scoring.scorer import Scorer
 
 MOST_ON_THE_LOOP = 5_000
@@ -30,11 +32,13 @@ def of_scoring(
 ) -> float:
     """As if row by row, which a single odd row can make necessary."""
     effects, classes = len(scorer.formula.effects), len(scorer.predictor.target.classes)
-    each = 2 + effects * (4 if classes > 2 else 0.5) + classes / 2
+    each = 2 + effects * (4 if scorer.has_many_outputs else 0.5) + classes / 2
     if explain:
-        each += 30 + effects * (3 + classes / 5) + 2 * classes
+        each += 20 + effects * (1 + classes / 10) + 2 * classes
     if interval:
-        each += 30 + 3 * effects + (effects + 10) * scorer.predictor.plan.width / 200
+        each += 30
+        if uncertainty := scorer.predictor.uncertainty:
+            each += 3 * effects + (effects + 10) * len(uncertainty.root) / 500
     return rows * each
 
 
@@ -49,6 +53,13 @@ def of_scoring_json(
     reading = of_json(body)
     if reading > MOST_THAT_IS_SMALL:
         return reading
-    rows = (1 + body.count(b",") + binary) // (len(scorer.inputs.fields) or 1)
+    rows = (1 + _commas(body) + binary) // (len(scorer.inputs.fields) or 1)
     # One row is never worth compiling the model again in a child.
     return reading + of_scoring(scorer, rows, explain, interval) if rows > 1 else reading
+
+
+def _commas(body: bytes) -> int:
+    """The event loop waits for this, and on a long body NumPy is several times as quick."""
+    if len(body) < 10_000:
+        return body.count(b",")
+    return int(np.count_nonzero(np.frombuffer(body, np.uint8) == ord(",")))

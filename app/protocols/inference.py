@@ -155,7 +155,9 @@ async def _answer(
             f"Inference-Header-Content-Length is more than the body's {len(body):,} bytes."
         )
     cost = work.of_scoring_json(served.scorer, body, binary=len(body) - end)
-    return await answer(service, served, cost, partial(_score, served, body, end, service.config))
+    return await answer(
+        service, served, cost, partial(_score, served.to_send(), body, end, service.config)
+    )
 
 
 def _score(

@@ -99,7 +99,9 @@ async def invoke(service: CurrentService, request: Request, ref: Ref) -> Respons
         return await answer_file(service, request, served, PredictOptions(), MLFLOW)
     body = await read_packed(request, service.config)
     cost = work.of_scoring_json(served.scorer, body)
-    return await answer(service, served, cost, partial(_score, served, body, service.config))
+    return await answer(
+        service, served, cost, partial(_score, served.to_send(), body, service.config)
+    )
 
 
 def _score(

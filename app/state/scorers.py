@@ -22,6 +22,13 @@ class Served:
         self.inputs = tuple(self.scorer.inputs.fields)
         self.identity = {"model": version.model, "version": version.number}
         self.heading = {**self.identity, **self.scorer.header}
+        self._lean = (
+            Served(version, predictor.without_uncertainty()) if predictor.uncertainty else None
+        )
+
+    def to_send(self, interval: float | None = None) -> "Served":
+        """For a child. Only textbook intervals need the covariance, which may be many megabytes."""
+        return self if interval else self._lean or self
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Served, (self.version, self.scorer.predictor)

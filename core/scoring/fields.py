@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias, TypedDict
 import numpy as np
 import polars as pl
 
-from core.base import Bools, Ints, Memo
+from core.base import Bools, Floats, Ints, Memo
 from core.tables.cells.numbers import has_percent_sign
 from core.tables.columns import Value
 from core.tables.values import as_text, read_series, value_reader
@@ -120,6 +120,8 @@ class Field:
 
     def oddities(self, raw: Raw, typed: Typed, cells: Cells) -> Iterator[tuple[str, Bools]]:
         """`read` for a column: the rows that earn each warning, or that are "invalid"."""
+        if self.number and not self._lookups and self._are_usual(cells.parts[self.number]):
+            return
         warned: Bools | np.bool_ = np.False_
         if not self.had_missing:
             yield "invalid" if self.is_exposure else "missing_value", missing_in(typed)
@@ -141,6 +143,11 @@ class Field:
                 unseen = unseen | np.array(is_new)[codes]
         if unseen.any():
             yield "unseen_level", np.asarray(unseen & ~warned)
+
+    def _are_usual(self, numbers: Floats) -> bool:
+        """False if any is missing."""
+        low, high = self.usual
+        return bool(len(numbers) and low < numbers.min() and numbers.max() < high)
 
     def warning(self, code: str, value: Value) -> RowWarning:
         if code == "missing_value":

@@ -97,7 +97,7 @@ class Inputs:
         if {*map(type, records)} != {dict}:
             return None
         try:
-            raw = {name: [*map(itemgetter(name), records)] for name in self.fields}
+            raw = _columns(records, [*self.fields])
             typed = {name: field.read_cells(raw[name]) for name, field in self.fields.items()}
         except (KeyError, ValueError, TypeError, OverflowError):
             return None
@@ -161,6 +161,16 @@ class Inputs:
                 raise ValueError(f"it is absent.{hint or advice}")
             case several:
                 raise ValueError(f"both '{several[0]}' and '{several[1]}' could be it")
+
+
+def _columns(records: Sequence[dict[str, Any]], names: list[str]) -> dict[str, list[Any]]:
+    """Each record is visited once, since many would not stay in the processor's cache."""
+    if len(names) < 2:  # Then `itemgetter` gives no tuple.
+        return {name: [*map(itemgetter(name), records)] for name in names}
+    cells: list[Any] = []
+    for row in map(itemgetter(*names), records):
+        cells += row
+    return {name: cells[place :: len(names)] for place, name in enumerate(names)}
 
 
 def _hint(name: str, keys: Iterable[str]) -> str:

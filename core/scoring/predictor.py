@@ -112,6 +112,10 @@ class Predictor(FrozenModel):
         plan = Plan(inputs=inputs, terms=self.plan.terms, exposure=self.plan.exposure)
         return self.model_copy(update={"plan": plan})
 
+    def without_uncertainty(self) -> Self:
+        parameters = self.parameters.model_copy(update={"uncertainty": None})
+        return self.model_copy(update={"parameters": parameters})
+
     def chosen_classes(self, probabilities: Floats) -> Ints:
         if probabilities.shape[1] == 2:
             return (probabilities[:, 1] >= self.threshold).astype(np.intp)

@@ -4,7 +4,7 @@ A few records are scored one by one, in plain Python. Many, or a frame, are scor
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, NotRequired, TypedDict
 
@@ -58,7 +58,7 @@ class Scorer:
             predictor.threshold,
         )
         self._inverse = target.link.inverse
-        self._has_many_outputs = type(self.formula.constant) is not float
+        self.has_many_outputs = type(self.formula.constant) is not float
         self.header: dict[str, Label] = {}
         if len(target.classes) == 2:
             self.header = {"positive": target.classes[1], "threshold": predictor.threshold}
@@ -73,7 +73,7 @@ class Scorer:
     def rows_at_once(self, explain: bool, interval: float | None) -> int:
         """As many as can be scored by columns in a few tens of megabytes, or more if wide."""
         inputs = len(self.inputs.fields)
-        floats = 2 * max(len(self._classes), 1) + explain * inputs * (1 + self._has_many_outputs)
+        floats = 2 * max(len(self._classes), 1) + explain * inputs * (1 + self.has_many_outputs)
         floats += self._intervals.floats_a_row(interval) if interval else 0
         return 1 + (_FLOATS_AT_ONCE + _FLOATS_FOR_AN_INPUT * inputs) // floats
 
@@ -89,7 +89,7 @@ class Scorer:
             return found
         answers: list[Prediction] = []
         faults: list[Fault] = []
-        of_row = self._of_row_in_numpy if interval or self._has_many_outputs else self._of_row
+        of_row = self._of_row_in_numpy if interval or self.has_many_outputs else self._of_row
         for row, record in enumerate(rows):
             values, warnings, wrong = self.inputs.read_record(row, record, strict)
             if not wrong:
@@ -118,7 +118,12 @@ class Scorer:
         return scored
 
     def records(self, scored: Scored, start: int, stop: int) -> list[Prediction]:
-        answers = self._answers(scored.predicted[start:stop].tolist())
+        predicted = scored.predicted[start:stop]
+        # Pairs are quicker to make from two lists than as a list each.
+        is_binary = len(self._classes) == 2
+        answers = self._answers(
+            zip(*predicted.T.tolist(), strict=True) if is_binary else predicted.tolist()
+        )
         if scored.intervals is not None:
             for answer, ends in zip(answers, scored.intervals[start:stop].tolist(), strict=True):
                 answer["interval"] = ends
@@ -194,7 +199,7 @@ class Scorer:
     # Floats overflow in silence, so they are spared the microsecond that this takes.
     _of_row_in_numpy = np.errstate(all="ignore")(_of_row)
 
-    def _answers(self, predicted: list[Any]) -> list[Prediction]:
+    def _answers(self, predicted: Iterable[Any]) -> list[Prediction]:
         """From each row's number, or its list of probabilities."""
         classes, names, threshold = self._classes, self._names, self._threshold
         if not classes:

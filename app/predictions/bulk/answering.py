@@ -39,8 +39,9 @@ async def answer_in_bulk(
     async with service.scratch() as folder:
         path = folder / "answer"
         stamp = service.recorder.stamp(served)
+        sent = served.to_send(options.interval)
         order = Order(
-            source, served, options, answer_type, path, service.storage, service.config, stamp
+            source, sent, options, answer_type, path, service.storage, service.config, stamp
         )
         pool = service.pool_for(order.cost)
         receipt = counted(service, served, await pool.run(_fulfil, order))

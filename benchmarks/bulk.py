@@ -16,6 +16,7 @@ from benchmarks.jobs import meanwhile
 from benchmarks.racing import line, take_turns
 from benchmarks.serving import PARQUET, lineal_with_a_model
 from benchmarks.workloads import Workload
+from tests.core.helpers import NO_VALIDATION
 
 JSON, PREDICT = "application/json", "/models/{}/predict"
 
@@ -97,9 +98,8 @@ def trained(api, workload):
     """The name of its model."""
     name = f"model-{abs(hash(workload))}"
     if api.get(f"/models/{name}").is_error:
-        api.train(
-            name, dataset=api.upload(workload.training.to_parquet())["id"], **workload.settings
-        )
+        dataset = api.upload(workload.training.to_parquet())["id"]
+        api.train(name, dataset=dataset, **NO_VALIDATION, **workload.settings)
     return name
 
 
@@ -202,7 +202,7 @@ def first_prediction():
         api = server.api
 
         def measure(workload, dataset):
-            api.train("new", dataset=dataset, validation={"holdout": 0}, **workload.settings)
+            api.train("new", dataset=dataset, **NO_VALIDATION, **workload.settings)
             return 1e3 * seconds_of(
                 request(api, "new@latest", INTERFACES["JSON"], workload.new_rows(1))
             )

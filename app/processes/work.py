@@ -32,9 +32,10 @@ def of_scoring(
 ) -> float:
     """As if row by row, which a single odd row can make necessary."""
     effects, classes = len(scorer.formula.effects), len(scorer.predictor.target.classes)
-    each = 2 + effects * (4 if scorer.has_many_outputs else 0.5) + classes / 2
+    each = 2 + effects * (2 if scorer.has_many_outputs else 0.5) + classes / 2
     if explain:
-        each += 20 + effects * (1 + classes / 10) + 2 * classes
+        is_bayes = scorer.predictor.parameters.kind == "bayes"  # Which adds figures for each class.
+        each += 20 + effects + 2 * classes * is_bayes
     if interval:
         each += 30
         if uncertainty := scorer.predictor.uncertainty:

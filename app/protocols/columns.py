@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import repeat
 from typing import Any
 
 from app.predictions.records import check_row_count
@@ -21,7 +22,7 @@ def records_of(
             )
     check_row_count(len(columns[0]) if columns else 0, config)
     rows = zip(*map(nan_as_missing, columns), strict=True)
-    return [dict(zip(names, row, strict=True)) for row in rows]
+    return [*map(dict, map(zip, repeat(names), rows))]
 
 
 def nan_as_missing(values: list[Any]) -> list[Any]:

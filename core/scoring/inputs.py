@@ -23,6 +23,7 @@ from core.terms.plan import Plan
 from core.terms.typed import Typed
 
 MOST_FAULTS = 20
+_ABSENT: Any = object()
 _MOST_HINTS = 3  # For one record. Each takes milliseconds, perhaps of the event loop.
 
 
@@ -65,15 +66,14 @@ class Inputs:
             return {}, [], [Fault(row, None, "A row must be an object of columns and values.")]
         spare = None
         for name, field, low, high in self._usual:
+            raw = record.get(name, _ABSENT)
+            if ((kind := type(raw)) is float or kind is int) and low < raw < high:
+                values[name] = raw + 0.0
+                continue
             try:
-                if name in record:
-                    raw = record[name]
-                else:
+                if raw is _ABSENT:
                     spare = self._spare(record) if spare is None else spare
                     raw = record[self._respelt(name, spare, hints=len(faults) < _MOST_HINTS)]
-                if ((kind := type(raw)) is float or kind is int) and low < raw < high:
-                    values[name] = raw + 0.0
-                    continue
                 values[name], code = field.texts[raw] if kind is str else field.read(raw)
             except ValueError as error:
                 faults.append(Fault(row, name, _sentence(name, error)))

@@ -23,7 +23,7 @@ def best_step(
 ) -> Floats:
     theta, gradient = start.copy(), gradient.copy()
     rows, diagonal = _rows_of(hessian), hessian.diagonal().copy()
-    for _ in range(_ROUNDS):
+    for rounds in range(_ROUNDS):
         # Sweep about as long as the solve would take, so that neither wastes most of the time.
         solve_cost = min(int(np.count_nonzero(theta)), MOST_FOR_CHOLESKY) ** 3 // 20
         sweeps = _FEWEST_SWEEPS + solve_cost // max(len(rows[0]), 1)
@@ -31,9 +31,13 @@ def best_step(
         # Many small moves of correlated terms can add up to a large violation.
         if violations(gradient, theta, l1).max(where=diagonal > 0, initial=0) <= tolerance:
             break
-        step = _step_within_signs(hessian, gradient, theta, l1)
-        theta += step
-        gradient += hessian @ step
+        # A sweep would bring back the term that cut a step short, and the two would take turns.
+        for _ in range(1 + rounds):
+            in_use = np.count_nonzero(theta)
+            theta += (step := _step_within_signs(hessian, gradient, theta, l1))
+            gradient += hessian @ step
+            if np.count_nonzero(theta) >= in_use:
+                break
     return theta - start
 
 

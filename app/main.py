@@ -34,7 +34,7 @@ from app.queries import routes as queries
 from app.recording import gauges, recorder
 from app.service import Service
 from app.state.catalog import Entry, newly_live
-from app.web import openapi
+from app.web import openapi, swagger
 from app.web.proxies import ProxyLinks
 
 # In the order of /docs, where the examples can be run from top to bottom.
@@ -54,6 +54,7 @@ ROUTERS = (
     models.router,
     monitoring.router,
     console.router,
+    swagger.router,
 )
 
 # What requests' child processes need, and the serving process does without.
@@ -89,9 +90,9 @@ def create_api(service: Service, *, with_worker: bool) -> FastAPI:
         version=version("lineal"),
         description=_DESCRIPTION,
         lifespan=partial(_running, service, with_worker),
+        docs_url=None,
         redoc_url=None,
-        static_url="/static/swagger",
-        swagger_ui_parameters={"tryItOutEnabled": True, "validatorUrl": None},
+        static_url=swagger.ASSETS,
         generate_unique_id_function=lambda route: route.name,
     )
     api.state.service, api.state.stopping = service, False

@@ -15,8 +15,15 @@ export const addressOf = {
   profile: (id, query) => withQuery(path`#/datasets/${id}`, query),
   explore: (id, query) => withQuery(path`#/datasets/${id}/explore`, query),
   training: (id, query) => withQuery(path`#/datasets/${id}/train`, query),
+  data: (query) => withQuery("#/train", query),
   job: (id) => path`#/jobs/${id}`,
-  model: ({ name, version }, tab = "verdict") => path`#/models/${name}/${version}/${tab}`,
+  model: ({ name, version }, tab = "verdict", query) =>
+    withQuery(path`#/models/${name}/${version}/${tab}`, query),
+  /** The form that starts from a version's settings. An imported one has no dataset. */
+  trainingAgain({ name, version, dataset }, advice) {
+    const query = { from: `${name}@${version}`, advice };
+    return dataset ? addressOf.training(dataset, query) : addressOf.data(query);
+  },
 };
 
 /** A version's path in the API. */

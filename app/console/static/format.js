@@ -44,6 +44,8 @@ export function percent(value) {
 
 export const counted = (amount, noun) => `${count(amount)} ${noun}${amount === 1 ? "" : "s"}`;
 
+export const listed = (texts) => new Intl.ListFormat("en-GB").format(texts);
+
 export const moment = (iso) =>
   new Date(iso).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
 

@@ -1,12 +1,14 @@
 // The API key. It is kept for this tab only, and travels only in the Authorization header.
 
-const ITEM = "lineal-key";
+import { forget, recall, remember } from "./memory.js";
+
+const ITEM = "key";
 
 export const keyRequired = document.documentElement.dataset.access === "key";
 
-export const storedKey = () => sessionStorage.getItem(ITEM);
-export const storeKey = (key) => sessionStorage.setItem(ITEM, key);
-export const forgetKey = () => sessionStorage.removeItem(ITEM);
+export const storedKey = () => recall(ITEM);
+export const storeKey = (key) => remember(ITEM, key);
+export const forgetKey = () => forget(ITEM);
 
 export function authorization() {
   const key = storedKey();

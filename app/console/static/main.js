@@ -3,6 +3,8 @@
 import { redraw } from "./addresses.js";
 import { el, fill } from "./dom.js";
 import { forgetKey, keyRequired, storedKey } from "./key.js";
+import { forgetEverything } from "./memory.js";
+import { dataPage } from "./pages/data.js";
 import { explorePage } from "./pages/explore.js";
 import { homePage } from "./pages/home.js";
 import { jobPage } from "./pages/job.js";
@@ -12,12 +14,14 @@ import { profilePage } from "./pages/profile.js";
 import { trainingPage } from "./pages/training.js";
 import { failure } from "./parts/feedback.js";
 import { heading } from "./parts/layout.js";
+import { printFramesWhole } from "./parts/printing.js";
 
 const PAGES = [
   [/^\/?$/, homePage],
   [/^\/datasets\/(?<id>[\w-]+)$/, profilePage],
   [/^\/datasets\/(?<id>[\w-]+)\/explore$/, explorePage],
   [/^\/datasets\/(?<id>[\w-]+)\/train$/, trainingPage],
+  [/^\/train$/, dataPage],
   [/^\/jobs\/(?<id>[\w-]+)$/, jobPage],
   [/^\/models\/(?<name>[\w-]+)\/(?<version>[\w-]+)\/(?<tab>\w+)$/, modelPage],
 ];
@@ -58,7 +62,7 @@ async function show() {
 }
 
 forgetButton.onclick = () => {
-  forgetKey();
+  forgetEverything(); // Also the drafts, which name columns.
   redraw();
 };
 // A file dropped beside its target would otherwise replace the page.
@@ -67,5 +71,6 @@ for (const type of ["dragover", "drop"]) {
     if (event.dataTransfer.types.includes("Files")) event.preventDefault();
   });
 }
+printFramesWhole();
 addEventListener("hashchange", show);
 show();

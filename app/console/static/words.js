@@ -14,11 +14,20 @@ export const GRADES = {
   pass: { tone: "good", label: "Passes" },
 };
 
+/** A word or two for an alert, where its code would not do. */
+export const ALERTS = {
+  leak: "likely leak",
+  id: "labels the rows",
+  sentinel: "may hide missing values",
+  numeric_codes: "looks like codes",
+  imbalance: "rare class",
+};
+
 /** The types that predict a rate. */
 export const RATE_TYPES = ["poisson", "gamma", "tweedie"];
 
-/** The types for which the form offers an exposure, which multiplies a rate. */
-export const EXPOSURE_TYPES = [...RATE_TYPES, "additive"];
+/** The types that fit a number by least squares. */
+export const LINEAR_TYPES = ["linear", "ridge", "lasso", "elastic_net"];
 
 /** The types that learn curves, which can be made to go one way only. */
 export const CURVE_TYPES = ["auto", "additive"];

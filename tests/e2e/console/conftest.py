@@ -48,8 +48,10 @@ def refusals():
 
 
 @pytest.fixture
-def page(browser, refusals):
+def page(browser, refusals, request):
     """Fails its test on a console error, or on a request to a second place."""
+    if "deployment" in request.fixturenames:
+        request.getfixturevalue("deployment")  # So that it outlasts a page that is still asking.
     with browser.new_context(permissions=["clipboard-read", "clipboard-write"]) as context:
         context.set_default_timeout(PATIENCE * 1000)
         addresses, errors = [], []

@@ -31,6 +31,26 @@ def labelled(page, label):
     return page.get_by_label(label, exact=True)
 
 
+def choose(page, **choices):
+    for label, option in choices.items():
+        labelled(page, label.replace("_", " ")).select_option(option)
+
+
+def give_file(page, name, content, label="Or a file"):
+    labelled(page, label).set_input_files({"name": name, "mimeType": "", "buffer": content})
+
+
+def confirm(page, verb):
+    press(page.get_by_role("dialog"), verb)
+
+
+def downloaded(page, button):
+    """The file's name and content."""
+    with page.expect_download() as download:
+        press(page, button)
+    return download.value.suggested_filename, download.value.path().read_bytes()
+
+
 def enter_key(page, key):
     labelled(page, "API key").fill(key)
     page.keyboard.press("Enter")

@@ -7,7 +7,15 @@ import pytest
 from pytest import approx
 
 from tests.e2e import answers
-from tests.e2e.console.steps import HOUSES_CSV, fits_the_screen, follow, labelled, press
+from tests.e2e.console.steps import (
+    HOUSES_CSV,
+    choose,
+    fits_the_screen,
+    follow,
+    give_file,
+    labelled,
+    press,
+)
 from tests.e2e.harness import ok
 
 ODD = '<b>"it\'s"</b>; --'
@@ -22,15 +30,6 @@ def explore(page, server):
         return dataset
 
     return explore
-
-
-def choose(page, **choices):
-    for label, option in choices.items():
-        labelled(page, label.replace("_", " ")).select_option(option)
-
-
-def give_file(page, name, content):
-    labelled(page, "Or a file").set_input_files({"name": name, "mimeType": "", "buffer": content})
 
 
 def step(page, button, label):
@@ -165,6 +164,17 @@ def test_a_code_finds_the_number_that_a_spreadsheet_made_of_it(page, server, exp
         (3, "10001", "York"),
         (4, "SW1", None),
     ]
+
+
+def test_tables_that_were_read_unalike_are_read_again_in_one_click(page, expect, explore, refusals):
+    refusals.append(422)
+    explore("k,code\na,x1\nb,y2\nc,z3\n")
+    press(page, "Append a file")
+    give_file(page, "next.csv", b"k,code\nd,1.10\ne,2.5\n")
+    press(page, "Append")
+    expect(page.get_by_role("alert")).to_contain_text("That is next.csv.")
+    press(page, "Read it again with code as written")
+    expect(page.get_by_role("cell", name="1.10")).to_be_visible()
 
 
 def test_zomato_by_country_and_by_cuisine(page, explore, shared_data):

@@ -11,6 +11,7 @@ from tests.core.families.tables import policies
 from tests.e2e.console.steps import (
     HOUSES_CSV,
     copied_command,
+    downloaded,
     drop,
     enter_key,
     fits_the_screen,
@@ -68,9 +69,9 @@ def test_from_a_dropped_file_to_a_prediction(
 
     follow(page, "Report")
     expect(page.frame_locator("iframe").get_by_role("heading", level=1)).to_contain_text(name)
-    with page.expect_download() as download:
-        press(page, "Download the report")
-    assert download.value.path().read_text() == server.api.get(f"/models/{name}/report").text
+    assert downloaded(page, "Download the report")[1] == (
+        server.api.get(f"/models/{name}/report").content
+    )
 
     follow(page, "Try it")
     page.reload()

@@ -2,7 +2,7 @@
 
 import json
 
-from tests.e2e.console.steps import HOUSES_CSV, drop, enter_key, follow, labelled, press
+from tests.e2e.console.steps import HOUSES_CSV, confirm, drop, enter_key, follow, labelled, press
 from tests.e2e.harness import ok
 
 
@@ -85,7 +85,7 @@ def test_a_leak_is_not_called_good_and_its_advice_can_be_followed(page, expect, 
     leak = page.get_by_role("listitem").filter(has_text="Is the answer kept out")
     leak.get_by_role("link", name="Train with this advice").click()
     press(page, "Train")
-    expect(page.get_by_text("Version 2")).to_be_visible()
+    expect(page.get_by_text("Version 2 is not live")).to_be_visible()
     assert ok(server.api.get(f"/models/{name}@2"))["inputs"] == [{"name": "x", "type": "number"}]
 
 
@@ -120,7 +120,6 @@ def test_versions_are_compared_promoted_and_rolled_back(page, expect, server, na
     request = {"type": "linear", "target": "price", "dataset": api.upload(HOUSES_CSV)["id"]}
     api.train(name, features=["garden"], **request)
     api.train(name, **request)
-    page.on("dialog", lambda dialog: dialog.accept())
     page.goto(f"{server.url}/#/models/{name}/1/versions")
 
     def row(version):
@@ -130,6 +129,7 @@ def test_versions_are_compared_promoted_and_rolled_back(page, expect, server, na
     expect(row(2)).to_contain_text("Good fit")
     for verb, version in [("Promote", 2), ("Roll back", 1)]:
         row(version).get_by_role("button", name=verb).click()
+        confirm(page, verb)
         expect(row(version).get_by_text("Live", exact=True)).to_be_visible()
         assert ok(api.get(f"/models/{name}"))["version"] == version
 

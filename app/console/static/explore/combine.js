@@ -1,11 +1,11 @@
 // The steps that bring in another table: beside the rows, or under them.
 
-import { post } from "../api.js";
 import { el } from "../dom.js";
 import { counted } from "../format.js";
-import { notices, slot } from "../parts/feedback.js";
-import { field, form, options, submitButton } from "../parts/forms.js";
-import { datasetName } from "../parts/upload.js";
+import { notices } from "../parts/feedback.js";
+import { field, form, submitButton } from "../parts/forms.js";
+import { tableChooser } from "../reading/chooser.js";
+import { upload } from "../reading/files.js";
 import { chosenIn, fields, offer } from "./controls.js";
 import { Recipe } from "./recipe.js";
 import { asText, name, namesOf, unused } from "./sql.js";
@@ -69,7 +69,7 @@ async function joining(recipe, columns, other, ours, theirs) {
 
 export function appendForm(context) {
   const { recipe, dataset, add } = context;
-  const store = (file) => uploadLike(dataset, file);
+  const store = (file, options) => uploadLike(dataset, file, options);
   return withOtherTable(context, store, (other) => {
     const more = unused("more_rows", Object.keys(recipe.tables));
     const [ours, theirs] = [dataset, other.dataset].map(({ columns }) => namesOf(columns));
@@ -88,44 +88,27 @@ export function appendForm(context) {
   });
 }
 
-const upload = (file, query) => post("datasets", file, { ...query, name: datasetName(file.name) });
-
 /** With the first file's marks for a missing value, and its conventions where this one has none. */
-async function uploadLike({ columns }, file) {
+async function uploadLike({ columns }, file, options) {
   const asked = columns.flatMap((one) => one.gap_words.filter((w) => !one.dropped.includes(w)));
-  const missing = [...new Set(asked)];
+  const missing = [...new Set([...asked, ...(options.missing ?? [])])];
   const first = (type) => columns.find((column) => column.type === type) ?? {};
   const conventions = { date_order: first("date").date_order, decimal: first("number").decimal };
-  return upload(file, { missing }).catch((error) => {
+  return upload(file, { ...options, missing }).catch((error) => {
     if (error.code !== "ambiguous_column") throw error;
-    return upload(file, { missing, ...conventions });
+    return upload(file, { ...conventions, ...options, missing });
   });
 }
 
 /** A choice of a stored dataset or a new file, and below it what `rest` makes of that. */
 function withOtherTable({ datasets }, store, rest) {
-  const pairs = datasets.map((each) => [each.id, `${each.name} (${counted(each.rows, "row")})`]);
-  const chooser = el("select", options([["", "Choose a dataset"], ...pairs]));
-  const picker = el("input", { type: "file" });
-  const below = slot();
-
-  async function opened(dataset) {
-    if (!dataset) return [];
+  const chooser = tableChooser({ datasets, onchoice: () => chooser.run(opened) });
+  async function opened({ dataset: stored, file, reading }) {
+    const dataset = stored ?? (await store(file, reading.options()));
     const alone = new Recipe(dataset.id, []);
     const { columns } = await alone.run(alone.sql, 1);
     const other = { id: dataset.id, name: dataset.name, dataset, columns };
-    return [dataset.warnings.length > 0 && notices(dataset.warnings), rest(other)];
+    return [notices(dataset.warnings.map(reading.advised)), rest(other)];
   }
-
-  chooser.onchange = () => {
-    picker.value = "";
-    below.show(opened(datasets.find(({ id }) => id === chooser.value)), "Opening it…");
-  };
-  picker.onchange = () => {
-    const [file] = picker.files;
-    chooser.value = "";
-    if (file) below.show(store(file).then(opened), `Reading ${file.name}…`);
-  };
-  const choices = [field("A stored dataset", chooser), field("Or a file", picker)];
-  return el("div.stack", el("div.fields", choices), below.element);
+  return el("div.stack", chooser.element, chooser.outcome);
 }

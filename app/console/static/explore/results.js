@@ -22,7 +22,7 @@ const header = ({ name, type }) => (type === "number" ? { figure: name } : name)
 export function rowsView({ columns, items, warnings }) {
   const shown = columns.slice(0, MOST_COLUMNS);
   const rows = items.map((item) => shown.map(({ name, type }) => exact(item[name], type)));
-  return [warnings.length > 0 && notices(warnings), table("First rows", shown.map(header), rows)];
+  return [notices(warnings), table("First rows", shown.map(header), rows)];
 }
 
 /** The figures start at the count of rows, or else are the last column. That one is charted. */
@@ -63,7 +63,7 @@ export function groupsView({ columns, items, truncated, warnings }) {
   extend();
   const size = counted(items.length, "group");
   return [
-    warnings.length > 0 && notices(warnings),
+    notices(warnings),
     truncated ? el("p.note.warn", `Only the first ${size} came.`) : el("p.muted", size),
     halves,
     more,

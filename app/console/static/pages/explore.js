@@ -4,6 +4,7 @@ import { addressOf, path } from "../addresses.js";
 import { all, get, post } from "../api.js";
 import { el, fill } from "../dom.js";
 import { appendForm, joinForm } from "../explore/combine.js";
+import { remedyFor } from "../explore/conflicts.js";
 import { editor } from "../explore/controls.js";
 import { filterForm } from "../explore/filter.js";
 import { groupsCard } from "../explore/groups.js";
@@ -12,16 +13,10 @@ import { rowsView } from "../explore/results.js";
 import { retypeForm } from "../explore/retype.js";
 import { counted } from "../format.js";
 import { field, form, submitButton } from "../parts/forms.js";
-import { card, heading } from "../parts/layout.js";
-import { datasetName } from "../parts/upload.js";
+import { card, heading, switcher } from "../parts/layout.js";
+import { datasetName } from "../reading/files.js";
 
 const FIRST_ROWS = 5;
-const STEPS = {
-  "Filter rows": filterForm,
-  "Retype a column": retypeForm,
-  "Join a lookup": joinForm,
-  "Append a file": appendForm,
-};
 
 export async function explorePage({ id, query, signal }) {
   const [dataset, datasets] = await Promise.all([get(path`datasets/${id}`), all("datasets")]);
@@ -29,9 +24,16 @@ export async function explorePage({ id, query, signal }) {
   const content = el("div.stack");
   let current;
 
-  function remember() {
-    const kept = current.steps.length > 0 ? JSON.stringify(current.steps) : null;
-    history.replaceState(null, "", addressOf.explore(id, { ...choices, steps: kept }));
+  const addressFor = ({ steps }) =>
+    addressOf.explore(id, { ...choices, steps: steps.length > 0 ? JSON.stringify(steps) : null });
+  const remember = () => history.replaceState(null, "", addressFor(current));
+
+  /** Gives a warning or a refusal its remedy, which takes the same steps on the new reading. */
+  async function advised(recipe, notice) {
+    const remedy = await remedyFor(recipe, notice, (old, fresh) => {
+      if (!signal.aborted) location.hash = addressFor(recipe).replaceAll(old.id, fresh.id);
+    });
+    return Object.assign(notice, { remedy });
   }
 
   function open(saved) {
@@ -44,7 +46,8 @@ export async function explorePage({ id, query, signal }) {
     const [first, { rows }] = await Promise.all([
       recipe.run(recipe.sql, FIRST_ROWS),
       recipe.figures("SELECT count(*) AS rows FROM "),
-    ]);
+    ]).catch(async (error) => Promise.reject(await advised(recipe, error)));
+    await Promise.all(first.warnings.map((warning) => advised(recipe, warning)));
     if (signal.aborted) return;
     const { columns } = first;
     const add = (step) => adopt(recipe.with(step));
@@ -82,18 +85,13 @@ function stepList(recipe, adopt) {
   return form(() => adopt(recipe.undone()), el("ol.steps", recipe.steps.map(entry)), undo);
 }
 
-function stepChooser(context) {
-  const panel = el("div");
-  const buttons = Object.entries(STEPS).map(([label, build]) =>
-    el("button.plain", { onclick: ({ target }) => open(target, build) }, label),
-  );
-  function open(chosen, build) {
-    for (const button of buttons) button.ariaPressed = String(button === chosen);
-    fill(panel, build(context));
-  }
-  buttons[0].click();
-  return [el("div.tabs", { role: "group", ariaLabel: "Add a step" }, buttons), panel];
-}
+const stepChooser = (context) =>
+  switcher("Add a step", {
+    "Filter rows": () => filterForm(context),
+    "Retype a column": () => retypeForm(context),
+    "Join a lookup": () => joinForm(context),
+    "Append a file": () => appendForm(context),
+  });
 
 function saveForm(source, request, then) {
   const label = el("input", { value: datasetName(`${source}, prepared`), required: true });

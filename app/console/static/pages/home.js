@@ -4,55 +4,72 @@ import { addressOf } from "../addresses.js";
 import { all } from "../api.js";
 import { el } from "../dom.js";
 import { counted, moment } from "../format.js";
-import { card, heading, inSteps } from "../parts/layout.js";
+import { deleteDataset, deleteModel } from "../parts/deleting.js";
+import { actionButton } from "../parts/forms.js";
+import { importer } from "../parts/importing.js";
+import { recentJobs } from "../parts/jobs.js";
+import { entry, heading } from "../parts/layout.js";
+import { searchable } from "../parts/search.js";
 import { uploader } from "../parts/upload.js";
 import { METHODS } from "../words.js";
 
+const MODELS = {
+  hint: "Search by name, target or method",
+  textsOf: ({ name, target, type }) => [name, target, METHODS[type]],
+  addressOf: addressOf.model,
+  factsOf: ({ target, type, version, latest }) => [
+    `Predicts ${target}`,
+    METHODS[type],
+    `version ${version} is live`,
+    latest > version && `version ${latest} is the newest`,
+  ],
+  discard: deleteModel,
+};
+
+const DATASETS = {
+  hint: "Search by name, column or id",
+  textsOf: ({ id, name, columns }) => [id, name, ...columns.map((column) => column.name)],
+  addressOf: ({ id }) => addressOf.profile(id),
+  factsOf: ({ rows, columns, created, inline, lineage }) => [
+    counted(rows, "row"),
+    counted(columns.length, "column"),
+    moment(created),
+    inline && "sent with a training request",
+    lineage && "made by a query",
+  ],
+  discard: deleteDataset,
+};
+
 export async function homePage({ signal }) {
-  const [models, datasets, running, queued] = await Promise.all([
-    all("models"),
-    all("datasets"),
-    all("jobs", { status: "running" }),
-    all("jobs", { status: "queued" }),
-  ]);
-  const jobs = [...running, ...queued];
+  const models = list("Models", MODELS, refresh, importer(signal));
+  const datasets = list("Datasets", DATASETS, refresh);
+  function refresh() {
+    return Promise.all([all("models").then(models.show), all("datasets").then(datasets.show)]);
+  }
+  // The jobs first, or one that ended in between would be shown without its model.
+  const jobs = await recentJobs(signal, refresh);
+  await refresh();
   return [
     heading(
       "Start with a table",
       "See what is in it, train a model on it, and learn whether to trust that model.",
     ),
     uploader(signal),
-    jobs.length > 0 && list("In training", jobs, jobEntry),
-    el("div.halves", list("Models", models, modelEntry), list("Datasets", datasets, datasetEntry)),
+    el("div.halves", models.element, datasets.element),
+    jobs,
   ];
 }
 
-function list(title, items, render) {
-  if (items.length === 0) return card(title, "None yet.");
-  return card(title, null, inSteps(el("ul.entries"), items, 10, render));
+function list(title, kind, refresh, below) {
+  const items = searchable(title, { ...kind, render }, below);
+  function render(item) {
+    async function discard() {
+      if (!(await kind.discard(item))) return;
+      await refresh();
+      items.focus();
+    }
+    const button = actionButton("Delete", discard, `Delete: ${item.name}`);
+    return entry(kind.addressOf(item), item.name, kind.factsOf(item), button);
+  }
+  return items;
 }
-
-const entry = (href, title, ...facts) =>
-  el("li", el("a", { href }, el("strong", title), el("small.muted", facts.join(" · "))));
-
-const jobEntry = (job) => entry(addressOf.job(job.id), job.model, job.status, moment(job.created));
-
-const modelEntry = (model) =>
-  entry(
-    addressOf.model(model),
-    model.name,
-    `Predicts ${model.target}`,
-    METHODS[model.type],
-    `version ${model.version} is live`,
-  );
-
-const datasetEntry = (dataset) =>
-  entry(
-    addressOf.profile(dataset.id),
-    dataset.name,
-    counted(dataset.rows, "row"),
-    counted(dataset.columns.length, "column"),
-    moment(dataset.created),
-    ...(dataset.inline ? ["sent with a training request"] : []),
-    ...(dataset.lineage ? ["made by a query"] : []),
-  );

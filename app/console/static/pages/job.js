@@ -1,17 +1,17 @@
 // A job's progress. When the job succeeds, its model takes this page's place.
 
 import { addressOf, path } from "../addresses.js";
-import { get, post } from "../api.js";
+import { get } from "../api.js";
 import { el, fill } from "../dom.js";
 import { capitalised } from "../format.js";
 import { failure, waiting } from "../parts/feedback.js";
-import { form } from "../parts/forms.js";
+import { actionButton } from "../parts/forms.js";
+import { cancelJob, isUnfinished } from "../parts/jobs.js";
 import { heading } from "../parts/layout.js";
 
 const POLL_SECONDS = 0.4;
 const RETRY_MILLISECONDS = 2000;
 
-const isUnfinished = ({ status }) => status === "queued" || status === "running";
 const pause = (milliseconds) => new Promise((resume) => setTimeout(resume, milliseconds));
 
 export async function jobPage({ id, signal }) {
@@ -19,7 +19,7 @@ export async function jobPage({ id, signal }) {
   const stage = el("p", { role: "status" });
   const bar = el("progress", { ariaLabel: "Progress" });
   const trouble = el("div");
-  const cancel = form(() => post(path`jobs/${id}/cancel`), el("button", "Cancel"));
+  const cancel = actionButton("Cancel", () => cancelJob(job));
   const leave = el("small.muted", "You can leave this page: training goes on.");
   const panel = el("div.card.stack", stage, bar, leave, trouble, cancel);
 
@@ -49,9 +49,9 @@ export async function jobPage({ id, signal }) {
   return el("div.stack.narrow", heading(`Training ${job.model}`), panel);
 }
 
-function ending({ id, status, model: name, version, dataset, error }) {
+function ending({ id, status, model: name, version, dataset, error, held_back }) {
   if (status === "succeeded") {
-    location.replace(addressOf.model({ name, version }));
+    location.replace(addressOf.model({ name, version }, "verdict", { job: held_back && id }));
     return waiting("Opening the model…");
   }
   const cancelled = el("p.note.neutral", { role: "status" }, "Cancelled. No version was made.");

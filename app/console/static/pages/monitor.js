@@ -1,18 +1,19 @@
 // How a version has done since its release. The service draws the plots.
 
-import { path, redraw } from "../addresses.js";
-import { get, post, put } from "../api.js";
+import { addressOf, modelPath, path, redraw } from "../addresses.js";
+import { all, find, get, post, put } from "../api.js";
 import { el, fill } from "../dom.js";
 import { count, moment, percent } from "../format.js";
-import { slot } from "../parts/feedback.js";
-import { field, form, submitButton } from "../parts/forms.js";
+import { deleteLog } from "../parts/deleting.js";
+import { notices, slot } from "../parts/feedback.js";
+import { actionButton, field, form, submitButton } from "../parts/forms.js";
 import { fetchPage, framed } from "../parts/frame.js";
 import { card, inSteps, table } from "../parts/layout.js";
+import { asRequest, tableChooser } from "../reading/chooser.js";
+import { LAYOUT_OPTIONS } from "../reading/options.js";
 
-export async function monitorTab(model) {
-  const logging = await get(path`models/${model.name}/logging`).catch((error) => {
-    if (error.code !== "logging_off") throw error;
-  });
+export async function monitorTab(model, { signal }) {
+  const logging = await find(path`models/${model.name}/logging`);
   if (!logging) return starter(model);
   const plots = slot();
   const draw = () =>
@@ -20,8 +21,23 @@ export async function monitorTab(model) {
       fetchPage(model, "monitor/plots").then((html) => framed("Monitor", html)),
       "Reading the log…",
     );
+  async function save() {
+    const { id } = await post(`${modelPath(model)}/predictions/dataset`);
+    if (!signal.aborted) location.hash = addressOf.profile(id, { target: model.target });
+  }
+  async function stop() {
+    if (await deleteLog(model)) redraw();
+  }
   draw();
-  return [plots.element, logging.key && [outcomes(model, logging, draw), finder(model, logging)]];
+  return [
+    plots.element,
+    logging.key && [await outcomes(model, logging, draw), finder(model, logging)],
+    el(
+      "div.actions",
+      logging.key && actionButton("Save the rows with outcomes as a dataset", save),
+      actionButton("Stop logging", stop),
+    ),
+  ];
 }
 
 function starter({ name }) {
@@ -44,27 +60,28 @@ function starter({ name }) {
   );
 }
 
-function outcomes({ name, target }, { key }, redrawPlots) {
-  const file = el("input", { type: "file", required: true });
-  const receipt = el("p", { role: "status" });
-  async function send() {
-    const body = new FormData();
-    body.append("file", file.files[0]);
-    const { matched, unmatched } = await post(path`models/${name}/outcomes`, body);
-    fill(receipt, `Matched: ${count(matched)}. With no prediction: ${count(unmatched)}.`);
+async function outcomes({ name, target }, { key }, redrawPlots) {
+  const chooser = tableChooser({ datasets: await all("datasets"), offered: LAYOUT_OPTIONS });
+  async function send(source) {
+    const { body, query } = asRequest(source);
+    const { matched, unmatched, warnings = [] } = await post(path`models/${name}/outcomes`, body, query);
     redrawPlots();
+    const receipt = `Matched: ${count(matched)}. With no prediction: ${count(unmatched)}.`;
+    return [el("p", { role: "status" }, receipt), notices(warnings.map(source.reading.advised))];
   }
   return card(
     "Add outcomes",
     `A table with the columns “${key}” and “${target}”. An outcome replaces any earlier one.`,
-    form(send, field("File", file), el("div.row", submitButton("Add")), receipt),
+    chooser.element,
+    form(() => chooser.run(send), submitButton("Add")),
+    chooser.outcome,
   );
 }
 
 function finder({ name }, logging) {
   const key = el("input", { required: true });
   const found = el("div");
-  async function find() {
+  async function search() {
     const { items } = await get(path`models/${name}/predictions`, { key: key.value });
     if (items.length === 0) fill(found, "None is in the log.");
     else fill(found, inSteps(el("div.stack"), items, 3, decision));
@@ -72,7 +89,7 @@ function finder({ name }, logging) {
   return card(
     "Find a decision",
     null,
-    form(find, field(logging.key, key), el("div.row", submitButton("Find")), found),
+    form(search, field(logging.key, key), el("div.row", submitButton("Find")), found),
   );
 }
 

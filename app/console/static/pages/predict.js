@@ -11,10 +11,10 @@ import { form, submitButton } from "../parts/forms.js";
 import { inputField } from "../parts/inputs.js";
 import { card } from "../parts/layout.js";
 
-export async function predictTab(model) {
+export async function predictTab(model, { live }) {
   const fields = model.inputs.map((input) => inputField(input, model.seen[input.name]));
   const row = () => Object.fromEntries(fields.map(({ name, read }) => [name, read()]));
-  const isLive = model.aliases.includes("live");
+  const isLive = model.version === live.version;
   const address = `${isLive ? path`models/${model.name}` : modelPath(model)}/predict`;
   const result = slot();
   const command = el("pre.code", { tabIndex: 0 });

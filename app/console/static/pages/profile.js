@@ -1,41 +1,58 @@
 // What a dataset holds, with its alerts first.
 
 import { addressOf, path } from "../addresses.js";
-import { get } from "../api.js";
+import { find, get } from "../api.js";
 import { el } from "../dom.js";
 import { cell, count, counted, fixed, number, percent } from "../format.js";
 import { bars } from "../parts/charts.js";
 import { columnCard, targetChooser } from "../parts/columns.js";
+import { deleteDataset } from "../parts/deleting.js";
 import { later, notices, slot } from "../parts/feedback.js";
-import { field } from "../parts/forms.js";
+import { actionButton, field } from "../parts/forms.js";
 import { card, folded, heading, inSteps, link, table, titled } from "../parts/layout.js";
+import { earlierReading } from "../reading/earlier.js";
+import { rereading } from "../reading/files.js";
 
 const MOST_BARS = 11;
 const MOST_GROUPS = 25;
 const PREVIEW = { rows: 5, columns: 100 };
 
-export async function profilePage({ id, query }) {
-  const dataset = await get(path`datasets/${id}`);
+export async function profilePage({ id, query, signal }) {
+  const [dataset, earlier] = await Promise.all([
+    get(path`datasets/${id}`),
+    query.has("earlier") && find(path`datasets/${query.get("earlier")}`),
+  ]);
   const chooser = targetChooser(dataset, { value: query.get("target") ?? "", onchange: follow });
   const train = el("a.button.primary", "Train a model");
   const explore = el("a.button", "Explore and prepare");
   const profile = slot();
+  const reading = rereading(dataset, (fresh) => {
+    const asked = { target: chooser.value, earlier: id };
+    if (!signal.aborted) location.hash = addressOf.profile(fresh.id, asked);
+  });
+
+  async function discard() {
+    if (await deleteDataset(dataset)) location.replace(addressOf.home);
+  }
 
   function follow() {
     const target = chooser.value;
     history.replaceState(null, "", addressOf.profile(id, { target }));
     train.href = addressOf.training(id, { target });
     explore.href = addressOf.explore(id, { target });
-    profile.show(sections(dataset, target), "Profiling the table…");
+    profile.show(sections(dataset, target, reading), "Profiling the table…");
   }
 
   follow();
   const size = `${counted(dataset.rows, "row")} · ${counted(dataset.columns.length, "column")}`;
   return [
     heading(dataset.name, size, field("Column to predict", chooser), explore, train),
+    earlier && earlierReading(earlier, dataset),
     dataset.lineage && origin(dataset.lineage),
+    reading.panel,
     profile.element,
     later(firstRows(dataset)),
+    actionButton("Delete this dataset", discard),
   ];
 }
 
@@ -44,11 +61,11 @@ function origin({ sql, tables }) {
   return folded("How this table was made", el("pre.code", sql), el("div.actions", sources));
 }
 
-async function sections(dataset, target) {
+async function sections(dataset, target, reading) {
   const profile = await get(path`datasets/${dataset.id}/profile`, { target });
   const { rows, columns, sample } = profile;
   return [
-    alerts([...dataset.warnings, ...profile.alerts]),
+    alerts([...dataset.warnings, ...profile.alerts].map(reading.advised)),
     profile.target?.relations.length > 0 && relations(profile.target),
     titled("Columns", sample && `Some figures come from a sample of ${count(sample.rows)} rows.`),
     inSteps(el("div.tiles"), columns, 48, (column) => columnCard(column, rows)),

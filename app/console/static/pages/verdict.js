@@ -1,17 +1,19 @@
 // Whether to trust a model: its standing, its figures against a guess, and its checks.
 
-import { addressOf, modelPath } from "../addresses.js";
-import { get } from "../api.js";
+import { addressOf, modelPath, path } from "../addresses.js";
+import { find, get } from "../api.js";
 import { el } from "../dom.js";
 import { count, number, percent } from "../format.js";
 import { bars } from "../parts/charts.js";
-import { notices, prose } from "../parts/feedback.js";
+import { banner, later, notices, prose } from "../parts/feedback.js";
 import { badge, card, folded, link, table } from "../parts/layout.js";
+import { besideLive } from "../parts/live.js";
+import { metricTile } from "../parts/metrics.js";
 import { CHECKS, GRADES, METHODS, METRICS, intervalOf, keyMetrics } from "../words.js";
 
 const MOST_BARS = 12;
 
-export async function verdictTab(model) {
+export async function verdictTab(model, context) {
   const [metrics, { checks, importance }] = await Promise.all([
     get(`${modelPath(model)}/metrics`),
     get(`${modelPath(model)}/diagnostics`),
@@ -19,8 +21,11 @@ export async function verdictTab(model) {
   const ordered = Object.keys(CHECKS).flatMap((name) => checks.filter((it) => it.name === name));
   const graded = (grade) => ordered.filter((it) => it.verdict === grade && !hasSettings(it));
   const troubled = [...checks.filter(hasSettings), ...graded("fail"), ...graded("warn")];
+  const job = context.query.get("job");
   return [
-    banner(model.standing, metrics.fit),
+    banner(GRADES[model.standing.verdict], model.standing.reason, metrics.fit.reason),
+    job && model.version !== context.live.version && later(heldBack(job)),
+    later(besideLive(model, context)),
     el(
       "div.tiles.thirds",
       keyMetrics(model, metrics).map((figure) => tile(figure, metrics)),
@@ -52,34 +57,16 @@ function scheme({ settings, warnings }) {
   return `Held out: ${parts.filter(Boolean).join(", ")}. ${why}`;
 }
 
-function banner({ verdict, reason }, fit) {
-  const { tone, label } = GRADES[verdict];
-  return el(
-    `section.verdict.${tone}`,
-    el("div.row", el("h2", reason), badge(tone, label)),
-    el("p", prose(fit.reason)),
-  );
+function tile(metric, { train, validation, baseline, headline }) {
+  const where = validation ? "on held-out rows" : "in training";
+  const others = { Training: validation && train, Guessing: baseline };
+  return metricTile(metric, validation ?? train, where, others, intervalOf(metric, headline));
 }
 
-function tile(figure, { train, validation, baseline, headline }) {
-  const { key, label, meaning, format } = figure;
-  const interval = intervalOf(figure, headline);
-  const others = [
-    validation && `Training ${format(train[key])}`,
-    `Guessing ${format(baseline[key])}`,
-  ];
-  return el(
-    "article.card",
-    el("h3", label, " ", el("small.muted", `(${meaning})`)),
-    el(
-      "p",
-      el("span.large", format((validation ?? train)[key])),
-      " ",
-      el("small.muted", validation ? "on held-out rows" : "in training"),
-    ),
-    interval && el("p", el("small", `95% interval ${interval}`)),
-    el("small.muted", others.filter(Boolean).join(" · ")),
-  );
+/** Why a version that was meant to go live did not. */
+async function heldBack(id) {
+  const job = await find(path`jobs/${id}`);
+  return job?.held_back && el("p.note.warn", "It did not go live. ", prose(job.held_back));
 }
 
 function checklist(model, troubled, passed) {
@@ -102,15 +89,12 @@ function checkItem(model, check) {
   const { tone, label } = GRADES[grade];
   const title = el("div.row", el("h3", CHECKS[name].question), badge(tone, label));
   if (grade === "pass") return el("li", { title: finding }, title);
-  const from = `${model.name}@${model.version}`;
-  const canFollow = model.dataset && hasSettings(check);
   return el(
     "li",
     title,
     el("p", prose(finding)),
     el("p.muted", prose(advice)),
-    canFollow &&
-      link(addressOf.training(model.dataset, { from, advice: name }), "Train with this advice"),
+    hasSettings(check) && link(addressOf.trainingAgain(model, name), "Train with this advice"),
   );
 }
 

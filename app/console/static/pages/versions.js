@@ -1,27 +1,46 @@
 // A model's versions side by side, and the choice of the one that is live.
 
-import { addressOf, modelPath, path, redraw } from "../addresses.js";
-import { all, get, put } from "../api.js";
+import { addressOf, modelPath, redraw } from "../addresses.js";
+import { get } from "../api.js";
 import { el } from "../dom.js";
 import { moment } from "../format.js";
+import { aliasesCard } from "../parts/aliases.js";
+import { deleteModel, deleteVersion } from "../parts/deleting.js";
 import { later } from "../parts/feedback.js";
-import { form } from "../parts/forms.js";
+import { actionButton } from "../parts/forms.js";
 import { badge, card, inSteps, link } from "../parts/layout.js";
+import { promoter } from "../parts/live.js";
+import { thresholdCard } from "../parts/revising.js";
 import { GRADES, METHODS, intervalOf, keyMetrics } from "../words.js";
 
-export async function versionsTab({ name }) {
-  const versions = (await all(path`models/${name}/versions`)).reverse();
-  const live = versions.find(({ aliases }) => aliases.includes("live"));
-  return card(
-    "Versions",
-    "Figures are on held-out rows, and a range is a 95% interval. " +
-      `A call to “${name}” is answered by the live version.`,
-    inSteps(el("ul.versions"), versions, 8, (version) => versionItem(version, live)),
-  );
+export async function versionsTab(model, { versions, live }) {
+  const newestFirst = versions.toReversed();
+  async function discard() {
+    if (await deleteModel(model)) location.replace(addressOf.home);
+  }
+  return [
+    card(
+      "Versions",
+      "Figures are on held-out rows, and a range is a 95% interval. " +
+        `A call to “${model.name}” is answered by the live version.`,
+      inSteps(el("ul.versions"), newestFirst, 8, (version) => versionItem(version, live, model)),
+    ),
+    el(
+      "div.halves",
+      aliasesCard(model, newestFirst),
+      model.classes.length === 2 && thresholdCard(model),
+    ),
+    actionButton("Delete this model", discard),
+  ];
 }
 
-function versionItem(version, live) {
+function versionItem(version, live, shown) {
   const aliases = version.aliases.filter((alias) => alias !== "live");
+  async function discard() {
+    if (!(await deleteVersion(version))) return;
+    if (version.version === shown.version) location.replace(addressOf.model(live, "versions"));
+    else redraw();
+  }
   return el(
     "li",
     el(
@@ -29,14 +48,18 @@ function versionItem(version, live) {
       el(
         "h3",
         link(addressOf.model(version), `Version ${version.version}`),
-        " ",
-        aliases.map((alias) => badge("neutral", alias)),
+        aliases.map((alias) => [" ", badge("neutral", alias)]),
       ),
       el("small.muted", `${METHODS[version.type]} · ${moment(version.created)}`),
       el("small.warn", difference(version, live)),
     ),
     later(figures(version), "Loading…"),
-    version === live ? badge("good", "Live") : promoter(version, live),
+    el(
+      "div.actions",
+      version === live ? badge("good", "Live") : promoter(version, live),
+      version.aliases.length === 0 &&
+        actionButton("Delete", discard, `Delete: version ${version.version}`),
+    ),
   );
 }
 
@@ -59,19 +82,4 @@ async function figures(version) {
     pair("Verdict", badge(GRADES[standing.verdict].tone, standing.reason)),
     keyMetrics(version, metrics).map(figure),
   );
-}
-
-function promoter({ name, version }, live) {
-  async function promote() {
-    if (!confirm(`Answer calls to “${name}” with version ${version} from now on?`)) return;
-    const move = (force) =>
-      put(path`models/${name}/aliases/live`, JSON.stringify({ version, force }));
-    await move(false).catch((error) => {
-      if (error.code !== "incompatible" || !confirm(`${error.message} Force it?`)) throw error;
-      return move(true);
-    });
-    redraw();
-  }
-  const verb = version < live.version ? "Roll back" : "Promote";
-  return form(promote, el("button", { ariaLabel: `${verb}: version ${version}` }, verb));
 }

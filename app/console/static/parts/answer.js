@@ -20,7 +20,7 @@ export function answer(model, row, { predictions: [prediction], positive, thresh
     probabilities && chances(probabilities),
     threshold != null &&
       el("small.muted", `It answers “${positive}” at a chance of ${percent(threshold)} or more.`),
-    warnings && notices(warnings),
+    notices(warnings ?? []),
     reasons(explanation, row, model),
   ];
 }

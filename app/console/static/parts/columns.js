@@ -3,7 +3,7 @@
 import { el } from "../dom.js";
 import { cell, count, counted, percent } from "../format.js";
 import { bars, histogram } from "./charts.js";
-import { options } from "./forms.js";
+import { menu } from "./forms.js";
 import { badge } from "./layout.js";
 
 const MOST_LEVELS = 5;
@@ -12,7 +12,7 @@ const NO_TARGETS = ["date", "time", "id"];
 export function targetChooser(dataset, properties) {
   const usable = dataset.columns.filter(({ type }) => !NO_TARGETS.includes(type));
   const names = usable.map(({ name }) => [name, name]);
-  return el("select", properties, options([["", "Choose a column"], ...names]));
+  return menu([["", "Choose a column"], ...names], properties);
 }
 
 export function columnCard(column, rows) {

@@ -1,8 +1,8 @@
 // A control for each of a model's inputs, filled in with a value typical of training.
 
-import { el, newId } from "../dom.js";
+import { el } from "../dom.js";
 import { cell } from "../format.js";
-import { field, options } from "./forms.js";
+import { field, menu, suggesting } from "./forms.js";
 
 const LONGEST_MENU = 60;
 
@@ -24,13 +24,9 @@ function controlFor(type, { levels, example }) {
   if (type === "text") return [el("textarea", { rows: 3 })];
   const control = el("input", { value: cell(example, type) });
   if (levels.length === 0) return [control];
-  const known = options(levels.map((level) => [level, level]));
-  if (type !== "list" && levels.length <= LONGEST_MENU) {
-    return [el("select", { value: example }, known, options([["", "(not known)"]]))];
-  }
-  const suggestions = el("datalist", { id: newId() }, known);
-  control.setAttribute("list", suggestions.id);
-  return [control, suggestions];
+  if (type === "list" || levels.length > LONGEST_MENU) return [control, suggesting(control, levels)];
+  const known = levels.map((level) => [level, level]);
+  return [menu([...known, ["", "(not known)"]], { value: example })];
 }
 
 function hintFor(type, { low, high }) {

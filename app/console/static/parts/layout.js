@@ -1,6 +1,6 @@
 // The pieces that pages are laid out with.
 
-import { el } from "../dom.js";
+import { el, fill } from "../dom.js";
 import { count } from "../format.js";
 
 export const link = (href, text) => el("a", { href }, text);
@@ -48,3 +48,25 @@ export function inSteps(container, items, step, render) {
   extend();
   return [container, more];
 }
+
+/** A row of buttons, each of which shows what its function builds. The first is pressed. */
+export function switcher(ariaLabel, builders) {
+  const panel = el("div");
+  const buttons = Object.entries(builders).map(([label, build]) =>
+    el("button.plain", { onclick: ({ target }) => open(target, build) }, label),
+  );
+  function open(chosen, build) {
+    for (const button of buttons) button.ariaPressed = String(button === chosen);
+    fill(panel, build());
+  }
+  buttons[0].click();
+  return [el("div.tabs", { role: "group", ariaLabel }, buttons), panel];
+}
+
+/** Facts in one line. Those that are null or false are left out. */
+export const dotted = (facts) =>
+  facts.filter(Boolean).map((fact, place) => [place > 0 && " · ", fact]);
+
+/** An item of `ul.entries`. */
+export const entry = (href, title, facts, action) =>
+  el("li", el("a", { href }, el("strong", title), el("small.muted", dotted(facts))), action);

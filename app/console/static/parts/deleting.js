@@ -1,0 +1,103 @@
+// Deleting, after saying what goes and what stays. Each gives true if it was done.
+
+import { modelPath, path } from "../addresses.js";
+import { all, find, remove } from "../api.js";
+import { el } from "../dom.js";
+import { counted, listed } from "../format.js";
+import { ask } from "./dialog.js";
+
+const LOG = "Its prediction log, with every logged prediction and outcome";
+
+function confirmed(title, address, { goes, stays }) {
+  const part = (heading, lines) => {
+    const items = lines.filter(Boolean).map((line) => el("li", line));
+    return el("section", { ariaLabel: heading }, el("h3", heading), el("ul.points", items));
+  };
+  return ask(
+    { title, verb: "Delete", isDestructive: true, action: () => remove(address) },
+    part("What goes", goes),
+    part("What stays", stays),
+    el("p.muted", "This cannot be undone."),
+  );
+}
+
+export async function deleteDataset({ id, name, rows, columns }) {
+  const [models, datasets, jobs] = await Promise.all(
+    ["models", "datasets", "jobs"].map((list) => all(list)),
+  );
+  const ownJobs = jobs.filter(({ dataset }) => dataset === id);
+  const failed = ownJobs.filter(({ status }) => status === "failed");
+  const trained = await versionsTrainedOn(id, models, ownJobs);
+  const copies = datasets.filter(({ lineage }) => Object.values(lineage?.tables ?? {}).includes(id));
+  return confirmed(`Delete the dataset “${name}”?`, path`datasets/${id}`, {
+    goes: [
+      `Its ${counted(rows, "row")} of ${counted(columns.length, "column")}`,
+      failed.length > 0 && `The reason given for ${counted(failed.length, "failed job")} on it`,
+    ],
+    stays: [
+      trained.length > 0
+        ? `The versions that were trained on it, which keep serving: ${listed(trained)}`
+        : "Every model",
+      copies.length > 0 && `The datasets that were made from it: ${namesOf(copies)}`,
+    ],
+  });
+}
+
+async function versionsTrainedOn(id, models, jobs) {
+  const suspects = models.filter(
+    ({ name, dataset }) => dataset === id || jobs.some(({ model }) => model === name),
+  );
+  const versions = await Promise.all(suspects.map(({ name }) => all(path`models/${name}/versions`)));
+  return versions
+    .flat()
+    .filter(({ dataset }) => dataset === id)
+    .map(({ name, version }) => `${name}@${version}`);
+}
+
+export async function deleteModel({ name }) {
+  const [versions, datasets, logging] = await Promise.all([
+    all(path`models/${name}/versions`),
+    all("datasets"),
+    find(path`models/${name}/logging`),
+  ]);
+  const numbers = listed(versions.map(({ version }) => String(version)));
+  const aliases = versions.flatMap(({ aliases }) => aliases);
+  const data = trainingData(versions, datasets);
+  return confirmed(`Delete the model “${name}”?`, path`models/${name}`, {
+    goes: [
+      `${counted(versions.length, "version")}: ${numbers}. Calls to “${name}” will fail`,
+      `Its aliases, with their history: ${listed(aliases)}`,
+      logging && LOG,
+      data.goes,
+    ],
+    stays: [data.stays, "The records of its jobs"],
+  });
+}
+
+export async function deleteVersion(model) {
+  const { name, version } = model;
+  const data = trainingData([model], await all("datasets"));
+  return confirmed(`Delete version ${version} of “${name}”?`, modelPath(model), {
+    goes: [`Version ${version}. Calls to “${name}@${version}” will fail`, data.goes],
+    stays: ["The other versions, the aliases, and the prediction log if there is one", data.stays],
+  });
+}
+
+function trainingData(versions, datasets) {
+  const used = datasets.filter(({ id }) => versions.some(({ dataset }) => dataset === id));
+  const uploaded = used.filter(({ inline }) => !inline);
+  return {
+    goes:
+      uploaded.length < used.length &&
+      "The rows that were sent with a training request, unless something else uses them",
+    stays: uploaded.length > 0 && `The data that it was trained on: ${namesOf(uploaded)}`,
+  };
+}
+
+export const deleteLog = ({ name }) =>
+  confirmed(`Stop logging “${name}”, and delete its log?`, path`models/${name}/logging`, {
+    goes: [LOG],
+    stays: ["The model, which keeps serving", "Any dataset that was saved from the log"],
+  });
+
+const namesOf = (datasets) => listed(datasets.map(({ name }) => name));

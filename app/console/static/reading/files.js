@@ -1,0 +1,63 @@
+// Stores files as datasets, and reads them again. The service keeps a table as it was read, and
+// not its file, so the file must come from here.
+
+import { isReadable, post } from "../api.js";
+import { el } from "../dom.js";
+import { recall, remember } from "../memory.js";
+import { ask } from "../parts/dialog.js";
+import { field } from "../parts/forms.js";
+import { adviceIn } from "./advice.js";
+import { readingOf } from "./reading.js";
+
+const LONGEST_NAME = 200;
+const USUAL = { delimiter: ",", encoding: "utf-8", header_row: 1, decimal: "." };
+
+/** By dataset, until the page is reloaded. */
+const atHand = new Map();
+
+export const datasetName = (text) => [...text].slice(0, LONGEST_NAME).join("");
+
+export async function upload(file, options, name = datasetName(file.name)) {
+  const dataset = await post("datasets", file, { ...options, name });
+  atHand.set(dataset.id, file);
+  remember(`options ${dataset.id}`, options);
+  return dataset;
+}
+
+export const hasFile = ({ inline, lineage }) => !inline && !lineage;
+
+/** The reading of a stored dataset's file. `then` gets the new dataset; the old one stays. */
+export function rereading(dataset, then) {
+  const { name } = dataset;
+  const given = recall(`options ${dataset.id}`) ?? likelyOptions(dataset);
+  const reading = readingOf({ name, given, offered: hasFile(dataset) ? undefined : [] }, read);
+  reading.panel.hidden = !hasFile(dataset);
+  async function read(options) {
+    const file = await fileOf(dataset);
+    if (file) await then(await upload(file, options, name).catch(reading.refused));
+  }
+  return reading;
+}
+
+/** For a file that was sent from elsewhere: what is unusual, and was not a guess that it warns of. */
+function likelyOptions({ read_as: readAs, warnings }) {
+  const wasGiven = ([name, value]) =>
+    value !== USUAL[name] && value !== " " && !warnings.some((it) => adviceIn(it, [name]).length);
+  const { missing, delimiter, encoding, header_row, sheet, decimal, date_order } = readAs;
+  const single = { encoding, header_row, sheet, decimal, date_order };
+  const pairs = Object.entries({ ...single, delimiter: delimiter === "\t" ? "tab" : delimiter });
+  return { ...Object.fromEntries(pairs.filter(wasGiven)), missing };
+}
+
+async function fileOf({ id, name }) {
+  if (atHand.has(id) && (await isReadable(atHand.get(id)))) return atHand.get(id);
+  const picker = el("input", { type: "file", required: true });
+  const isChosen = await ask(
+    { title: `Choose ${name} again`, verb: "Read it" },
+    el("p", "Lineal keeps the table as it was read, and this page no longer has the file itself."),
+    field("File", picker),
+  );
+  if (!isChosen) return null;
+  atHand.set(id, picker.files[0]);
+  return picker.files[0];
+}

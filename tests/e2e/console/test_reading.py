@@ -1,0 +1,93 @@
+"""Reading options, and reading a file again as Lineal advises."""
+
+import io
+
+import pandas as pd
+import pytest
+
+from tests.e2e.console.steps import confirm, drop, give_file, labelled, press
+from tests.e2e.harness import ok, problem
+
+PICKER = "Drop a table here, or choose a fileCSV, Excel, Parquet or JSON, just as you have it"
+AMOUNTS = [-200 if row % 5 == 0 else 20 + row % 17 for row in range(60)]
+SENTINELS = "place,level\n" + "".join(f"p{row % 3},{x}\n" for row, x in enumerate(AMOUNTS))
+
+
+def workbook(**sheets):
+    with pd.ExcelWriter(content := io.BytesIO()) as writer:
+        for name, columns in sheets.items():
+            pd.DataFrame(columns).to_excel(writer, sheet_name=name, index=False)
+    return content.getvalue()
+
+
+def shown_dataset(page, server):
+    """The id and the rows of the dataset whose profile is open."""
+    page.get_by_role("heading", name="First rows").wait_for()
+    path = page.url.partition("#")[2].partition("?")[0]
+    return path, ok(server.api.get(f"{path}/rows"))["items"]
+
+
+def read_again(page, way):
+    page.get_by_role("button", name=f"Read it again {way}").first.click()
+
+
+def test_options_belong_to_one_file(page, expect, server, refusals):
+    refusals.append(422)
+    page.goto(server.url)
+    drop(page, "german.csv", "item;price\na;1.250\nb;2.500\n")
+    expect(labelled(page, "Decimal mark")).to_be_focused()
+    labelled(page, "Decimal mark").select_option(",")
+    drop(page, "english.csv", "item,price\na,1.250\nb,2.500\n")
+    assert shown_dataset(page, server)[1][0] == {"item": "a", "price": 1.25}
+
+
+def test_each_kind_of_advice_is_followed_in_one_click(page, server):
+    sales = "".join(f"shop {letter},{at * 37 + 101}\n" for at, letter in enumerate("abcdefgh"))
+    strays = "".join(f"{row},{'n.b.' if row == 7 else row * 1.5}\n" for row in range(1, 30))
+    two_sheets = workbook(First={"a": [1, 2, 4], "b": [5, 3, 9]}, Other={"c": [7, 8], "d": [1, 5]})
+    cases = [
+        (SENTINELS, "with -200 as missing", 0, {"place": "p0", "level": None}),
+        (f"x,y\n{strays}", "with n.b. as missing", 6, {"x": 7, "y": None}),
+        ("1.5,2.5\n3.5,4.5\n0.5,7.5\n", "with the header in row 1", 0, {"1.5": 3.5, "2.5": 4.5}),
+        (f"s,n\n{sales}Total,1844\n", "with those rows", -1, {"s": "Total", "n": 1844}),
+        ('k,n\na,"1,250"\nb,"2,500"\n', "with a decimal comma", 0, {"k": "a", "n": 1.25}),
+        ("k,n\nМосква,1\nТула,2\n".encode("cp1251"), "as cp1251", 0, {"k": "Москва", "n": 1}),
+        (two_sheets, "from the sheet Other", 0, {"c": 7, "d": 1}),
+    ]
+    for content, way, row, expected in cases:
+        page.goto(f"{server.url}/#/")
+        give_file(page, "table", content.encode() if type(content) is str else content, PICKER)
+        read_again(page, way)
+        page.get_by_text("The file was read again.").wait_for()
+        assert shown_dataset(page, server)[1][row] == expected, way
+
+
+def test_advice_adds_to_the_options_that_were_given(page, expect, server, refusals):
+    refusals.append(422)
+    lines = "".join(f"0{row % 9 + 1}/02/2024,{x}\n" for row, x in enumerate(AMOUNTS))
+    page.goto(server.url)
+    drop(page, "air.csv", f"day,level\n{lines}")
+    read_again(page, "with the day first")
+    earlier, _ = shown_dataset(page, server)
+    read_again(page, "with -200 as missing")
+    press(page, "Delete the earlier dataset")
+    confirm(page, "Delete")
+    expect(page.get_by_text("The file was read again.")).to_have_count(0)
+    assert shown_dataset(page, server)[1][0] == {"day": "2024-02-01", "level": None}
+    problem(server.api.get(earlier), 404)
+
+
+@pytest.mark.parametrize(
+    ("more", "notice"),
+    [("", "The file was read again."), ("p0,21\n", "not the file that was read before")],
+)
+def test_a_file_that_is_not_at_hand_is_asked_for(page, expect, server, more, notice):
+    dataset = server.api.upload(SENTINELS, name="air.csv", missing="p1")
+    page.goto(f"{server.url}/#/datasets/{dataset['id']}")
+    read_again(page, "with -200 as missing")
+    expect(page.get_by_role("dialog")).to_contain_text("Choose air.csv again")
+    give_file(page, "air.csv", (SENTINELS + more).encode(), "File")
+    confirm(page, "Read it")
+    expect(page.get_by_text(notice)).to_be_visible()
+    first, second, *_ = shown_dataset(page, server)[1]
+    assert (first["level"], second["place"]) == (None, None)

@@ -8,7 +8,7 @@ ASSETS = "/static/swagger"
 router = APIRouter(include_in_schema=False)
 
 # Swagger UI makes an element of every token in an answer, and megabytes of them freeze the page.
-# So a long one is shown cut short. Its Download and copy buttons still give all of it.
+# So a long one is shown plain and cut short. Download and Copy still give all of it.
 _PAGE = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -24,8 +24,8 @@ const NOTE = "Only the start of this long answer is shown. Download gives all of
 
 const cutShort = (Original, { React }) => (props) => {
   if (!(props.children?.length > MOST_SHOWN)) return React.createElement(Original, props);
-  const start = React.createElement(Original, props, `${props.children.slice(0, MOST_SHOWN)}…`);
-  return React.createElement("div", null, start, React.createElement("p", null, NOTE));
+  const text = `${NOTE}\\n\\n${props.children.slice(0, MOST_SHOWN)}…`;
+  return React.createElement("pre", { className: "microlight" }, text);
 };
 
 SwaggerUIBundle({

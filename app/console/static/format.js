@@ -28,10 +28,10 @@ export function fixed(digits, signDisplay = "negative") {
 
 export const score = fixed(3);
 
-/** For amounts that stand in a column: as many decimals as give the largest three digits. */
-export function signedLike(largest) {
-  const digits = 2 - Math.floor(Math.log10(Math.abs(largest) || 1));
-  return fixed(Math.min(Math.max(digits, 0), 20), "exceptZero");
+/** For amounts that stand in a column: as many decimals as give the largest so many digits. */
+export function alignedWith(largest, digits, signDisplay) {
+  const decimals = digits - 1 - Math.floor(Math.log10(Math.abs(largest) || 1));
+  return fixed(Math.min(Math.max(decimals, 0), 20), signDisplay);
 }
 
 /** Never rounds to none or to all. */
@@ -49,11 +49,16 @@ export const listed = (texts) => new Intl.ListFormat("en-GB").format(texts);
 export const moment = (iso) =>
   new Date(iso).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
 
+/** How to write the values of a column with this range. Years take no comma. */
+export function cellsBetween(low, high, type) {
+  const areYears = [low, high].every((end) => Number.isInteger(end) && end >= 1700 && end <= 2200);
+  return (value) => (areYears ? String(Math.round(value)) : cell(value, type));
+}
+
 /** A value of a column of this type. Dates, times and durations come in ISO 8601. */
 export function cell(value, type) {
   if (value == null) return "";
-  // A year takes no comma.
-  if (type === "number") return number(value).replace(/^([12]),(\d{3})$/, "$1$2");
+  if (type === "number") return number(value);
   if (type === "date") return value.replace("T00:00:00", "").replace("T", " ");
   if (type === "time") return value.replace(/^(\d\d:\d\d):00$/, "$1");
   if (type !== "duration") return String(value);

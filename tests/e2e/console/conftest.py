@@ -19,6 +19,15 @@ OFFLINE = [
     "--no-first-run",
 ]
 
+# Forgets the visit, and stops the page's polling. Gives false if the console is not open.
+_LEAVE = """async () => {
+    if (!document.querySelector(".masthead")) return false;
+    sessionStorage.clear();
+    location.hash = `/nowhere/${Date.now()}`;
+    await new Promise((left) => addEventListener("hashchange", left, { once: true }));
+    return true;
+}"""
+
 
 @pytest.fixture(scope="module")
 def browser():
@@ -47,18 +56,36 @@ def refusals():
     return []
 
 
-@pytest.fixture
-def page(browser, refusals, request):
-    """Fails its test on a console error, or on a request to a second place."""
-    if "deployment" in request.fixturenames:
-        request.getfixturevalue("deployment")  # So that it outlasts a page that is still asking.
+@pytest.fixture(scope="module")
+def tab(browser):
+    """Shared, since loading the console takes longer than most tests."""
     with browser.new_context(permissions=["clipboard-read", "clipboard-write"]) as context:
         context.set_default_timeout(PATIENCE * 1000)
-        addresses, errors = [], []
-        context.on("request", lambda request: addresses.append(urlsplit(request.url)))
-        context.on("console", lambda line: line.type == "error" and errors.append(line.text))
-        context.on("weberror", lambda error: errors.append(str(error.error)))
         yield context.new_page()
+
+
+@pytest.fixture
+def page(tab, refusals, request):
+    """Fails its test on a console error, or on a request to a second place."""
+    has_own_server = "deployment" in request.fixturenames
+    if has_own_server:
+        request.getfixturevalue("deployment")  # So that it outlasts a page that is still asking.
+        tab.goto("about:blank")
+    addresses, errors = [], []
+    listeners = {
+        "request": lambda sent: addresses.append(urlsplit(sent.url)),
+        "console": lambda line: line.type == "error" and errors.append(line.text),
+        "weberror": lambda error: errors.append(str(error.error)),
+    }
+    for event, listener in listeners.items():
+        tab.context.on(event, listener)
+    tab.set_viewport_size({"width": 1280, "height": 720})
+    yield tab
+    for event, listener in listeners.items():
+        tab.context.remove_listener(event, listener)
+    tab.unroute_all()
+    if has_own_server or not tab.evaluate(_LEAVE):
+        tab.goto("about:blank")
     assert len({at.netloc for at in addresses if at.scheme not in ("blob", "data")}) == 1
     expected = [f"the server responded with a status of {status}" for status in refusals]
     assert [error for error in errors if not any(text in error for text in expected)] == []

@@ -7,15 +7,16 @@ from pathlib import Path
 
 HOUSES_CSV = (Path(__file__).parents[3] / "examples" / "houses.csv").read_text()
 
-_DRAGGED_FILE = """([name, text]) => {
+_DRAGGED_FILE = """([name, bytes]) => {
     const transfer = new DataTransfer();
-    transfer.items.add(new File([text], name));
+    transfer.items.add(new File([Uint8Array.from(bytes, (byte) => byte.charCodeAt(0))], name));
     return transfer;
 }"""
 
 
-def drop(page, name, text):
-    transfer = page.evaluate_handle(_DRAGGED_FILE, [name, text])
+def drop(page, name, content):
+    data = content.encode() if isinstance(content, str) else content
+    transfer = page.evaluate_handle(_DRAGGED_FILE, [name, data.decode("latin-1")])
     page.get_by_text("Drop a table here").dispatch_event("drop", {"dataTransfer": transfer})
 
 

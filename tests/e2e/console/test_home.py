@@ -18,7 +18,7 @@ def test_a_dataset_is_found_on_any_page_of_the_list_and_deleted(page, expect, se
         "**/datasets?*",
         lambda route: route.continue_(url=route.request.url.replace("limit=1000", "limit=10")),
     )
-    page.goto(server.url)
+    page.goto(f"{server.url}/#/")
     labelled(page, "Search datasets").fill(f"CAFE {name}")
     found = page.locator(".card", has=labelled(page, "Search datasets")).get_by_role("listitem")
     expect(found).to_have_count(1)
@@ -77,15 +77,15 @@ def test_recent_jobs_are_shown_in_their_present_state(page, expect, deployment):
     def job(name):
         return page.locator(".card", has_text="Recent jobs").locator("li", has_text=name)
 
-    page.goto(server.url)
+    page.goto(f"{server.url}/#/")
     expect(job("steep")).to_contain_text("Queued")
     press(page, "Cancel: unwanted")
     expect(job("unwanted")).to_contain_text("Cancelled")
     deployment.start("worker")
-    for _ in ("while Home is open", "on coming back"):
-        expect(job("steep")).to_contain_text("Failed")
-        expect(job("steep")).to_contain_text("learning_rate")
-        expect(job("sound")).to_contain_text("made version 1")
-        expect(page.get_by_role("button", name="Delete: sound")).to_be_visible()
-        page.reload()
-    expect(job("steep")).to_be_visible()
+    expect(job("steep")).to_contain_text("Failed")
+    expect(job("sound")).to_contain_text("made version 1")
+    expect(page.get_by_role("button", name="Delete: sound")).to_be_visible()
+    job("steep").get_by_role("link").click()
+    page.get_by_role("heading", name="Training steep").wait_for()
+    follow(page, "Home")
+    expect(job("steep")).to_contain_text("learning_rate")

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 
 import polars as pl
 import pytest
@@ -49,7 +50,7 @@ def test_from_a_dropped_file_to_a_prediction(
         server.api.headers["Authorization"] = f"Bearer {KEY}"
     addresses = []
     page.on("request", lambda sent: addresses.append(sent.url))
-    page.goto(server.url)
+    page.goto(f"{server.url}/#/")
     if with_keys:
         enter_key(page, KEY)
 
@@ -106,7 +107,7 @@ def test_a_classifier_by_keyboard_on_a_narrow_screen(page, expect, server, name)
         page.keyboard.press("Enter")
 
     page.set_viewport_size({"width": 340, "height": 700})
-    page.goto(server.url)
+    page.goto(f"{server.url}/#/")
     with page.expect_file_chooser() as chooser:
         tab_to(page.get_by_label("Drop a table here"))
         page.keyboard.press("Space")
@@ -141,7 +142,7 @@ def test_text_stays_text(page, expect, server, name, tmp_path):
         expect(root.locator("script, img[src=x], b:text-is('y')")).to_have_count(0)
 
     main = page.locator("main")
-    page.goto(server.url)
+    page.goto(f"{server.url}/#/")
     drop(page, "<i>.csv", table.getvalue())
     labelled(page, "Column to predict").select_option("<b>y</b>")
     shows_as_text(main, "<i>.csv", "What goes with <b>y</b>", "<script>", markup)
@@ -164,17 +165,36 @@ def test_text_stays_text(page, expect, server, name, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_swagger_tries_a_request_out(page, expect, deployment):
-    page.goto(f"{deployment.serve().url}/docs")
-    for operation, answer in [("train_model", "succeeded"), ("predict", "105.17")]:
+def test_swagger_tries_requests_out_and_bears_a_long_answer(page, expect, deployment):
+    def execute(operation, answer, ref=None):
         block = page.locator(f".opblock[id$='-{operation}']")
         block.locator(".opblock-summary-control").click()
-        block.get_by_role("button", name="Execute").click()
+        if ref:
+            block.get_by_placeholder("ref").fill(ref)
+        block.locator("button.execute").click()
         expect(block.locator(".live-responses-table")).to_contain_text(answer)
+        return block.locator(".live-responses-table")
+
+    server = deployment.serve()
+    page.goto(f"{server.url}/docs")
+    execute("train_model", "succeeded")
+    execute("predict", "105.17")
+
+    words = [f"w{number}" for number in range(3000)]
+    rows = [{"note": " ".join(words[at % 150 :: 150]), "y": at % 2} for at in range(600)]
+    asked = {"type": "naive_bayes", "target": "y", "columns": {"note": {"as": "text"}}}
+    server.api.train("text", rows=rows, **asked)
+    whole = ok(server.api.get("/models/text"))
+    assert len(whole["likelihoods"]) >= len(words)
+    shown = execute("get_model", "Only the start of this long answer", "text")
+    assert shown.locator("*").count() < 100
+    with page.expect_download() as download:
+        shown.locator(".download-contents").click()
+    assert json.loads(download.value.path().read_text()) == whole
 
 
 def test_counts_with_an_exposure(page, expect, server, name):
-    page.goto(server.url)
+    page.goto(f"{server.url}/#/")
     drop(page, "claims.csv", pl.DataFrame(policies(power=1)).write_csv())
     labelled(page, "Column to predict").select_option("y")
     follow(page, "Train a model")

@@ -15,7 +15,7 @@ def open_training(page, server, table, target):
 
 def test_an_ambiguous_file_is_read_again_with_an_override(page, expect, server, refusals):
     refusals.append(422)
-    page.goto(server.url)
+    page.goto(f"{server.url}/#/")
     drop(page, "days.csv", "day,sales\n01/02/2024,3\n03/04/2024,5\n")
     expect(page.get_by_role("alert")).to_contain_text("day first or month first")
     expect(labelled(page, "Dates")).to_be_focused()
@@ -73,6 +73,10 @@ def test_a_failed_job_says_why(page, expect, server, name):
     job = server.api.submit(name, dataset=dataset, target="price", **steep)
     page.goto(f"{server.url}/#/jobs/{job['id']}")
     expect(page.get_by_role("alert")).to_contain_text("learning_rate")
+    press(page, "Delete this job")
+    confirm(page, "Delete")
+    page.wait_for_url("**/#/")
+    assert ok(server.api.get("/jobs", params={"model": name}))["items"] == []
 
 
 def test_a_leak_is_not_called_good_and_its_advice_can_be_followed(page, expect, server, name):

@@ -8,7 +8,6 @@ import pytest
 from tests.e2e.console.steps import confirm, drop, give_file, labelled, press
 from tests.e2e.harness import ok, problem
 
-PICKER = "Drop a table here, or choose a fileCSV, Excel, Parquet or JSON, just as you have it"
 AMOUNTS = [-200 if row % 5 == 0 else 20 + row % 17 for row in range(60)]
 SENTINELS = "place,level\n" + "".join(f"p{row % 3},{x}\n" for row, x in enumerate(AMOUNTS))
 
@@ -33,7 +32,7 @@ def read_again(page, way):
 
 def test_options_belong_to_one_file(page, expect, server, refusals):
     refusals.append(422)
-    page.goto(server.url)
+    page.goto(f"{server.url}/#/")
     drop(page, "german.csv", "item;price\na;1.250\nb;2.500\n")
     expect(labelled(page, "Decimal mark")).to_be_focused()
     labelled(page, "Decimal mark").select_option(",")
@@ -56,7 +55,7 @@ def test_each_kind_of_advice_is_followed_in_one_click(page, server):
     ]
     for content, way, row, expected in cases:
         page.goto(f"{server.url}/#/")
-        give_file(page, "table", content.encode() if type(content) is str else content, PICKER)
+        drop(page, "table", content)
         read_again(page, way)
         page.get_by_text("The file was read again.").wait_for()
         assert shown_dataset(page, server)[1][row] == expected, way
@@ -65,7 +64,7 @@ def test_each_kind_of_advice_is_followed_in_one_click(page, server):
 def test_advice_adds_to_the_options_that_were_given(page, expect, server, refusals):
     refusals.append(422)
     lines = "".join(f"0{row % 9 + 1}/02/2024,{x}\n" for row, x in enumerate(AMOUNTS))
-    page.goto(server.url)
+    page.goto(f"{server.url}/#/")
     drop(page, "air.csv", f"day,level\n{lines}")
     read_again(page, "with the day first")
     earlier, _ = shown_dataset(page, server)

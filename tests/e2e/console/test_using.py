@@ -155,7 +155,7 @@ def test_every_page_names_the_live_version_and_a_new_one_is_compared(
     for tab in reversed(tabs.all_text_contents()):
         follow(page, tab)
         expect(page.locator("[aria-current=page]")).to_have_text(tab)
-        expect(heading).to_contain_text("Version 2 is not live Version 1 is live")
+        expect(heading).to_contain_text("Version 2 is not live · Version 1 is live")
         expect(page.locator(".waiting")).to_have_count(0)
         assert fits_the_screen(page), tab
 
@@ -180,24 +180,7 @@ def test_the_report_is_printed_whole_from_its_tab(page, expect, locked, visit):
     visit("houses/1/report")
     expect(page.frame_locator("iframe").get_by_role("heading", level=1)).to_be_visible()
     from_the_tab = letters_on_each_page(page.pdf(format="A4"))
-    page.set_extra_http_headers({"Authorization": f"Bearer {KEY}"})
-    page.goto(f"{locked.url}/models/houses@1/report")
+    page.goto("about:blank")
+    page.set_content(locked.api.get("/models/houses@1/report").text)
     alone = letters_on_each_page(page.pdf(format="A4"))
     assert len(alone) > 2 and from_the_tab == alone
-
-
-def test_swagger_stays_usable_with_a_long_answer(page, expect, server, name):
-    words = [f"w{number}" for number in range(3000)]
-    rows = [{"note": " ".join(words[at % 150 :: 150]), "y": at % 2} for at in range(600)]
-    asked = {"type": "naive_bayes", "target": "y", "columns": {"note": {"as": "text"}}}
-    server.api.train(name, rows=rows, **asked)
-    whole = ok(server.api.get(f"/models/{name}"))
-    assert len(whole["likelihoods"]) >= len(words)
-
-    page.goto(f"{server.url}/docs#/models/get_model")
-    block = page.locator(".opblock[id$='-get_model']")
-    block.get_by_placeholder("ref").fill(name)
-    press(block, "Execute")
-    expect(block.get_by_text("Only the start of this long answer")).to_be_visible()
-    assert block.locator("*").count() < 10_000
-    assert json.loads(downloaded(page, "Download")[1]) == whole

@@ -9,11 +9,6 @@ import { GRADES } from "../words.js";
 import { measure } from "./measuring.js";
 
 const MOVES = { pass: "Steady", warn: "Some drift", fail: "Drifted" };
-const TITLES = {
-  pass: "The rows are like the training rows",
-  warn: "Some inputs have moved a little",
-  fail: "Some inputs have moved far",
-};
 
 export function driftForm({ model, run }) {
   async function check(source) {
@@ -21,7 +16,7 @@ export function driftForm({ model, run }) {
     const { verdict, advice, rows, columns } = figures;
     const furthestFirst = columns.toSorted((a, b) => b.psi - a.psi);
     return [
-      banner(GRADES[verdict], TITLES[verdict], advice),
+      banner(GRADES[verdict], MOVES[verdict], advice),
       warnings,
       card(
         "Each input",

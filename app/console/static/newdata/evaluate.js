@@ -16,12 +16,22 @@ const VERDICTS = {
   worse: [GRADES.fail, "Worse than in validation"],
   unknown: [{ tone: "neutral", label: "Unknown" }, "Cannot tell whether it has decayed"],
 };
+const FLATTERED = "These are the rows that it was trained on, so the figures flatter it.";
 
 export function evaluateForm({ model, run }) {
   const by = el("input");
-  const byField = field("Break down by", by, "A column, if you want figures for each of its values.");
+  const byField = field(
+    "Break down by",
+    by,
+    "A column, if you want figures for each of its values.",
+  );
   const groupings = model.inputs.filter(({ type }) => ["category", "boolean"].includes(type));
-  byField.append(suggesting(by, groupings.map(({ name }) => name)));
+  byField.append(
+    suggesting(
+      by,
+      groupings.map(({ name }) => name),
+    ),
+  );
 
   async function evaluate(source) {
     const column = by.value;
@@ -37,6 +47,7 @@ export function evaluateForm({ model, run }) {
       });
     return [
       banner(...VERDICTS[figures.verdict], figures.reason),
+      source.dataset?.id === model.dataset && el("p.note.warn", FLATTERED),
       warnings,
       el("div.tiles.thirds", keys.map(tile)),
       figures.confusion && confusion(figures.confusion),

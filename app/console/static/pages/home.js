@@ -14,7 +14,7 @@ import { uploader } from "../parts/upload.js";
 import { METHODS } from "../words.js";
 
 const MODELS = {
-  hint: "Search by name, target or method",
+  hint: "name or target",
   textsOf: ({ name, target, type }) => [name, target, METHODS[type]],
   addressOf: addressOf.model,
   factsOf: ({ target, type, version, latest }) => [
@@ -27,7 +27,7 @@ const MODELS = {
 };
 
 const DATASETS = {
-  hint: "Search by name, column or id",
+  hint: "name or column",
   textsOf: ({ id, name, columns }) => [id, name, ...columns.map((column) => column.name)],
   addressOf: ({ id }) => addressOf.profile(id),
   factsOf: ({ rows, columns, created, inline, lineage }) => [
@@ -55,8 +55,8 @@ export async function homePage({ signal }) {
       "See what is in it, train a model on it, and learn whether to trust that model.",
     ),
     uploader(signal),
-    el("div.halves", models.element, datasets.element),
     jobs,
+    el("div.halves", models.element, datasets.element),
   ];
 }
 

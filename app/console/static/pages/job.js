@@ -4,6 +4,7 @@ import { addressOf, path } from "../addresses.js";
 import { get } from "../api.js";
 import { el, fill } from "../dom.js";
 import { capitalised } from "../format.js";
+import { deleteJob } from "../parts/deleting.js";
 import { failure, waiting } from "../parts/feedback.js";
 import { actionButton } from "../parts/forms.js";
 import { cancelJob, isUnfinished } from "../parts/jobs.js";
@@ -49,14 +50,22 @@ export async function jobPage({ id, signal }) {
   return el("div.stack.narrow", heading(`Training ${job.model}`), panel);
 }
 
-function ending({ id, status, model: name, version, dataset, error, held_back }) {
+function ending(job) {
+  const { id, status, model: name, version, dataset, error, held_back } = job;
   if (status === "succeeded") {
     location.replace(addressOf.model({ name, version }, "verdict", { job: held_back && id }));
     return waiting("Opening the model…");
   }
   const cancelled = el("p.note.neutral", { role: "status" }, "Cancelled. No version was made.");
+  async function discard() {
+    if (await deleteJob(job)) location.replace(addressOf.home);
+  }
   return [
     status === "failed" ? failure({ message: error.detail }) : cancelled,
-    el("a.button", { href: addressOf.training(dataset, { job: id }) }, "Back to the settings"),
+    el(
+      "div.actions",
+      el("a.button", { href: addressOf.training(dataset, { job: id }) }, "Back to the settings"),
+      actionButton("Delete this job", discard),
+    ),
   ];
 }

@@ -46,25 +46,22 @@ export async function modelPage({ name, version, tab, query, signal }) {
     el("a", { href: addressOf.model(model, each), ariaCurrent: each === tab && "page" }, label),
   );
   return [
-    modelHeading(model, live, tab),
+    modelHeading(model, live, versions.at(-1), tab),
     el("nav.tabs", { ariaLabel: "This model" }, links),
     later(TABS.get(tab).content(model, { versions, live, query, signal }), "Loading…"),
   ];
 }
 
-function modelHeading(model, live, tab) {
+function modelHeading(model, live, newest, tab) {
   const { name, version, target, type, rows } = model;
+  const other = (it, what) => link(addressOf.model(it, tab), `Version ${it.version} is ${what}`);
   const state =
     version === live.version
-      ? badge("good", `Version ${version} is live`)
-      : [
-          badge("warn", `Version ${version} is not live`),
-          " ",
-          link(addressOf.model(live, tab), `Version ${live.version} is live`),
-        ];
+      ? [badge("good", `Version ${version} is live`), newest !== live && other(newest, "newer")]
+      : [badge("warn", `Version ${version} is not live`), other(live, "live")];
   return heading(
     name,
-    dotted([state, `predicts ${target}`, METHODS[type], counted(rows.used, "row")]),
+    dotted([...state, `predicts ${target}`, METHODS[type], counted(rows.used, "row")]),
     el("a.button", { href: addressOf.trainingAgain(model) }, "Train again"),
   );
 }

@@ -64,7 +64,11 @@ async function outcomes({ name, target }, { key }, redrawPlots) {
   const chooser = tableChooser({ datasets: await all("datasets"), offered: LAYOUT_OPTIONS });
   async function send(source) {
     const { body, query } = asRequest(source);
-    const { matched, unmatched, warnings = [] } = await post(path`models/${name}/outcomes`, body, query);
+    const {
+      matched,
+      unmatched,
+      warnings = [],
+    } = await post(path`models/${name}/outcomes`, body, query);
     redrawPlots();
     const receipt = `Matched: ${count(matched)}. With no prediction: ${count(unmatched)}.`;
     return [el("p", { role: "status" }, receipt), notices(warnings.map(source.reading.advised))];

@@ -25,5 +25,8 @@ export async function newDataTab(model, { versions, live, signal }) {
     Compare: opening(compareForm),
     Retrain: opening(retrainForm),
   });
-  return [card("New data", "A file is stored only if you retrain on it.", element, tasks), outcome];
+  return [
+    card("New data", "A file becomes a dataset only if you retrain on it.", element, tasks),
+    outcome,
+  ];
 }

@@ -3,7 +3,7 @@
 import { addressOf, path } from "../addresses.js";
 import { find, get } from "../api.js";
 import { el } from "../dom.js";
-import { cell, count, counted, fixed, number, percent } from "../format.js";
+import { alignedWith, cell, count, counted, fixed, number, percent } from "../format.js";
 import { bars } from "../parts/charts.js";
 import { columnCard, targetChooser } from "../parts/columns.js";
 import { deleteDataset } from "../parts/deleting.js";
@@ -95,9 +95,14 @@ function relations({ name, share_of: level, relations: all }) {
 
 /** Every group that the profile lists, the smaller ones folded, and the rest as one. */
 function groupMeans({ groups, others }, areShares) {
-  const format = areShares ? percent : number;
+  const furthest = Math.max(...groups.map(({ mean }) => Math.abs(mean)));
+  const format = areShares ? percent : alignedWith(furthest, 4);
   const full = areShares ? 1 : Math.max(...groups.map(({ mean }) => mean));
-  const bar = ({ value, mean }) => ({ label: value ?? "(missing)", value: mean, text: format(mean) });
+  const bar = ({ value, mean }) => ({
+    label: value ?? "(missing)",
+    value: mean,
+    text: format(mean),
+  });
   const largest = new Set(groups.toSorted((a, b) => b.rows - a.rows).slice(0, MOST_GROUPS));
   const smaller = groups.filter((group) => !largest.has(group));
   return [
@@ -108,7 +113,7 @@ function groupMeans({ groups, others }, areShares) {
       el(
         "small.muted",
         `And ${counted(others.groups, "rarer group")}, with ${counted(others.rows, "row")}: `,
-        `${format(others.mean)} together.`,
+        `${(areShares ? percent : number)(others.mean)} together.`,
       ),
   ];
 }

@@ -31,11 +31,7 @@ export async function verdictTab(model, context) {
       keyMetrics(model, metrics).map((figure) => tile(figure, metrics)),
     ),
     metrics.validation && el("p.muted", scheme(model)),
-    el(
-      "div.halves",
-      checklist(model, troubled, graded("pass")),
-      reliance(model, importance),
-    ),
+    el("div.halves", checklist(model, troubled, graded("pass")), reliance(model, importance)),
     model.warnings.length > 0 &&
       card("Notes from training", null, notices(model.warnings, "neutral")),
     model.leaderboard?.length > 0 && leaderboard(model.leaderboard),
@@ -114,11 +110,11 @@ function leaderboard(candidates) {
   const error = METRICS[candidates[0].metric].label;
   const rows = candidates.map(({ type, changes, score, terms, winner }) => [
     [METHODS[type], " ", winner && badge("good", "Chosen")],
-    el("span.wraps", prose(changes.join("; "))),
-    count(terms),
     number(score),
+    count(terms),
+    el("span.wraps", prose(changes.join("; "))),
   ]);
-  const headers = ["Method", "With", { figure: "Terms" }, { figure: error }];
+  const headers = ["Method", { figure: error }, { figure: "Terms" }, "With"];
   return card(
     "How it was chosen",
     "Each candidate was scored on the same held-out rows. Lower is better.",

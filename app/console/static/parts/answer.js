@@ -1,7 +1,7 @@
 // One prediction, with its reasons.
 
 import { el } from "../dom.js";
-import { fixed, number, percent, signedLike } from "../format.js";
+import { alignedWith, fixed, number, percent } from "../format.js";
 import { bars } from "./charts.js";
 import { notices } from "./feedback.js";
 import { titled } from "./layout.js";
@@ -54,7 +54,7 @@ function reasons(explanation, row, model) {
 function scaleOf({ scale, baseline, class: leader, against }, largest, { target, settings }) {
   if (scale === "value") {
     const meaning = `An average row gets ${number(baseline)}. Each column adds or takes away:`;
-    return { meaning, format: signedLike(largest) };
+    return { meaning, format: alignedWith(largest, 3, "exceptZero") };
   }
   const shift = settings.columns[target]?.transform === "log1p" ? "1 plus " : "";
   const subject =

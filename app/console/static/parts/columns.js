@@ -1,7 +1,7 @@
 // A dataset's columns: a card with a chart for each, and a choice of one as the target.
 
 import { el } from "../dom.js";
-import { cell, count, counted, percent } from "../format.js";
+import { cellsBetween, count, counted, percent } from "../format.js";
 import { bars, histogram } from "./charts.js";
 import { menu } from "./forms.js";
 import { badge } from "./layout.js";
@@ -16,11 +16,11 @@ export function targetChooser(dataset, properties) {
 }
 
 export function columnCard(column, rows) {
-  const { name, type, missing, distinct, mean } = column;
+  const { name, type, missing, distinct, mean, min, max } = column;
   const facts = [
     `${count(distinct)} distinct`,
     missing ? `${percent(missing / rows)} missing` : "none missing",
-    type === "number" && mean != null && `mean ${cell(mean, type)}`,
+    type === "number" && mean != null && `mean ${cellsBetween(min, max, type)(mean)}`,
   ];
   return el(
     "article.card.column",
@@ -45,9 +45,10 @@ function chartOf(column, rows) {
 }
 
 function spread({ type, min, max, histogram: bins }) {
+  const cell = cellsBetween(min, max, type);
   const columns = bins.map(({ low, high, rows }) => ({
     value: rows,
-    text: `${cell(low, type)} to ${cell(high, type)}: ${counted(rows, "row")}`,
+    text: `${cell(low)} to ${cell(high)}: ${counted(rows, "row")}`,
   }));
-  return histogram(columns, cell(min, type), cell(max, type));
+  return histogram(columns, cell(min), cell(max));
 }

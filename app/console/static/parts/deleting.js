@@ -5,8 +5,10 @@ import { all, find, remove } from "../api.js";
 import { el } from "../dom.js";
 import { counted, listed } from "../format.js";
 import { ask } from "./dialog.js";
+import { isUnfinished } from "./jobs.js";
 
 const LOG = "Its prediction log, with every logged prediction and outcome";
+const INLINE_ROWS = "Any rows sent with a training request, unless something else uses them";
 
 function confirmed(title, address, { goes, stays }) {
   const part = (heading, lines) => {
@@ -28,7 +30,9 @@ export async function deleteDataset({ id, name, rows, columns }) {
   const ownJobs = jobs.filter(({ dataset }) => dataset === id);
   const failed = ownJobs.filter(({ status }) => status === "failed");
   const trained = await versionsTrainedOn(id, models, ownJobs);
-  const copies = datasets.filter(({ lineage }) => Object.values(lineage?.tables ?? {}).includes(id));
+  const copies = datasets.filter(({ lineage }) =>
+    Object.values(lineage?.tables ?? {}).includes(id),
+  );
   return confirmed(`Delete the dataset “${name}”?`, path`datasets/${id}`, {
     goes: [
       `Its ${counted(rows, "row")} of ${counted(columns.length, "column")}`,
@@ -47,7 +51,9 @@ async function versionsTrainedOn(id, models, jobs) {
   const suspects = models.filter(
     ({ name, dataset }) => dataset === id || jobs.some(({ model }) => model === name),
   );
-  const versions = await Promise.all(suspects.map(({ name }) => all(path`models/${name}/versions`)));
+  const versions = await Promise.all(
+    suspects.map(({ name }) => all(path`models/${name}/versions`)),
+  );
   return versions
     .flat()
     .filter(({ dataset }) => dataset === id)
@@ -55,14 +61,15 @@ async function versionsTrainedOn(id, models, jobs) {
 }
 
 export async function deleteModel({ name }) {
-  const [versions, datasets, logging] = await Promise.all([
+  const [versions, jobs, datasets, logging] = await Promise.all([
     all(path`models/${name}/versions`),
+    all("jobs", { model: name }),
     all("datasets"),
     find(path`models/${name}/logging`),
   ]);
   const numbers = listed(versions.map(({ version }) => String(version)));
   const aliases = versions.flatMap(({ aliases }) => aliases);
-  const data = trainingData(versions, datasets);
+  const data = trainingData([...versions, ...jobs], datasets);
   return confirmed(`Delete the model “${name}”?`, path`models/${name}`, {
     goes: [
       `${counted(versions.length, "version")}: ${numbers}. Calls to “${name}” will fail`,
@@ -70,7 +77,11 @@ export async function deleteModel({ name }) {
       logging && LOG,
       data.goes,
     ],
-    stays: [data.stays, "The records of its jobs"],
+    stays: [
+      data.stays,
+      "The records of its jobs",
+      jobs.some(isUnfinished) && "Its unfinished jobs, which will make it anew unless cancelled",
+    ],
   });
 }
 
@@ -83,14 +94,13 @@ export async function deleteVersion(model) {
   });
 }
 
-function trainingData(versions, datasets) {
-  const used = datasets.filter(({ id }) => versions.some(({ dataset }) => dataset === id));
+/** Of versions or of jobs. */
+function trainingData(users, datasets) {
+  const used = datasets.filter(({ id }) => users.some(({ dataset }) => dataset === id));
   const uploaded = used.filter(({ inline }) => !inline);
   return {
-    goes:
-      uploaded.length < used.length &&
-      "The rows that were sent with a training request, unless something else uses them",
-    stays: uploaded.length > 0 && `The data that it was trained on: ${namesOf(uploaded)}`,
+    goes: uploaded.length < used.length && INLINE_ROWS,
+    stays: uploaded.length > 0 && `The datasets that it used: ${namesOf(uploaded)}`,
   };
 }
 
@@ -98,6 +108,12 @@ export const deleteLog = ({ name }) =>
   confirmed(`Stop logging “${name}”, and delete its log?`, path`models/${name}/logging`, {
     goes: [LOG],
     stays: ["The model, which keeps serving", "Any dataset that was saved from the log"],
+  });
+
+export const deleteJob = ({ id, model }) =>
+  confirmed(`Delete this job of “${model}”?`, path`jobs/${id}`, {
+    goes: ["Its record and its settings", INLINE_ROWS],
+    stays: ["Every model, and every dataset that was uploaded"],
   });
 
 const namesOf = (datasets) => listed(datasets.map(({ name }) => name));

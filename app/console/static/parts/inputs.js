@@ -1,7 +1,7 @@
 // A control for each of a model's inputs, filled in with a value typical of training.
 
 import { el } from "../dom.js";
-import { cell } from "../format.js";
+import { cell, cellsBetween } from "../format.js";
 import { field, menu, suggesting } from "./forms.js";
 
 const LONGEST_MENU = 60;
@@ -10,6 +10,7 @@ const LONGEST_MENU = 60;
 export function inputField({ name, type }, seen) {
   const [control, suggestions] = controlFor(type, seen);
   const element = field(name, control, hintFor(type, seen));
+  element.classList.toggle("wide", type === "list");
   if (suggestions) element.append(suggestions);
   function read() {
     if (control.value === "") return null;
@@ -24,13 +25,14 @@ function controlFor(type, { levels, example }) {
   if (type === "text") return [el("textarea", { rows: 3 })];
   const control = el("input", { value: cell(example, type) });
   if (levels.length === 0) return [control];
-  if (type === "list" || levels.length > LONGEST_MENU) return [control, suggesting(control, levels)];
+  if (type === "list" || levels.length > LONGEST_MENU)
+    return [control, suggesting(control, levels)];
   const known = levels.map((level) => [level, level]);
   return [menu([...known, ["", "(not known)"]], { value: example })];
 }
 
 function hintFor(type, { low, high }) {
   if (type === "list") return "Items, separated as in the file";
-  const end = (value) => el("span.unbroken", cell(value, type));
+  const end = (value) => el("span.unbroken", cellsBetween(low, high, type)(value));
   return low != null && [end(low), " to ", end(high)];
 }

@@ -9,7 +9,7 @@ import { actionButton } from "./forms.js";
 import { badge, card, entry, inSteps } from "./layout.js";
 
 const RECENT = 50;
-const STEP = 4;
+const STEP = 3;
 const POLL_MILLISECONDS = 1000;
 const STATES = {
   queued: ["neutral", "Queued"],
@@ -44,7 +44,10 @@ export async function recentJobs(signal, onchange) {
   function show(jobs) {
     shown = jobs;
     element.hidden = jobs.length === 0;
-    fill(list, inSteps(el("ul.entries"), jobs, STEP, (job) => jobEntry(job, refresh)));
+    fill(
+      list,
+      inSteps(el("ul.entries"), jobs, STEP, (job) => jobEntry(job, refresh)),
+    );
   }
 
   async function refresh() {

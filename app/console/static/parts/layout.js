@@ -65,7 +65,7 @@ export function switcher(ariaLabel, builders) {
 
 /** Facts in one line. Those that are null or false are left out. */
 export const dotted = (facts) =>
-  facts.filter(Boolean).map((fact, place) => [place > 0 && " · ", fact]);
+  facts.filter(Boolean).map((fact, place) => [place > 0 && " · ", el("span.unbroken", fact)]);
 
 /** An item of `ul.entries`. */
 export const entry = (href, title, facts, action) =>

@@ -28,7 +28,10 @@ export function promoter(model, live) {
   async function promote() {
     const isMeant = await ask(
       { title: `Make version ${version} live?`, verb },
-      el("p", `It will answer calls to “${name}” from now on, in place of version ${live.version}.`),
+      el(
+        "p",
+        `It will answer calls to “${name}” from now on, in place of version ${live.version}.`,
+      ),
       comparedWith(model, live, "the live version"),
     );
     if (isMeant && (await moveAlias(model, "live"))) redraw();

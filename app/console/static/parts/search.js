@@ -7,12 +7,21 @@ import { card, inSteps } from "./layout.js";
 const STEP = 10;
 
 /** So that "cafe" finds "Café". */
-const plain = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
+const plain = (text) =>
+  text
+    .normalize("NFKD")
+    .replace(/[\u0300-\u036f]/g, "")
+    .toLowerCase();
 
 /** `textsOf` gives what an item is found by. `show` takes the items, and may be called again. */
 export function searchable(title, { hint, textsOf, render }, ...below) {
   const ariaLabel = `Search ${title.toLowerCase()}`;
-  const input = el("input", { type: "search", ariaLabel, placeholder: hint, oninput: search });
+  const input = el("input", {
+    type: "search",
+    ariaLabel,
+    placeholder: `Search: ${hint}`,
+    oninput: search,
+  });
   const tally = el("small.muted", { role: "status" });
   const list = el("div.stack");
   let entries = [];
@@ -22,8 +31,12 @@ export function searchable(title, { hint, textsOf, render }, ...below) {
     const found = entries.filter(({ text }) => words.every((word) => text.includes(word)));
     input.hidden = entries.length === 0;
     if (input.hidden) fill(tally, "None yet.");
-    else fill(tally, words.length > 0 && `${count(found.length)} of ${count(entries.length)} found`);
-    fill(list, found.length > 0 && inSteps(el("ul.entries"), found, STEP, ({ item }) => render(item)));
+    else
+      fill(tally, words.length > 0 && `${count(found.length)} of ${count(entries.length)} found`);
+    fill(
+      list,
+      found.length > 0 && inSteps(el("ul.entries"), found, STEP, ({ item }) => render(item)),
+    );
   }
 
   function show(items) {

@@ -24,9 +24,10 @@ export function tableChooser({ datasets, offered, onchoice }) {
   const known = [...datasets];
   let source, task;
 
-  function run(asked) {
+  async function run(asked) {
     task = asked;
-    return outcome.show(attempt(source), source && `Reading ${source.name}…`);
+    await outcome.show(attempt(source), task && source && `Reading ${source.name}…`);
+    outcome.element.firstElementChild?.scrollIntoView({ block: "nearest" });
   }
 
   async function attempt(chosen) {

@@ -63,7 +63,10 @@ function leakWarning(names, target, change) {
   return el(
     "div.note.bad",
     `${listed(names)} may give ${target} away: the model would look good now, and fail in use.`,
-    el("div.actions", smallButton("Leave out the likely leaks", () => change(without))),
+    el(
+      "div.actions",
+      smallButton("Leave out the likely leaks", () => change(without)),
+    ),
   );
 }
 
@@ -81,7 +84,11 @@ function columnRow(column, change) {
     fill(own, [type, ...settings.map(([key, value]) => `${key} ${value}`)].join(" · "));
   }
 
-  const showAlerts = (items) => fill(alerts, items.map((alert) => alertFold(alert, change)));
+  const showAlerts = (items) =>
+    fill(
+      alerts,
+      items.map((alert) => alertFold(alert, change)),
+    );
   return { column, element: el("div", ticked(box, name, " ", own), alerts), show, showAlerts };
 }
 

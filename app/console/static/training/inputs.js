@@ -8,7 +8,11 @@ import { field, menu } from "../parts/forms.js";
 export function choice(label, pairs, hint) {
   const select = menu(pairs.map(([value, text]) => [String(value ?? ""), text]));
   const read = () => pairs[select.selectedIndex]?.[0];
-  const show = (value) => (select.selectedIndex = Math.max(pairs.findIndex(([it]) => it === value), 0));
+  const show = (value) =>
+    (select.selectedIndex = Math.max(
+      pairs.findIndex(([it]) => it === value),
+      0,
+    ));
   return { fields: [field(label, select, hint)], read, show };
 }
 
@@ -25,7 +29,11 @@ export function amount(label, placeholder, hint) {
 export function words(label, placeholder, hint) {
   const input = el("input", { placeholder });
   const read = () => input.value || undefined;
-  return { fields: [field(label, input, hint)], read, show: (value) => (input.value = value ?? "") };
+  return {
+    fields: [field(label, input, hint)],
+    read,
+    show: (value) => (input.value = value ?? ""),
+  };
 }
 
 const RULES = [

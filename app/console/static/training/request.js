@@ -8,10 +8,14 @@ const NAMING_A_COLUMN = [
   ["validation", "time"],
   ["validation", "group"],
 ];
+// A model lists these among its settings, though nobody asked for them.
+const DEFAULTS = { interactions: [], standardize: true, intercept: true, solver: "auto", seed: 0 };
 
 /** What trained `model`, with a check's advice laid over it. */
 export function requestOf(model, advice) {
-  const request = { ...(model.request ?? model.settings) };
+  const isChosen = ([name, value]) => JSON.stringify(value) !== JSON.stringify(DEFAULTS[name]);
+  const settings = Object.entries(model.request ?? model.settings);
+  const request = Object.fromEntries(settings.filter(isChosen));
   if (model.path) delete request.lambda; // It was chosen for the old settings.
   return { ...request, ...advice };
 }
@@ -31,7 +35,10 @@ export function withValue(request, [key, ...deeper], value) {
 /** The place of every setting in the request. */
 export function placesIn({ columns, ...rest }) {
   const ofColumn = ([name, own]) => Object.keys(own ?? {}).map((key) => ["columns", name, key]);
-  return [...Object.keys(rest).map((key) => [key]), ...Object.entries(columns ?? {}).flatMap(ofColumn)];
+  return [
+    ...Object.keys(rest).map((key) => [key]),
+    ...Object.entries(columns ?? {}).flatMap(ofColumn),
+  ];
 }
 
 /** Gives a column the part of the target or of the exposure, which no feature can have. */

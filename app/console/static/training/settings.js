@@ -111,7 +111,8 @@ export function directionSettings(form) {
   return foldedGroup(title, form, "div.fields.compact", quantities.map(direction));
 }
 
-export const promotionSetting = (form) => group(form, "div.fields", [setting("promote", promotion())]);
+export const promotionSetting = (form) =>
+  group(form, "div.fields", [setting("promote", promotion())]);
 
 /** Gives the `element`, and `show`, which fills it in and says whether anything in it is set. */
 function group({ change }, selector, settings) {
@@ -132,8 +133,11 @@ function group({ change }, selector, settings) {
 function foldedGroup(title, ...parts) {
   const inner = group(...parts);
   const element = folded(title, inner.element);
+  let wasSet = false;
   function show(request) {
-    if (inner.show(request)) element.open = true;
+    const isSet = inner.show(request);
+    element.open ||= isSet && !wasSet;
+    wasSet = isSet;
     element.hidden = inner.element.hidden;
   }
   return { element, show };

@@ -1,9 +1,9 @@
 // Calls to the service. A refusal becomes a Problem that carries the service's own words.
 
 import { withQuery } from "./addresses.js";
-import { authorization } from "./key.js";
+import { authorization, isLocked } from "./key.js";
 
-export class Problem extends Error {
+class Problem extends Error {
   constructor({ status, code, detail, errors }) {
     super(detail);
     Object.assign(this, { status, code, column: errors?.[0]?.column });
@@ -11,6 +11,8 @@ export class Problem extends Error {
 }
 
 export async function send(method, path, { query, body, accept = "*/*" } = {}) {
+  // A page may still be at work when the key is forgotten.
+  if (isLocked()) throw new Problem({ code: "locked", detail: "Enter your key first." });
   const headers = { ...authorization(), Accept: accept };
   // The service reads a file's format from its content. The browser's guess is often wrong.
   if (body instanceof File) headers["Content-Type"] = "application/octet-stream";

@@ -9,6 +9,7 @@ export const keyRequired = document.documentElement.dataset.access === "key";
 export const storedKey = () => recall(ITEM);
 export const storeKey = (key) => remember(ITEM, key);
 export const forgetKey = () => forget(ITEM);
+export const isLocked = () => keyRequired && !storedKey();
 
 export function authorization() {
   const key = storedKey();

@@ -2,7 +2,7 @@
 
 import { redraw } from "./addresses.js";
 import { el, fill } from "./dom.js";
-import { forgetKey, keyRequired, storedKey } from "./key.js";
+import { forgetKey, isLocked, storedKey } from "./key.js";
 import { forgetEverything } from "./memory.js";
 import { dataPage } from "./pages/data.js";
 import { explorePage } from "./pages/explore.js";
@@ -31,7 +31,7 @@ const forgetButton = document.querySelector("#forget-key");
 let visit = new AbortController();
 
 async function pageAt(address, signal) {
-  if (keyRequired && !storedKey()) return keyPage();
+  if (isLocked()) return keyPage();
   const [place, query] = address.split("?");
   for (const [pattern, page] of PAGES) {
     const match = pattern.exec(place);
@@ -51,7 +51,9 @@ async function show() {
   visit.abort();
   const { signal } = (visit = new AbortController());
   main.ariaBusy = "true";
-  const page = await pageAt(location.hash.slice(1), signal).catch(pageAfter);
+  const page = await pageAt(location.hash.slice(1), signal).catch(
+    (error) => signal.aborted || pageAfter(error),
+  );
   if (signal.aborted) return;
   fill(main, el("div.stack", page));
   main.ariaBusy = "false";

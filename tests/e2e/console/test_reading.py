@@ -1,11 +1,11 @@
 """Reading options, and reading a file again as Lineal advises."""
 
 import io
+import json
 
 import pandas as pd
-import pytest
 
-from tests.e2e.console.steps import confirm, drop, give_file, labelled, press
+from tests.e2e.console.steps import confirm, drop, follow, give_file, labelled, press
 from tests.e2e.harness import ok, problem
 
 AMOUNTS = [-200 if row % 5 == 0 else 20 + row % 17 for row in range(60)]
@@ -76,17 +76,35 @@ def test_advice_adds_to_the_options_that_were_given(page, expect, server, refusa
     problem(server.api.get(earlier), 404)
 
 
-@pytest.mark.parametrize(
-    ("more", "notice"),
-    [("", "The file was read again."), ("p0,21\n", "not the file that was read before")],
-)
-def test_a_file_that_is_not_at_hand_is_asked_for(page, expect, server, more, notice):
-    dataset = server.api.upload(SENTINELS, name="air.csv", missing="p1")
+def test_a_file_that_is_not_at_hand_is_asked_for(page, expect, server, name):
+    def offer(content):
+        read_again(page, "with -200 as missing")
+        expect(page.get_by_role("dialog")).to_contain_text(f"Choose {name} again")
+        give_file(page, "air.csv", content.encode(), "File")
+        confirm(page, "Read it")
+
+    dataset = server.api.upload(SENTINELS, name=name, missing="p1")
     page.goto(f"{server.url}/#/datasets/{dataset['id']}")
-    read_again(page, "with -200 as missing")
-    expect(page.get_by_role("dialog")).to_contain_text("Choose air.csv again")
-    give_file(page, "air.csv", (SENTINELS + more).encode(), "File")
-    confirm(page, "Read it")
-    expect(page.get_by_text(notice)).to_be_visible()
+    offer(SENTINELS + "p0,21\n")
+    expect(page.get_by_role("dialog", name="not the file that was read before")).to_be_visible()
+    confirm(page, "Cancel")
+    expect(page.locator(".waiting")).to_have_count(0)
+    assert [one["name"] for one in ok(server.api.get("/datasets"))["items"]].count(name) == 1
+
+    offer(SENTINELS)
+    expect(page.get_by_text("The file was read again.")).to_be_visible()
     first, second, *_ = shown_dataset(page, server)[1]
     assert (first["level"], second["place"]) == (None, None)
+
+
+def test_the_training_form_moves_to_the_new_reading(page, expect, server):
+    page.goto(f"{server.url}/#/")
+    drop(page, "air.csv", SENTINELS)
+    follow(page, "Train a model")
+    labelled(page, "Method").select_option("logistic")
+    before = json.loads(labelled(page, "Request").input_value())
+    page.get_by_text("may hide missing values").click()
+    read_again(page, "with -200 as missing")
+    expect(page.get_by_text("often missing")).to_be_visible()
+    after = json.loads(labelled(page, "Request").input_value())
+    assert after["type"] == "logistic" and after["dataset"] != before["dataset"]

@@ -7,6 +7,7 @@ import { counted } from "../format.js";
 import { notices } from "../parts/feedback.js";
 import { form, submitButton } from "../parts/forms.js";
 import { dotted, heading, link } from "../parts/layout.js";
+import { rereading } from "../reading/files.js";
 import { dropDraft, keepDraft, keepForJob, openDraft } from "../training/draft.js";
 import { trainingForm } from "../training/form.js";
 import { takenNames } from "../training/naming.js";
@@ -16,7 +17,8 @@ export async function trainingPage({ id, query, signal }) {
   const [dataset, taken] = await Promise.all([find(path`datasets/${id}`), takenNames()]);
   if (!dataset) return dataPage({ query, signal, isGone: true });
   const { draft, wasKept, warnings } = await openDraft(dataset, query, taken);
-  const { content, read } = trainingForm(dataset, draft, taken, keep);
+  const { advised, panel } = rereading(dataset, moveTo);
+  const { content, read } = trainingForm({ dataset, taken, advised }, draft, keep);
   const origin = Object.fromEntries(query);
 
   function keep(changed) {
@@ -27,6 +29,12 @@ export async function trainingPage({ id, query, signal }) {
       query.set("target", target ?? "");
       history.replaceState(null, "", addressOf.training(id, Object.fromEntries(query)));
     }
+  }
+
+  /** The same form, on the file as it has been read again. */
+  function moveTo(fresh) {
+    keepDraft(fresh, query, read().draft);
+    if (!signal.aborted) location.hash = addressOf.training(fresh.id, Object.fromEntries(query));
   }
 
   async function train() {
@@ -54,5 +62,6 @@ export async function trainingPage({ id, query, signal }) {
     wasKept && el("div.note.neutral.row", "The form is as you left it.", afresh),
     notices(warnings),
     el("div.card", form(train, content, submitButton("Train"))),
+    panel,
   ];
 }

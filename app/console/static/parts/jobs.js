@@ -34,7 +34,7 @@ async function recent() {
   return jobs.sort((a, b) => isUnfinished(b) - isUnfinished(a) || (a.id < b.id ? 1 : -1));
 }
 
-/** `onchange` is called whenever a job's state has changed. */
+/** `onchange` is called when a job's state has changed, or the person comes back to the tab. */
 export async function recentJobs(signal, onchange) {
   const [list, trouble] = [el("div.stack"), el("div")];
   const element = card("Recent jobs", null, trouble, list);
@@ -50,16 +50,15 @@ export async function recentJobs(signal, onchange) {
     );
   }
 
-  async function refresh() {
+  async function refresh({ isReturning } = {}) {
     if (signal.aborted) return;
     try {
       const jobs = await recent();
       fill(trouble);
       // Drawing the same list again would take the keyboard's focus from it.
-      if (statesOf(jobs) !== statesOf(shown)) {
-        show(jobs);
-        await onchange();
-      }
+      const hasChanged = statesOf(jobs) !== statesOf(shown);
+      if (hasChanged) show(jobs);
+      if (hasChanged || isReturning) await onchange();
     } catch (error) {
       fill(trouble, failure(error));
     }
@@ -73,13 +72,13 @@ export async function recentJobs(signal, onchange) {
 
   show(await recent());
   watch();
-  addEventListener("focus", refresh, { signal });
+  addEventListener("focus", () => refresh({ isReturning: true }), { signal });
   return element;
 }
 
 function jobEntry(job, refresh) {
   const { id, model, status, version, live, error, created } = job;
-  const cancel = () => cancelJob(job).then(refresh);
+  const cancel = () => cancelJob(job).then(() => refresh());
   return entry(
     addressOf.job(id),
     [model, " ", badge(...STATES[status])],

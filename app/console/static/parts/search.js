@@ -24,7 +24,7 @@ export function searchable(title, { hint, textsOf, render }, ...below) {
   });
   const tally = el("small.muted", { role: "status" });
   const list = el("div.stack");
-  let entries = [];
+  let entries, shown;
 
   function search() {
     const words = plain(input.value).split(/\s+/).filter(Boolean);
@@ -40,6 +40,9 @@ export function searchable(title, { hint, textsOf, render }, ...below) {
   }
 
   function show(items) {
+    // Drawing the same list again would take the keyboard's focus from it.
+    if (JSON.stringify(items) === shown) return;
+    shown = JSON.stringify(items);
     entries = items.map((item) => ({ item, text: plain(textsOf(item).join("\n")) }));
     search();
   }

@@ -10,10 +10,9 @@ import { link } from "../parts/layout.js";
 const MOST_NAMED = 5;
 
 export function earlierReading(earlier, dataset) {
-  const isSameFile = earlier.sha256 === dataset.sha256;
   const note = el(
-    `div.note.${isSameFile ? "good" : "warn"}`,
-    isSameFile ? "The file was read again. " : "This is not the file that was read before. ",
+    "div.note.good",
+    "The file was read again. ",
     changes(earlier, dataset),
     link(addressOf.profile(earlier.id), "The earlier dataset"),
     " is still stored.",

@@ -1,12 +1,14 @@
 // Stores files as datasets, and reads them again. The service keeps a table as it was read, and
 // not its file, so the file must come from here.
 
-import { isReadable, post } from "../api.js";
+import { path } from "../addresses.js";
+import { isReadable, post, remove } from "../api.js";
 import { el } from "../dom.js";
 import { recall, remember } from "../memory.js";
 import { ask } from "../parts/dialog.js";
 import { field } from "../parts/forms.js";
 import { adviceIn } from "./advice.js";
+import { ALL_OPTIONS } from "./options.js";
 import { readingOf } from "./reading.js";
 
 const LONGEST_NAME = 200;
@@ -28,16 +30,39 @@ export const hasFile = ({ inline, lineage }) => !inline && !lineage;
 
 /** The reading of a stored dataset's file. `then` gets the new dataset; the old one stays. */
 export function rereading(dataset, then) {
+  if (!hasFile(dataset)) return WITHOUT_A_FILE;
   const { name } = dataset;
   const given = recall(`options ${dataset.id}`) ?? likelyOptions(dataset);
-  const reading = readingOf({ name, given, offered: hasFile(dataset) ? undefined : [] }, read);
-  reading.panel.hidden = !hasFile(dataset);
-  async function read(options) {
+  const reading = readingOf({ name, given }, async (options) => {
     const file = await fileOf(dataset);
-    if (file) await then(await upload(file, options, name).catch(reading.refused));
-  }
+    if (!file) return;
+    const fresh = await upload(file, options, name).catch(reading.refused);
+    if (fresh.sha256 === dataset.sha256) atHand.set(dataset.id, file);
+    else if (!(await wantsOtherFile(file))) return discard(fresh);
+    await then(fresh);
+  });
   return reading;
 }
+
+const NO_FILE = "This table came from no file, so it cannot be read again.";
+
+const WITHOUT_A_FILE = {
+  advised(notice) {
+    const isAdvised = adviceIn(notice, ALL_OPTIONS).length > 0;
+    return isAdvised ? { ...notice, remedy: el("p.muted", NO_FILE) } : notice;
+  },
+  refused: (error) => Promise.reject(error),
+};
+
+async function discard({ id }) {
+  await remove(path`datasets/${id}`);
+}
+
+const wantsOtherFile = ({ name }) =>
+  ask(
+    { title: "This is not the file that was read before", verb: "Use it anyway" },
+    el("p", `${name} is another file, or it has been changed since.`),
+  );
 
 /** For a file that was sent from elsewhere: what is unusual, and was not a guess that it warns of. */
 function likelyOptions({ read_as: readAs, warnings }) {
@@ -57,7 +82,5 @@ async function fileOf({ id, name }) {
     el("p", "Lineal keeps the table as it was read, and this page no longer has the file itself."),
     field("File", picker),
   );
-  if (!isChosen) return null;
-  atHand.set(id, picker.files[0]);
-  return picker.files[0];
+  return isChosen && picker.files[0];
 }

@@ -11,7 +11,7 @@ import { ALERTS } from "../words.js";
 import { isTaken, parsed, placesIn, uses, valueAt, withColumn, withValue } from "./request.js";
 
 /** `onprofile` gets the profile, each time that it comes for a new target. */
-export function columnTicks({ dataset, change }, onprofile) {
+export function columnTicks({ dataset, change, advised }, onprofile) {
   const rows = dataset.columns.map((column) => columnRow(column, change));
   const status = slot();
   const leakNote = el("div");
@@ -26,7 +26,7 @@ export function columnTicks({ dataset, change }, onprofile) {
   }
 
   function showAlerts(alerts) {
-    const byColumn = Map.groupBy(alerts, ({ column }) => column);
+    const byColumn = Map.groupBy(alerts.map(advised), ({ column }) => column);
     for (const row of rows) row.showAlerts(byColumn.get(row.column.name) ?? []);
     leaks = alerts.filter(({ code }) => code === "leak").map(({ column }) => column);
   }
@@ -92,15 +92,16 @@ function columnRow(column, change) {
   return { column, element: el("div", ticked(box, name, " ", own), alerts), show, showAlerts };
 }
 
-function alertFold({ code, message }, change) {
+function alertFold({ code, message, remedy }, change) {
   const label = ALERTS[code] ?? code.replaceAll("_", " ");
-  const advised = parsed(`{${/`("columns": \{.*\})`/s.exec(message)?.[1]}}`);
+  const setting = parsed(`{${/`("columns": \{.*\})`/s.exec(message)?.[1]}}`);
   const follow = (request) =>
-    placesIn(advised).reduce((all, at) => withValue(all, at, valueAt(advised, at)), request);
+    placesIn(setting).reduce((all, at) => withValue(all, at, valueAt(setting, at)), request);
   return folded(
     badge(code === "leak" ? "bad" : "warn", label),
     el("small", prose(message)),
-    advised && smallButton("Use this setting", () => change(follow)),
+    setting && smallButton("Use this setting", () => change(follow)),
+    remedy,
   );
 }
 

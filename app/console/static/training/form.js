@@ -12,7 +12,7 @@ import { settled } from "./scope.js";
 import { directionSettings, fitSettings, promotionSetting, rowSettings } from "./settings.js";
 
 /** `onchange` gets each new draft. `read` gives the draft, and the `body` to send. */
-export function trainingForm(dataset, draft, taken, onchange) {
+export function trainingForm({ dataset, taken, advised }, draft, onchange) {
   const target = targetChooser(dataset, { required: true });
   const type = methodChooser();
   const name = Object.assign(nameInput(), { value: draft.name });
@@ -23,7 +23,7 @@ export function trainingForm(dataset, draft, taken, onchange) {
   const mayClassify = (column) =>
     distinct.get(column) === 2 ||
     dataset.columns.some((it) => it.name === column && !["number", "duration"].includes(it.type));
-  const context = { dataset, change, mayClassify };
+  const context = { dataset, advised, change, mayClassify };
   const columns = columnTicks(context, (profile) => {
     distinct = new Map(profile.columns.map((column) => [column.name, column.distinct]));
     show();

@@ -26,12 +26,13 @@ export const cancelJob = ({ id }) => post(path`jobs/${id}/cancel`);
 export const unfinishedJobs = async () =>
   (await Promise.all(["running", "queued"].map((status) => all("jobs", { status })))).flat();
 
-/** The unfinished ones come first, however old they are. */
+/** The unfinished ones come first, however old they are, and then those that ended last. */
 async function recent() {
   const unfinished = await unfinishedJobs();
   const { items } = await get("jobs", { limit: RECENT });
   const jobs = [...new Map([...unfinished, ...items].map((job) => [job.id, job])).values()];
-  return jobs.sort((a, b) => isUnfinished(b) - isUnfinished(a) || (a.id < b.id ? 1 : -1));
+  const lastEvent = ({ finished, created }) => Date.parse(finished ?? created);
+  return jobs.sort((a, b) => isUnfinished(b) - isUnfinished(a) || lastEvent(b) - lastEvent(a));
 }
 
 /** `onchange` is called when a job's state has changed, or the person comes back to the tab. */

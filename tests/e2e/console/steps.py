@@ -7,15 +7,16 @@ from pathlib import Path
 
 HOUSES_CSV = (Path(__file__).parents[3] / "examples" / "houses.csv").read_text()
 
-_DRAGGED_FILE = """([name, text]) => {
+_DRAGGED_FILE = """([name, bytes]) => {
     const transfer = new DataTransfer();
-    transfer.items.add(new File([text], name));
+    transfer.items.add(new File([Uint8Array.from(bytes, (byte) => byte.charCodeAt(0))], name));
     return transfer;
 }"""
 
 
-def drop(page, name, text):
-    transfer = page.evaluate_handle(_DRAGGED_FILE, [name, text])
+def drop(page, name, content):
+    data = content.encode() if isinstance(content, str) else content
+    transfer = page.evaluate_handle(_DRAGGED_FILE, [name, data.decode("latin-1")])
     page.get_by_text("Drop a table here").dispatch_event("drop", {"dataTransfer": transfer})
 
 
@@ -29,6 +30,26 @@ def follow(page, label):
 
 def labelled(page, label):
     return page.get_by_label(label, exact=True)
+
+
+def choose(page, **choices):
+    for label, option in choices.items():
+        labelled(page, label.replace("_", " ")).select_option(option)
+
+
+def give_file(page, name, content, label="Or a file"):
+    labelled(page, label).set_input_files({"name": name, "mimeType": "", "buffer": content})
+
+
+def confirm(page, verb):
+    press(page.get_by_role("dialog"), verb)
+
+
+def downloaded(page, button):
+    """The file's name and content."""
+    with page.expect_download() as download:
+        press(page, button)
+    return download.value.suggested_filename, download.value.path().read_bytes()
 
 
 def enter_key(page, key):

@@ -2,7 +2,7 @@
 
 import json
 
-from tests.e2e.console.steps import HOUSES_CSV, drop, enter_key, follow, labelled, press
+from tests.e2e.console.steps import HOUSES_CSV, confirm, drop, enter_key, follow, labelled, press
 from tests.e2e.harness import ok
 
 
@@ -15,7 +15,7 @@ def open_training(page, server, table, target):
 
 def test_an_ambiguous_file_is_read_again_with_an_override(page, expect, server, refusals):
     refusals.append(422)
-    page.goto(server.url)
+    page.goto(f"{server.url}/#/")
     drop(page, "days.csv", "day,sales\n01/02/2024,3\n03/04/2024,5\n")
     expect(page.get_by_role("alert")).to_contain_text("day first or month first")
     expect(labelled(page, "Dates")).to_be_focused()
@@ -73,6 +73,10 @@ def test_a_failed_job_says_why(page, expect, server, name):
     job = server.api.submit(name, dataset=dataset, target="price", **steep)
     page.goto(f"{server.url}/#/jobs/{job['id']}")
     expect(page.get_by_role("alert")).to_contain_text("learning_rate")
+    press(page, "Delete this job")
+    confirm(page, "Delete")
+    page.wait_for_url("**/#/")
+    assert ok(server.api.get("/jobs", params={"model": name}))["items"] == []
 
 
 def test_a_leak_is_not_called_good_and_its_advice_can_be_followed(page, expect, server, name):
@@ -85,7 +89,7 @@ def test_a_leak_is_not_called_good_and_its_advice_can_be_followed(page, expect, 
     leak = page.get_by_role("listitem").filter(has_text="Is the answer kept out")
     leak.get_by_role("link", name="Train with this advice").click()
     press(page, "Train")
-    expect(page.get_by_text("Version 2")).to_be_visible()
+    expect(page.get_by_text("Version 2 is not live")).to_be_visible()
     assert ok(server.api.get(f"/models/{name}@2"))["inputs"] == [{"name": "x", "type": "number"}]
 
 
@@ -120,7 +124,6 @@ def test_versions_are_compared_promoted_and_rolled_back(page, expect, server, na
     request = {"type": "linear", "target": "price", "dataset": api.upload(HOUSES_CSV)["id"]}
     api.train(name, features=["garden"], **request)
     api.train(name, **request)
-    page.on("dialog", lambda dialog: dialog.accept())
     page.goto(f"{server.url}/#/models/{name}/1/versions")
 
     def row(version):
@@ -130,6 +133,7 @@ def test_versions_are_compared_promoted_and_rolled_back(page, expect, server, na
     expect(row(2)).to_contain_text("Good fit")
     for verb, version in [("Promote", 2), ("Roll back", 1)]:
         row(version).get_by_role("button", name=verb).click()
+        confirm(page, verb)
         expect(row(version).get_by_text("Live", exact=True)).to_be_visible()
         assert ok(api.get(f"/models/{name}"))["version"] == version
 

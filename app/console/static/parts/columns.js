@@ -1,9 +1,9 @@
 // A dataset's columns: a card with a chart for each, and a choice of one as the target.
 
 import { el } from "../dom.js";
-import { cell, count, counted, percent } from "../format.js";
+import { cellsBetween, count, counted, percent } from "../format.js";
 import { bars, histogram } from "./charts.js";
-import { options } from "./forms.js";
+import { menu } from "./forms.js";
 import { badge } from "./layout.js";
 
 const MOST_LEVELS = 5;
@@ -12,15 +12,15 @@ const NO_TARGETS = ["date", "time", "id"];
 export function targetChooser(dataset, properties) {
   const usable = dataset.columns.filter(({ type }) => !NO_TARGETS.includes(type));
   const names = usable.map(({ name }) => [name, name]);
-  return el("select", properties, options([["", "Choose a column"], ...names]));
+  return menu([["", "Choose a column"], ...names], properties);
 }
 
 export function columnCard(column, rows) {
-  const { name, type, missing, distinct, mean } = column;
+  const { name, type, missing, distinct, mean, min, max } = column;
   const facts = [
     `${count(distinct)} distinct`,
     missing ? `${percent(missing / rows)} missing` : "none missing",
-    type === "number" && mean != null && `mean ${cell(mean, type)}`,
+    type === "number" && mean != null && `mean ${cellsBetween(min, max, type)(mean)}`,
   ];
   return el(
     "article.card.column",
@@ -45,9 +45,10 @@ function chartOf(column, rows) {
 }
 
 function spread({ type, min, max, histogram: bins }) {
+  const cell = cellsBetween(min, max, type);
   const columns = bins.map(({ low, high, rows }) => ({
     value: rows,
-    text: `${cell(low, type)} to ${cell(high, type)}: ${counted(rows, "row")}`,
+    text: `${cell(low)} to ${cell(high)}: ${counted(rows, "row")}`,
   }));
-  return histogram(columns, cell(min, type), cell(max, type));
+  return histogram(columns, cell(min), cell(max));
 }

@@ -1,8 +1,8 @@
 // A control for each of a model's inputs, filled in with a value typical of training.
 
-import { el, newId } from "../dom.js";
-import { cell } from "../format.js";
-import { field, options } from "./forms.js";
+import { el } from "../dom.js";
+import { cell, cellsBetween } from "../format.js";
+import { field, menu, suggesting } from "./forms.js";
 
 const LONGEST_MENU = 60;
 
@@ -10,6 +10,7 @@ const LONGEST_MENU = 60;
 export function inputField({ name, type }, seen) {
   const [control, suggestions] = controlFor(type, seen);
   const element = field(name, control, hintFor(type, seen));
+  element.classList.toggle("wide", type === "list");
   if (suggestions) element.append(suggestions);
   function read() {
     if (control.value === "") return null;
@@ -24,17 +25,14 @@ function controlFor(type, { levels, example }) {
   if (type === "text") return [el("textarea", { rows: 3 })];
   const control = el("input", { value: cell(example, type) });
   if (levels.length === 0) return [control];
-  const known = options(levels.map((level) => [level, level]));
-  if (type !== "list" && levels.length <= LONGEST_MENU) {
-    return [el("select", { value: example }, known, options([["", "(not known)"]]))];
-  }
-  const suggestions = el("datalist", { id: newId() }, known);
-  control.setAttribute("list", suggestions.id);
-  return [control, suggestions];
+  if (type === "list" || levels.length > LONGEST_MENU)
+    return [control, suggesting(control, levels)];
+  const known = levels.map((level) => [level, level]);
+  return [menu([...known, ["", "(not known)"]], { value: example })];
 }
 
 function hintFor(type, { low, high }) {
   if (type === "list") return "Items, separated as in the file";
-  const end = (value) => el("span.unbroken", cell(value, type));
+  const end = (value) => el("span.unbroken", cellsBetween(low, high, type)(value));
   return low != null && [end(low), " to ", end(high)];
 }

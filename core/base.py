@@ -61,6 +61,12 @@ def figure(value: float | np.floating) -> float | None:
     return float(value) if np.isfinite(value) else None
 
 
+def written(value: float, digits: int = 4) -> str:
+    """For a sentence, where 20,080 reads better than 2.008e+04."""
+    is_whole = 10 ** (digits - 1) <= abs(value) < 1e12
+    return f"{value:,.0f}" if is_whole else f"{value:z,.{digits}g}"
+
+
 class Memo(dict[Any, T]):
     """A function's answers by subscript. It keeps those for the first few short values."""
 

@@ -6,6 +6,7 @@ from typing import Literal
 from markupsafe import Markup, escape
 from pydantic import BaseModel
 
+from core.base import written
 from core.settings import Label, Task
 
 
@@ -56,10 +57,7 @@ def label(value: Label) -> str:
 
 
 def number(value: float | None, digits: int = 4) -> str:
-    if value is None:
-        return "–"
-    whole = 10 ** (digits - 1) <= abs(value) < 1e12
-    return (f"{value:,.0f}" if whole else f"{value:z,.{digits}g}").replace("-", "−")
+    return "–" if value is None else written(value, digits).replace("-", "−")
 
 
 def percent(share: float | None) -> str:

@@ -9,6 +9,7 @@ from core.artifact.diagnostics import CheckName
 from core.audit.context import Context
 from core.audit.findings import Advice, Finding, as_json, worst
 from core.audit.rehearsal import Rehearsal, Rehearsed
+from core.base import written
 from core.errors import LinealError
 
 _MOST_TRIED = 3
@@ -34,7 +35,7 @@ class _Move(NamedTuple):
     def __str__(self) -> str:
         if abs(self.gain) < _NEGLIGIBLE:
             return f"the held-out {self.metric} hardly changes"
-        old, new = (f"{x:,.0f}" if 1e3 <= x < 1e15 else f"{x:.3g}" for x in (self.old, self.new))
+        old, new = written(self.old, 3), written(self.new, 3)
         way = "falls" if self.new < self.old else "rises"
         return f"the held-out {self.metric} {way} from {old} to {new}"
 

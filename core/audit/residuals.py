@@ -11,9 +11,9 @@ from core.audit.findings import NotApplicableError
 from core.audit.statistics import whitening
 from core.audit.sums import ERROR, ONE, Basis, Summing, Sums, Units
 from core.base import Floats, Ints
-from core.design.lengths import Lengths
 from core.design.matrix import Chunk
 from core.design.moments import Moments
+from core.scoring.leverage import Leverage
 from core.scoring.predictor import Linear
 
 WILD = 5
@@ -33,9 +33,10 @@ class Residuals:
     def sums(self) -> Sums:
         context, frame = self.context, self.context.fit.frame
         coefficients = None if context.is_additive else context.linear.optimum.coefficients
-        lengths = Lengths.of(self.basis.root, frame.plan.dense_width)
+        terms = (term for term, span in frame.plan.spans() if span.stop < len(self.basis.terms))
+        leverage = Leverage(frame.plan.with_terms(terms), self.basis.root)
         summing = Summing(
-            context.predictor, coefficients, frame.class_weights, self.basis, lengths, self._units
+            context.predictor, coefficients, frame.class_weights, self.basis, leverage, self._units
         )
         by_chunk = frame.data.among(frame.among).map(summing.of)
         return reduce(operator.add, filter(None, by_chunk))

@@ -6,10 +6,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from core.base import Floats, Ints
-from core.design.lengths import Lengths
 from core.design.matrix import Design
 from core.families.links import ARRAYS, transformed
 from core.fitting.data import Batch
+from core.scoring.leverage import Leverage
 from core.scoring.predictor import Linear, Predictor
 from core.terms.parts import Cells
 
@@ -120,7 +120,8 @@ class Summing:
     """None for an additive model, whose design would be far larger than its effects."""
     class_weights: Floats | None
     basis: Basis
-    lengths: Lengths
+    leverage: Leverage
+    """Of the basis."""
     units: Units
 
     @np.errstate(all="ignore")
@@ -146,7 +147,7 @@ class Summing:
 
         # Of a row that has a count, the question is what one observation does.
         one_copy = weight if batch.counts is None else weight / batch.counts
-        leverage = self.lengths.squared(chosen) * information * one_copy
+        leverage = self.leverage.column(batch.cells) * information * one_copy
         pull = variables[ERROR_SQUARED] * one_copy * leverage / (1 - leverage) ** 2
         pull[leverage > 1 - 1e-8] = 0  # Alone in its level, it moves no other row's prediction.
         low, high = self.units.usual_errors

@@ -15,7 +15,7 @@ def assess(model: Model, beta: float = 1, threshold: float | None = None) -> Ass
     results, target, cut = model.results, model.predictor.target, cut_of(model, threshold)
     train = metrics_of(results.train, target, beta, cut)
     if isinstance(results.train, RegressionStats) and target.family.is_quadratic:
-        centred = bool(model.record.settings.intercept)
+        centred = model.record.settings.intercept is not False
         train = regression_metrics(results.train, model.record.findings.parameters, centred)
     validation = metrics_of(results.validation, target, beta, cut) if results.validation else None
     honest = results.validation or results.train

@@ -10,7 +10,7 @@ from scipy import special
 
 from core.artifact.model import Model
 from core.artifact.results import ClassificationStats, Outcome, log_loss
-from core.base import Bools, Floats, Ints, Notice
+from core.base import Bools, Floats, Ints, Notice, written
 from core.evaluation.confidence import Evidence
 from core.evaluation.figures import Comparison, LossName
 from core.evaluation.new_rows import cases_of, no_targets
@@ -145,8 +145,8 @@ def _compared(loss: Loss, *sides: tuple[Contender, _Losses]) -> Comparison:
     rows = int(own.counts.sum())
     how = f"is {verdict} than" if is_clear else "cannot be told from"
     reason = (
-        f"{ours.name} {how} {theirs.name}: on {rows:,} rows `{loss.name}` is {means[0]:.4g}, "
-        f"against {means[1]:.4g}."
+        f"{ours.name} {how} {theirs.name}: on {rows:,} rows `{loss.name}` is {written(means[0])}, "
+        f"against {written(means[1])}."
     )
     return Comparison(
         metric=loss.name,

@@ -4,6 +4,7 @@ import math
 
 from core.artifact.model import Model
 from core.artifact.results import ClassificationStats, Outcome, RegressionStats
+from core.base import written
 from core.evaluation.changes import Change, gain_over_guessing
 from core.evaluation.figures import Decay, LossName
 from core.terms.target import Target
@@ -76,18 +77,22 @@ def _unknown(reason: str) -> Decay:
 
 def _losses(old: Outcome, new: Outcome) -> str:
     (metric, before), (_, after) = loss_of(old), loss_of(new)
-    text = f"On {new.rows:,} rows `{metric}` is {after:.4g}, against {before:.4g} in validation."
+    text = f"On {new.rows:,} rows `{metric}` is {_both(after, before)} in validation."
     if isinstance(new, RegressionStats) and isinstance(old, RegressionStats):
         now, then = (stats.absolute / stats.weight for stats in (new, old))
-        return text if new.deviances else f"{text} `mae` is {now:.4g}, against {then:.4g}."
+        return text if new.deviances else f"{text} `mae` is {_both(now, then)}."
     now, then = map(gain_over_guessing, (new, old))
     gain = f" It beats guessing the base rate by {now:.0%}, against {then:.0%}."
     return text + gain if math.isfinite(now + then) else text
 
 
+def _both(now: float, then: float) -> str:
+    return f"{written(now)}, against {written(then)}"
+
+
 def _means(target: Target, new: Outcome, bias: float, place: int) -> str:
     if isinstance(new, RegressionStats):
-        said = f"a mean of {new.mean - bias:.4g}, and the outcomes have {new.mean:.4g}"
+        said = f"a mean of {written(new.mean - bias)}, and the outcomes have {written(new.mean)}"
     else:
         name, share = (each[place - len(new.tallies)] for each in (target.names, new.shares))
         said = f"'{name}' in {float(share) - bias:.1%}, and it came in {share:.1%}"

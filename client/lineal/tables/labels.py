@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from lineal.answers import Notice
+from lineal.errors import LinealError
 from lineal.tables.base import Table
 from lineal.tables.cells import column_names
 
@@ -29,11 +30,14 @@ def label_options(
         "category": [name for name in levels if {*map(type, levels[name])} & {int, float}],
     }
     if len(urlencode(found, doseq=True)) > _MOST_IN_A_URL:
-        message = (
-            "Too many columns hold labels that look like numbers for one upload to name them, so "
-            """they are numbers. Give each {"as": "category"} under `columns` when you train."""
+        if "category" in own:
+            return own, []
+        raise LinealError(
+            "too_many_labels",
+            "Too many columns hold labels that look like numbers for one upload to name them. "
+            "Start their labels with a letter, as in 'c1'. Or upload with `category=[]`, which "
+            """makes them numbers, and give each {"as": "category"} under `columns` to train.""",
         )
-        return own, [{"code": "too_many_labels", "message": message}]
     options = {name: [*own.get(name, ()), *found[name]] for name in found}
     return options, [_assumed(name) for name, are_codes in guessed.items() if are_codes]
 

@@ -8,6 +8,7 @@ from core.audit.findings import Advice, Finding, Limits, NotApplicableError, as_
 from core.audit.residuals import Residuals
 from core.audit.statistics import Grouped, quantile_groups
 from core.audit.sums import ERROR
+from core.base import written
 from core.design.matrix import Chunk
 from core.families.tweedie import PowerVariance
 
@@ -29,7 +30,7 @@ def overdispersion(context: Context, residuals: Residuals) -> Finding:
     score = squares - _sum_of_ratios(context) + residuals.weight
     dispersion, p_value = squares / freedom, float(special.chdtrc(freedom, max(score, 0)))
     verdict = DISPERSION.grade(dispersion, p_value)
-    text = f"The counts vary {dispersion:.3g} times as much as a Poisson model expects"
+    text = f"The counts vary {written(dispersion, 3)} times as much as a Poisson model expects"
     if verdict == "pass":
         chance = ", which chance can explain" * bool(dispersion >= DISPERSION.warn)
         return Finding(verdict, f"{text}{chance}.", dispersion, p_value)

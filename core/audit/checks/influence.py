@@ -10,6 +10,7 @@ from core.audit.findings import Advice, Finding, Limits, NotApplicableError, lis
 from core.audit.residuals import WILD, Residuals
 from core.audit.statistics import f_test
 from core.audit.sums import ERROR, Suspect
+from core.base import written
 
 COOKS_DISTANCE = Limits(warn=0.5, fail=1)
 """For a row whose error is too large to be chance."""
@@ -53,7 +54,7 @@ def influence(context: Context, residuals: Residuals) -> Finding:
         suspects = [s for s in sums.strongest if s.pull / unit >= COOKS_DISTANCE.warn]
         texts.append(
             f"Without row {source_of(strongest.row)} the coefficients would be clearly different "
-            f"(Cook's distance {distance:.3g})."
+            f"(Cook's distance {written(distance, 3)})."
         )
     if by_outliers != "pass":
         suspects += sums.furthest

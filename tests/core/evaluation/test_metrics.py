@@ -81,6 +81,13 @@ def test_classification(target, threshold, weighted):
         assert_allclose(ours.confusion.matrix, sk.confusion_matrix(actual, said, **by))
 
 
+@pytest.mark.parametrize("type", ["additive", "ridge", "linear"])
+def test_the_training_r2_is_measured_from_the_mean(type):
+    y = COLUMNS["y"] + 1_000
+    model = fit(COLUMNS | {"y": y}, type, features=["a", "b"])
+    assert assess(model).train.r2 == approx(sk.r2_score(y, outputs(model, ROWS)))
+
+
 def test_an_undefined_figure_is_null():
     model = trained("logistic", "flag")
     assert assess(model, threshold=1).train.precision is None

@@ -1,6 +1,5 @@
 """What keeps a category's levels sparse gives what dense arithmetic does."""
 
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,6 @@ from scipy import sparse
 from sklearn.linear_model import Lasso, Ridge
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
-from core.design.lengths import Lengths
 from core.design.matrix import Chunk, Design
 from core.design.moments import Moments
 from core.execution.passes import Chunks, ThisMachine
@@ -63,18 +61,6 @@ def test_the_factor_drops_just_the_terms_that_earlier_ones_repeat(seed, intercep
     assert factor.kept.tolist() == np.flatnonzero(np.diff(ranks, prepend=0)).tolist()
     expected = np.linalg.qr((scaled * factor.scaling.factor)[:, factor.kept], mode="r")
     assert_allclose(abs(factor.triangle.diagonal()), abs(expected.diagonal()), rtol=1e-6)
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_lengths_are_those_of_the_dense_product(seed):
-    random = np.random.default_rng(seed)
-    others = sparse.random_array((300, 40), density=0.1, rng=random, format="csr")
-    design, root = Design(random.normal(size=(300, 3)), others), random.normal(size=(44, 30))
-    expected = (np.column_stack([np.ones(300), design.to_array()]) @ root) ** 2
-    assert_allclose(Lengths.of(root, 3).squared(design), expected.sum(axis=1), rtol=1e-10)
-    no_levels = replace(design, sparse=sparse.csr_array((300, 40)))
-    expected = (np.column_stack([np.ones(300), design.dense]) @ root[:4]) ** 2
-    assert_allclose(Lengths.of(root, 3).squared(no_levels), expected.sum(axis=1), rtol=1e-10)
 
 
 @pytest.mark.parametrize("type", ["ridge", "lasso"])

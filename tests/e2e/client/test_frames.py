@@ -224,6 +224,13 @@ def test_a_dataset_keeps_its_categoricals_of_numbers(client, name):
     assert [*model.predict(frame[:3])["value"]] == approx(line)
 
 
+def test_more_categoricals_of_numbers_than_an_upload_can_name_are_refused(client):
+    frame = pd.DataFrame({f"marker_{n}": pd.Categorical([0, 1, 2]) for n in range(400)})
+    with pytest.raises(lineal.LinealError, match="too_many_labels"):
+        client.upload(frame)
+    assert client.upload(frame, category=[]).info["rows"] == 3
+
+
 def test_text_of_whole_numbers_is_labels_and_says_so(client):
     at = np.arange(120)
     frame = pd.DataFrame(

@@ -3,7 +3,17 @@
 import importlib
 import sys
 
-SUITES = ("grid", "training", "scoring", "serving", "monitoring", "jobs", "queries", "accuracy")
+SUITES = (
+    "grid",
+    "training",
+    "scoring",
+    "serving",
+    "bulk",
+    "monitoring",
+    "jobs",
+    "queries",
+    "accuracy",
+)
 
 print("| Work | Lineal | Against | Ratio | Target | Met |\n|---|---|---|---|---|---|")
 for chosen in sys.argv[1:] or SUITES:

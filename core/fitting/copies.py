@@ -133,7 +133,7 @@ def _hardly_repeats(parts: Iterable[tuple[range, Hashes]], usable: Bools, classe
         kept.append(hashes[chosen])
         strata.append(own[chosen])
     sample, own = np.concatenate(kept), np.concatenate(strata)
-    distinct = np.array([len(np.unique(sample[own == k])) for k in range(len(sizes))])
+    distinct = np.array([pl.Series(sample[own == k]).n_unique() for k in range(len(sizes))])
     return bool((distinct * strides >= (1 - _NEGLIGIBLE) * sizes).all())
 
 
@@ -150,7 +150,7 @@ def _neighbourhoods(
         if column is columns[0]:
             is_determined = not neighbours.any()
         else:
-            values.append(len(np.unique(cells)))
+            values.append(pl.Series(cells).n_unique())
     return _Neighbourhoods(expected, is_determined, values)
 
 

@@ -68,7 +68,7 @@ class Scorer:
         """Roughly how many bytes it holds once in use."""
         plan, uncertainty = self.predictor.plan, self.predictor.uncertainty
         root = uncertainty.root.nbytes if uncertainty else 0
-        return (400 + 24 * len(self._classes)) * plan.width + 20_000 * len(plan.inputs) + 3 * root
+        return (400 + 24 * len(self._classes)) * plan.width + 40_000 * len(plan.inputs) + 3 * root
 
     def rows_at_once(self, explain: bool, interval: float | None) -> int:
         """As many as can be scored by columns in a few tens of megabytes, or more if wide."""

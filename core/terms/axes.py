@@ -10,6 +10,7 @@ from core.base import Floats, Memo
 from core.families.links import FLOATS, TRANSFORMS, Transform, transformed
 from core.tables.columns import Value
 from core.terms.parts import Cells, Part, Slots, Values
+from core.terms.pieces import Pieces
 
 
 class Axis:
@@ -51,10 +52,9 @@ class Points:
     def __init__(self, axis: Axis, points: Floats) -> None:
         self.axis, self.part, self.points, self.size = axis, axis.part, points, len(points)
         self._points, self._places = points.tolist(), np.arange(float(len(points)))
+        self._search, self._lengths = Pieces(points), np.diff(points, append=math.inf)
         # Each stretch's point, start and length. The outer two have no end, so no share of them.
-        inner = zip(
-            range(self.size), self._points, [*np.diff(points).tolist(), math.inf], strict=True
-        )
+        inner = zip(range(self.size), self._points, self._lengths.tolist(), strict=True)
         self._stretches = [(0, self._points[0], math.inf), *inner]
 
     def row(self, values: Values) -> tuple[int, float]:
@@ -71,7 +71,9 @@ class Points:
         return self.of_numbers(self.axis.column(cells))
 
     def of_numbers(self, x: Floats) -> Floats:
-        return np.asarray(np.interp(x, self.points, self._places))
+        x = x.clip(self.points[0], self.points[-1])
+        below = self._search.of(x) - 1
+        return np.asarray(below + (x - self.points.take(below)) / self._lengths.take(below))
 
     def shares(self, x: Floats) -> Floats:
         """(numbers, points): how much of each point's value each number takes."""

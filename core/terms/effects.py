@@ -15,6 +15,7 @@ import numpy as np
 from core.base import Floats, Memo
 from core.terms.axes import Axis, Side
 from core.terms.parts import PAIR, Cells, Part, Slots, Values
+from core.terms.pieces import Pieces
 
 Score: TypeAlias = Any
 
@@ -29,6 +30,7 @@ class Curve:
     def __init__(self, axis: Axis, points: Floats, values: Floats, slopes: Floats) -> None:
         self.axis, self.points, self.values, self.slopes = axis, points, values, slopes
         self.parts, self._points = (axis.part,), points.tolist()
+        self._search = Pieces(points)
         starts = [0, *range(len(points))]  # The point that each piece is measured from.
         self._table = points[starts], values[starts], slopes
         self._pieces = [
@@ -45,7 +47,7 @@ class Curve:
 
     def column(self, cells: Cells) -> Floats:
         x = self.axis.column(cells)
-        pieces = self.points.searchsorted(x, side="right")
+        pieces = self._search.of(x)
         start, value, slope = (each.take(pieces, axis=0) for each in self._table)
         return np.asarray(value + slope * (x - start)[:, None])
 

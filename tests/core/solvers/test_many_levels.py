@@ -1,6 +1,5 @@
 """What keeps a category's levels sparse gives what dense arithmetic does."""
 
-
 import numpy as np
 import pandas as pd
 import pytest

@@ -107,6 +107,7 @@ def fits():
             peer, theirs, model = _fastest_peer(type, shape, path, _FAR_BEHIND * seconds)
             (inputs := new.drop("y")).write_csv(path)
             errors = []
+            server.api.predict("grid", inputs.row(0, named=True))  # Loads the model.
             for name, score, body in scorers(server, inputs, path):
                 scoring[name][work], values = _timed(score, body)
                 errors.append(_error(values, new["y"]))

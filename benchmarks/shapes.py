@@ -26,14 +26,24 @@ _BOUNDS = {
         "tall": {"rows": (1_000, 4_000), "numbers": (8, 20), "levels": (5, 12)},
         "wide": {"rows": (500, 1_000), "numbers": (80, 200)},
         "levels": {"rows": (2_000, 4_000), "numbers": (3, 8), "levels": (60, 200)},
-        "classes": {"rows": (1_000, 4_000), "numbers": (8, 20), "classes": (5, 12)},
+        "classes": {
+            "rows": (1_000, 4_000),
+            "numbers": (8, 20),
+            "classes": (5, 12),
+            "levels": (4, 10),
+        },
         "text": {"rows": (1_000, 3_000), "numbers": (1, 3), "words": (1_000, 3_000)},
     },
     "large": {
         "tall": {"rows": (200_000, 600_000), "numbers": (15, 30), "levels": (5, 12)},
         "wide": {"rows": (6_000, 10_000), "numbers": (400, 900)},
         "levels": {"rows": (60_000, 150_000), "numbers": (3, 8), "levels": (800, 6_000)},
-        "classes": {"rows": (15_000, 30_000), "numbers": (15, 25), "classes": (12, 40)},
+        "classes": {
+            "rows": (15_000, 30_000),
+            "numbers": (15, 25),
+            "classes": (12, 40),
+            "levels": (4, 10),
+        },
         "text": {"rows": (10_000, 30_000), "numbers": (1, 3), "words": (5_000, 20_000)},
     },
 }

@@ -3,9 +3,10 @@
 A product with a small result is written `np.dot`, because `@` would keep the interpreter's lock.
 """
 
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, Self
 
 import numpy as np
@@ -18,7 +19,7 @@ from core.terms.term import Entries
 
 # Above this share of non-zeros, a dense product beats a sparse one.
 _CROWDED = 0.1
-_BLOCK_ROWS, _FEW_OUTPUTS = 1_024, 64
+_BLOCK_CELLS, _FEW_OUTPUTS = 2_000_000, 64
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,8 @@ class Design:
 
     def gram(self, weights: Floats, dense: bool = True) -> Any:
         """XᵀWX, for weights of at least 0."""
-        left = self.to_array() if dense and self._is_crowded else self.dense
+        is_crowded = dense and self.sparse.nnz > _CROWDED * self.rows * self.sparse.shape[1]
+        left = self.to_array() if is_crowded else self.dense
         edge, split = self.transposed_times(weights[:, None]), 1 + left.shape[1]
         root = None if (weights == 1).all() else np.sqrt(weights)
         left = left if root is None else left * root[:, None]
@@ -110,23 +112,30 @@ class Design:
 
     def gram_of_multiples(self, factors: Floats, dense: bool = True) -> Any:
         """ZᵀZ, where Z holds side by side each column of `factors` times X."""
-        width = self.split + self.sparse.shape[1]
-        if dense and self.dense.size + self.sparse.nnz > _CROWDED * self.rows * (width - 1):
-            gram = np.zeros((width * factors.shape[1],) * 2)
-            for start in range(0, self.rows, _BLOCK_ROWS):
-                block = self.take(rows := slice(start, start + _BLOCK_ROWS))
-                columns = np.vstack([np.ones(block.rows), block.to_array().T])
-                multiples = (factors[rows].T[:, None] * columns).reshape(len(gram), -1)
-                gram += np.dot(multiples, multiples.T)
-            return gram
-        whole = self.to_csr()
-        multiples = sparse.hstack([sparse.diags_array(one) @ whole for one in factors.T], "csr")
-        gram = multiples.T @ multiples
-        return gram.toarray() if dense else gram
+        count, split, others = factors.shape[1], self.split, self.sparse.shape[1]
+        step = max(
+            256, _BLOCK_CELLS // (count * split + count * self.sparse.nnz // max(self.rows, 1))
+        )
+        blocks = (slice(start, start + step) for start in range(0, max(self.rows, 1), step))
+        parts = (self.take(rows)._multiples(factors[rows]) for rows in blocks)
+        gram = reduce(operator.add, (one.gram(np.ones(one.rows), dense) for one in parts))
+        own = np.arange(count * split).reshape(count, split)
+        order = (
+            1
+            + np.hstack([own, own.size + np.arange(count * others).reshape(count, others)]).ravel()
+        )
+        return gram[order][:, order]
 
-    @property
-    def _is_crowded(self) -> bool:
-        return bool(self.sparse.nnz > _CROWDED * self.rows * self.sparse.shape[1])
+    def _multiples(self, factors: Floats) -> "Design":
+        """Each column of `factors` times the ones and the dense terms, then times the others."""
+        columns = np.vstack([np.ones(self.rows), self.dense.T])
+        dense = np.vstack([one * columns for one in factors.T]).T
+        if not self.sparse.shape[1]:
+            return Design(dense, self.sparse)
+        return Design(
+            dense,
+            sparse.hstack([sparse.diags_array(one) @ self.sparse for one in factors.T], "csr"),
+        )
 
     def to_csr(self) -> Any:
         """With the column of ones."""

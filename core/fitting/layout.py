@@ -31,11 +31,20 @@ def chunks_for(frame: ModelFrame, split: Split | None) -> Chunks[Chunk]:
             return chunks
         if shape.has_small_gram:
             return chunks.keep()
-    # Small folds are copied out whole instead, since each chunk of a pass has a fixed cost.
-    work = shape.rows * (shape.dense_terms + _TERMS_PER_OUTPUT * shape.outputs)
-    if split and (len(chunks) > 1 or work >= _WORK_TO_SHARE_OUT):
-        chunks = frame.chunks_by_fold(split.fold_of_row)
+    if split and _is_large(frame):
+        return frame.chunks_by_fold(split.fold_of_row).keep()
     return chunks.keep()
+
+
+def _is_large(frame: ModelFrame) -> bool:
+    """A small table's folds are copied out whole, since each chunk of a pass has a fixed cost."""
+    batches, outputs = frame.data.batches, frame.data.target.family.outputs
+    if len(batches) > 1:
+        return True
+    cells = max(
+        batches.reduce(lambda batch: batch.cells.nbytes) // 8, frame.rows * frame.plan.dense_width
+    )
+    return cells + frame.rows * _TERMS_PER_OUTPUT * outputs >= _WORK_TO_SHARE_OUT
 
 
 def _has_small_gram(frame: ModelFrame) -> bool:

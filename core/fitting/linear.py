@@ -1,6 +1,6 @@
 """From a model frame to a fitted linear model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -143,9 +143,11 @@ def fit_linear(frame: ModelFrame, runner: Runner) -> LinearFit:
         optimum = penalised(
             problem, settings.lambda_ if isinstance(settings.lambda_, float) else 1.0
         )
-    return LinearFit(
-        frame, descend(optimum, settings, runner.between(0.3, 1)) if settings.descends else optimum
-    )
+    if settings.descends:
+        if split:  # A sweep must not meet one fold's times or groups after another's.
+            optimum = replace(optimum, problem=replace(problem, chunks=frame.chunks().keep()))
+        optimum = descend(optimum, settings, runner.between(0.3, 1))
+    return LinearFit(frame, optimum)
 
 
 def problem_of(frame: ModelFrame, chunks: Chunks[Chunk]) -> Problem:

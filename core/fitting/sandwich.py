@@ -52,12 +52,12 @@ class Sandwich:
         if len(self.bread) > 1 or not (factor and factor.is_well_conditioned):
             return errors_of(self.by_row(), change)
         # Squaring costs few digits here, and a row then costs only its non-zeros.
-        encode, family, coefficients = (
-            self.frame.encoder(),
-            optimum.problem.family,
-            optimum.coefficients,
+        plan, encode = self.frame.plan, self.frame.encoder()
+        family, coefficients = optimum.problem.family, optimum.coefficients
+        centre, is_dense = (
+            factor.scaling.centre[: plan.dense_width],
+            plan.width <= 2 * plan.dense_width,
         )
-        centre = factor.scaling.centre[: self.frame.plan.dense_width]
 
         def meat(batch: Batch) -> Any:
             chunk = encode(batch)
@@ -65,7 +65,8 @@ class Sandwich:
             design = chunk.design.shifted(centre)
             return design.gram(pulls**2 / batch.frequencies, dense=is_dense)
 
-        is_dense, centred = self.frame.plan.width <= 2 * len(centre), self.bread[0].copy()
+        # The meat is of centred terms, so the bread's intercept moves there on one side.
+        centred = self.bread[0].copy()
         centred[0] += centre @ centred[1 : 1 + len(centre)]
         reach = np.dot(centred, centred.T)
         reach[0] -= centre @ reach[1 : 1 + len(centre)]

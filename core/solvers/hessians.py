@@ -24,7 +24,9 @@ class Hessians:
         # With no penalty to stop it, a Hessian that is only near can fling θ past all curvature.
         self.are_estimates = shape.penalised and not fit.family.is_quadratic
         unknowns = (1 + shape.terms) * shape.outputs
-        self._stride = max(1, self.are_estimates * shape.rows // (_ROWS_PER_UNKNOWN * unknowns))
+        self._stride = (
+            max(1, shape.rows // (_ROWS_PER_UNKNOWN * unknowns)) if self.are_estimates else 1
+        )
         self._slow_steps = 0
 
     def is_due(self, unknowns: int, was_slow: bool) -> bool:

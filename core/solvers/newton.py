@@ -62,7 +62,7 @@ class Newton:
         before, is_quadratic, is_wide = np.inf, self.fit.family.is_quadratic, self.shape.is_wide
         model: QuadraticModel = self._smooth if penalty.is_smooth else self._working_set
         is_direct = is_quadratic and penalty.is_smooth and not is_wide
-        roughness = (_ROUGH_WIDE if is_wide else _ROUGH_NARROW) * (rough and not is_direct)
+        roughness = 0.0 if is_direct or not rough else _ROUGH_WIDE if is_wide else _ROUGH_NARROW
         may_trust = rough and not (is_quadratic or is_wide)
         first = cost = penalty.total(self.at)
         for _ in range(_ITERATIONS):

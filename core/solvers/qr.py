@@ -90,14 +90,15 @@ def _conditioning(triangle: Floats) -> float:
 def _drop_redundant(triangle: Floats, noise: Floats) -> tuple[Floats, list[int]]:
     """Goes left to right, so that of two copies the later is dropped."""
     work = np.ascontiguousarray(triangle)
-    kept_factor = np.zeros_like(work, order="F")
+    kept_factor = np.eye(len(work), order="F")  # Whole from the start, so that no solve copies it.
     kept: list[int] = []
     for term in range(len(work)):
         rank = len(kept)
-        explained, rest = work[:rank, term], work[rank : term + 1, term]
+        rest = work[rank : term + 1, term]
         length = float(np.linalg.norm(rest))
         if length < 1e3 * noise.max():
-            recipe = linalg.solve_triangular(kept_factor[:rank, :rank], explained)
+            explained = np.pad(work[:rank, term], (0, len(work) - rank))
+            recipe = linalg.solve_triangular(kept_factor, explained, check_finite=False)[:rank]
             if length <= noise[term] + abs(recipe) @ noise[kept]:
                 continue
         if len(rest) > 1:

@@ -89,7 +89,7 @@ def _of_drift(column: ColumnDrift, title: str) -> Chart:
     bins, places = column.bins, range(len(column.bins))
     return Chart(
         title,
-        f"Stability index {wording.number(column.psi, 2)}.",
+        f"Stability index {column.psi:.3f}.",
         "",
         "share of rows, %",
         [

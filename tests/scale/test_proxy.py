@@ -9,7 +9,7 @@ import pytest
 from pytest import approx
 
 from tests.e2e.console.conftest import browser, expect  # noqa: F401  Fixtures.
-from tests.e2e.console.steps import HOUSES_CSV, drop, enter_key, follow, labelled, press
+from tests.e2e.console.steps import HOUSES_CSV, drop, enter_key, follow, is_error, labelled, press
 from tests.e2e.harness import HOUSES, LINEAL, PATIENCE, Api, Deployment, eventually, ok, problem
 from tests.scale.nginx import Nginx
 from tests.scale.services import ROOT, program
@@ -155,7 +155,7 @@ def page(browser, nginx):  # noqa: F811
         context.set_default_timeout(PATIENCE * 1000)
         addresses, errors = [], []
         context.on("request", lambda request: addresses.append(request.url))
-        context.on("console", lambda line: line.type == "error" and errors.append(line.text))
+        context.on("console", lambda line: is_error(line) and errors.append(line.text))
         context.on("weberror", lambda error: errors.append(str(error.error)))
         yield context.new_page()
     assert [one for one in addresses if not one.startswith((nginx.url, "data:"))] == []

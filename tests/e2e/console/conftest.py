@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from tests.e2e.console.steps import is_error
 from tests.e2e.harness import PATIENCE
 
 # Chromium would otherwise call its makers.
@@ -74,7 +75,7 @@ def page(tab, refusals, request):
     addresses, errors = [], []
     listeners = {
         "request": lambda sent: addresses.append(urlsplit(sent.url)),
-        "console": lambda line: line.type == "error" and errors.append(line.text),
+        "console": lambda line: is_error(line) and errors.append(line.text),
         "weberror": lambda error: errors.append(str(error.error)),
     }
     for event, listener in listeners.items():

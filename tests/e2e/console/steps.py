@@ -71,3 +71,9 @@ def run_in_shell(command, folder, **variables):
 
 def fits_the_screen(page):
     return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def is_error(line):
+    """Of the browser's console. A 404 is how the service says that a model has no log."""
+    has_no_log = line.location["url"].endswith("/logging") and "status of 404" in line.text
+    return line.type == "error" and not has_no_log

@@ -1,12 +1,9 @@
-from tests.e2e.console.steps import confirm, fits_the_screen, give_file, labelled, press
+from tests.e2e.console.steps import confirm, fits_the_screen, follow, give_file, labelled, press
 from tests.e2e.harness import ok
 from tests.e2e.release.loans import as_csv, loans, train
 
 
-def test_a_model_is_watched_from_the_first_prediction_to_its_decay(
-    page, expect, server, name, refusals
-):
-    refusals.append(404)
+def test_a_model_is_watched_from_the_first_prediction_to_its_decay(page, expect, server, name):
     train(server.api, name)
     page.set_viewport_size({"width": 375, "height": 700})
     page.goto(f"{server.url}/#/models/{name}/live/monitor")
@@ -14,6 +11,11 @@ def test_a_model_is_watched_from_the_first_prediction_to_its_decay(
     press(page, "Start logging")
     plots = page.frame_locator("iframe")
     expect(plots.get_by_role("heading", name="Cannot tell yet")).to_be_visible()
+
+    follow(page, "Try it")
+    expect(page.get_by_text("This model has a log")).to_be_visible()
+    assert ok(server.api.get(f"/models/{name}/predictions"))["items"] == []
+    page.go_back()
 
     rows = loans(600, 1, shift=2)
     rows[0]["region"] = "<b>east</b>"

@@ -6,7 +6,7 @@ import { name } from "./sql.js";
 
 const MOST_SUGGESTIONS = 200;
 
-export const fields = (...content) => el("div.fields.compact", content);
+export const fields = (...content) => el("div.fields.roomy", content);
 
 /** Replaces a select's options, each its own label, and keeps its choice if it can. */
 export function offer(select, values, none) {

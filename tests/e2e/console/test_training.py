@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from pydantic import ValidationError
 
-from core.settings import Settings
+from core.settings import _SOLVERS_THAT_TAKE, _TYPES_THAT_TAKE, Settings
 from tests.e2e.console.steps import HOUSES_CSV, choose, follow, give_file, labelled, press
 from tests.e2e.harness import ok
 
@@ -113,6 +113,8 @@ def test_settings_outlast_a_change_of_method_or_target_and_leaving(page, expect,
 def test_the_form_sends_a_setting_only_where_training_takes_it():
     scope = json.loads((STATIC / "training" / "scope.json").read_text())
     types = json.loads((STATIC / "words.json").read_text())["types"]
+    assert {*scope["types"]} == {name.rstrip("_") for name in _TYPES_THAT_TAKE}
+    assert {*scope["solvers"]} == {*_SOLVERS_THAT_TAKE}
     examples = {
         **dict.fromkeys(["pairs", "lambda", "smoothing", "max_epochs", "batch_size"], 1),
         **dict.fromkeys(["l1_ratio", "threshold", "learning_rate", "tolerance"], 0.5),
@@ -142,8 +144,17 @@ def test_the_form_sends_a_setting_only_where_training_takes_it():
         assert {it for it in solvers if takes(setting, type="ridge", solver=it)} == {*listed}
 
 
-def test_names_are_distinct_and_one_that_is_taken_is_pointed_out(page, expect, server, name):
-    server.api.train_houses(name)
+def test_names_are_distinct_and_one_that_is_taken_is_pointed_out(
+    page, expect, server, houses, name
+):
+    open_form(page, server, houses)
+    labelled(page, "Model name").fill(name)
+    server.api.train_houses(name)  # As from another tab.
+    press(page, "Train")
+    expect(page.get_by_role("alert")).to_contain_text("has just been taken")
+    open_form(page, server, houses, "size")
+    expect(labelled(page, "Model name")).not_to_have_value(name)
+
     offered = []
     for file in ("売上2024.csv", "顧客2024.csv", "Продажи.csv", "Café Noir.csv", f"{name}.csv"):
         open_form(page, server, server.api.upload("x,y\n1,2\n3,5\n", name=file), "y")

@@ -18,7 +18,7 @@ export async function trainingPage({ id, query, signal }) {
   if (!dataset) return dataPage({ query, signal, isGone: true });
   const { draft, wasKept, warnings } = await openDraft(dataset, query, taken);
   const { advised, panel } = rereading(dataset, moveTo);
-  const { content, read } = trainingForm({ dataset, taken, advised }, draft, keep);
+  const { content, read, show } = trainingForm({ dataset, taken, advised }, draft, keep);
   const origin = Object.fromEntries(query);
 
   function keep(changed) {
@@ -39,10 +39,20 @@ export async function trainingPage({ id, query, signal }) {
 
   async function train() {
     const { draft: sent, body } = read();
+    if (!taken.has(sent.name)) await refuseIfTaken(sent.name);
     const job = await post(path`models/${sent.name}/train`, body);
     keep(sent);
     keepForJob(job, sent);
     if (!signal.aborted) location.hash = addressOf.job(job.id);
+  }
+
+  /** From another tab or a terminal, since the form was opened. */
+  async function refuseIfTaken(name) {
+    const now = await takenNames();
+    if (!now.has(name)) return;
+    taken.set(name, now.get(name));
+    show();
+    throw new Error(`“${name}” has just been taken. Change it, or train to add a version.`);
   }
 
   function startAfresh() {

@@ -79,7 +79,7 @@ function columnRow(column, change) {
 
   function show(request) {
     box.checked = uses(request, column);
-    box.disabled = isTaken(request, name) || type === "id";
+    box.disabled = isTaken(request, name) || (type === "id" && !request.features?.includes(name));
     const settings = Object.entries(valueAt(request, ["columns", name]) ?? {});
     fill(own, [type, ...settings.map(([key, value]) => `${key} ${value}`)].join(" · "));
   }

@@ -27,6 +27,9 @@ export async function openDraft(dataset, query, taken) {
   const target = query.get("target");
   if (target !== request.target && dataset.columns.some(({ name }) => name === target)) {
     draft = settled({ ...draft, text: undefined }, withRole(request, "target", target));
+    // The kept name may by now be that of a model for the other target.
+    const isOthers = taken.has(draft.name) && taken.get(draft.name)?.target !== target;
+    if (isOthers && !query.has("from")) draft.name = freeName(dataset.name, taken);
   }
   const lost = `This dataset lacks ${listed(absent)}, so the settings for that are dropped.`;
   const warnings = [warning, absent.length > 0 && lost].filter(Boolean);

@@ -80,7 +80,7 @@ export function trainingForm({ dataset, taken, advised }, draft, onchange) {
   const hint = ["Sent as it stands. The ", link("docs", "API"), " lists every setting."];
   const full = folded("Edit the full request", field("Request", editor, hint));
   full.open = controls.disabled;
-  return { content: [controls, full], read: () => ({ draft, body: editor.value }) };
+  return { content: [controls, full], show, read: () => ({ draft, body: editor.value }) };
 }
 
 const written = ({ request, text }) => text ?? JSON.stringify(request, null, 2);

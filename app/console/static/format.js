@@ -46,8 +46,8 @@ export const counted = (amount, noun) => `${count(amount)} ${noun}${amount === 1
 
 export const listed = (texts) => new Intl.ListFormat("en-GB").format(texts);
 
-export const moment = (iso) =>
-  new Date(iso).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
+export const moment = (iso, timeStyle = "short") =>
+  new Date(iso).toLocaleString("en-GB", { dateStyle: "medium", timeStyle });
 
 /** How to write the values of a column with this range. Years take no comma. */
 export function cellsBetween(low, high, type) {

@@ -19,9 +19,10 @@ def test_a_dataset_is_found_on_any_page_of_the_list_and_deleted(page, expect, se
         lambda route: route.continue_(url=route.request.url.replace("limit=1000", "limit=10")),
     )
     page.goto(f"{server.url}/#/")
-    labelled(page, "Search datasets").fill(f"CAFE {name}")
     found = page.locator(".card", has=labelled(page, "Search datasets")).get_by_role("listitem")
-    expect(found).to_have_count(1)
+    for words, count in [(wanted["id"], 1), (wanted["id"][-9:], 0), (f"CAFE {name}", 1)]:
+        labelled(page, "Search datasets").fill(words)
+        expect(found).to_have_count(count)
 
     press(page, f"Delete: {wanted['name']}")
     expect(said(page, "What goes")).to_contain_text("300 rows")

@@ -3,7 +3,7 @@
 import { addressOf } from "../addresses.js";
 import { all } from "../api.js";
 import { el } from "../dom.js";
-import { counted, moment } from "../format.js";
+import { datasetFacts } from "../parts/datasets.js";
 import { deleteDataset, deleteModel } from "../parts/deleting.js";
 import { actionButton } from "../parts/forms.js";
 import { importer } from "../parts/importing.js";
@@ -28,14 +28,12 @@ const MODELS = {
 
 const DATASETS = {
   hint: "name or column",
-  textsOf: ({ id, name, columns }) => [id, name, ...columns.map((column) => column.name)],
+  textsOf: ({ name, columns }) => [name, ...columns.map((column) => column.name)],
   addressOf: ({ id }) => addressOf.profile(id),
-  factsOf: ({ rows, columns, created, inline, lineage }) => [
-    counted(rows, "row"),
-    counted(columns.length, "column"),
-    moment(created),
-    inline && "sent with a training request",
-    lineage && "made by a query",
+  factsOf: (dataset) => [
+    ...datasetFacts(dataset),
+    dataset.inline && "sent with a training request",
+    dataset.lineage && "made by a query",
   ],
   discard: deleteDataset,
 };

@@ -4,6 +4,7 @@ import { modelPath, path } from "../addresses.js";
 import { all, find, remove } from "../api.js";
 import { el } from "../dom.js";
 import { counted, listed } from "../format.js";
+import { datasetFacts } from "./datasets.js";
 import { ask } from "./dialog.js";
 import { isUnfinished } from "./jobs.js";
 
@@ -23,7 +24,8 @@ function confirmed(title, address, { goes, stays }) {
   );
 }
 
-export async function deleteDataset({ id, name, rows, columns }) {
+export async function deleteDataset(dataset) {
+  const { id, name } = dataset;
   const [models, datasets, jobs] = await Promise.all(
     ["models", "datasets", "jobs"].map((list) => all(list)),
   );
@@ -35,7 +37,7 @@ export async function deleteDataset({ id, name, rows, columns }) {
   );
   return confirmed(`Delete the dataset “${name}”?`, path`datasets/${id}`, {
     goes: [
-      `Its ${counted(rows, "row")} of ${counted(columns.length, "column")}`,
+      `Its table: ${datasetFacts(dataset).join(", ")}`,
       failed.length > 0 && `The reason given for ${counted(failed.length, "failed job")} on it`,
     ],
     stays: [

@@ -28,7 +28,10 @@ export function searchable(title, { hint, textsOf, render }, ...below) {
 
   function search() {
     const words = plain(input.value).split(/\s+/).filter(Boolean);
-    const found = entries.filter(({ text }) => words.every((word) => text.includes(word)));
+    // Only by the whole of its id, in which any short number would be found.
+    const found = entries.filter(({ item, text }) =>
+      words.every((word) => text.includes(word) || word === item.id),
+    );
     input.hidden = entries.length === 0;
     if (input.hidden) fill(tally, "None yet.");
     else

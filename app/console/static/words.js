@@ -23,6 +23,9 @@ export const ALERTS = {
   imbalance: "rare class",
 };
 
+/** The types of column whose cells are stored as they were written. */
+export const TEXT_TYPES = ["category", "id", "text", "list"];
+
 /** The types that predict a rate. */
 export const RATE_TYPES = ["poisson", "gamma", "tweedie"];
 

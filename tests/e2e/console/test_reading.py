@@ -108,3 +108,67 @@ def test_the_training_form_moves_to_the_new_reading(page, expect, server):
     expect(page.get_by_text("often missing")).to_be_visible()
     after = json.loads(labelled(page, "Request").input_value())
     assert after["type"] == "logistic" and after["dataset"] != before["dataset"]
+
+
+def test_options_that_were_given_elsewhere_are_found_again(page, expect, server, name, refusals):
+    refusals.append(422)  # On trial, the days cannot be read.
+    rows = [f"s{row},0{row % 9 + 1}/02/2024,1.{row}0,{row % 3},{row + 1}" for row in range(9)]
+    content = "\n".join(["shop,day,code,zone,sold", *rows, "Total,,,,45"])
+    given = {"text": ["day", "code"], "keep_totals": True, "category": "zone"}
+    dataset = server.api.upload(content, name=name, **given)
+    before = ok(server.api.get(f"/datasets/{dataset['id']}/rows"))["items"]
+    page.goto(f"{server.url}/#/datasets/{dataset['id']}")
+    page.get_by_text("How to read the file").click()
+    labelled(page, "Marks of a missing value").fill("s0")
+    press(page, f"Read {name} again")
+    give_file(page, "sales.csv", content.encode(), "File")
+    confirm(page, "Read it")
+    expect(page.get_by_text("The file was read again.")).to_be_visible()
+    path, after = shown_dataset(page, server)
+    assert after == [before[0] | {"shop": None}, *before[1:]] and len(after) == 10
+    newest = ok(server.api.get("/datasets", params={"limit": 2}))["items"]
+    assert [one["id"] for one in newest] == [path.rpartition("/")[2], dataset["id"]]
+    assert newest[0]["categories"] == ["zone"]
+
+
+def test_a_double_click_reads_once_and_deletes_nothing(page, expect, server, name):
+    page.goto(f"{server.url}/#/")
+    drop(page, name, SENTINELS.replace("level", "`delimiter=;`"))
+    expect(advice := page.get_by_role("button", name="Read it again")).to_have_count(1)
+    advice.evaluate("button => { button.click(); button.click(); }")
+    press(page, "Delete the earlier dataset")
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_role("button", name="Delete").dispatch_event("click", {"detail": 2})
+    confirm(page, "Cancel")
+    follow(page, "Home")
+    readings = page.get_by_role("link", name=name)
+    expect(readings).to_have_count(2)
+    expect(readings.filter(has_text="-200 as missing")).to_have_count(1)
+
+
+def test_a_header_row_stays_with_its_sheet(page, server):
+    first = {"a": ["x", 2, 4, 5], "b": ["y", 1, 3, 8]}
+    page.goto(f"{server.url}/#/")
+    drop(page, "book", workbook(First=first, Other={"c": [7, 8], "d": [1, 5]}))
+    page.get_by_text("How to read the file").click()
+    labelled(page, "Header row").fill("2")
+    press(page, "Read book again")
+    page.get_by_role("heading", name="x", exact=True).wait_for()
+    read_again(page, "from the sheet Other")
+    page.get_by_text("It had 3 rows.").wait_for()
+    assert shown_dataset(page, server)[1][0] == {"c": 7, "d": 1}
+
+
+def test_a_model_is_retrained_on_a_file_as_its_own_was_read(page, expect, server, name):
+    api = server.api
+    raw, clean = (api.upload(SENTINELS, **given)["id"] for given in ({}, {"missing": "-200"}))
+    api.train(name, type="linear", target="level", dataset=clean)
+    page.goto(f"{server.url}/#/models/{name}/1/data")
+    labelled(page, "A stored dataset").select_option(raw)
+    press(page, "Retrain")
+    press(page, "Retrain on it")
+    expect(page.get_by_text("is -200 in 20.0% of its values")).to_be_visible()
+    give_file(page, "next.csv", SENTINELS.encode())
+    press(page, "Retrain on it")
+    page.wait_for_url("**/2/verdict")
+    assert ok(api.get(f"/models/{name}@2"))["rows"] == {"used": 48, "left_out": 12}

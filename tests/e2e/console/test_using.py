@@ -51,20 +51,26 @@ def visit(page, locked):
     return visit
 
 
-def test_a_file_is_scored_and_downloaded(page, expect, locked, visit):
+def test_a_file_is_scored_and_downloaded(page, expect, locked, visit, refusals):
     visit("houses/1/data")
     press(page, "Score and download")
     expect(page.get_by_role("alert")).to_contain_text("Choose a dataset or a file")
-    rows = "id,size,district\n007,120,Riverside\n008,big,Riverside\n009,90,Old Town\n"
+    rows = "id,size,district,by\n007,120,Riverside,a\n008,big,Riverside,b\n009,90,Old Town,c\n"
     give_file(page, "new.csv", rows.encode())
-    labelled(page, "Other columns to copy").fill("id")
+    labelled(page, "Other columns to copy").fill("by")
     name, content = downloaded(page, "Score and download")
     scored = pd.read_csv(io.BytesIO(content), dtype={"id": str})
     assert (name, list(scored.id)) == ("houses-1-predictions.csv", ["007", "008", "009"])
+    assert list(scored.by) == ["a", "b", "c"]
     assert scored.value[2] == approx(
         locked.api.value("houses", {"size": 90, "district": "Old Town"})
     )
     expect(page.get_by_text("1 row could not be scored")).to_be_visible()
+
+    refusals.append(422)  # It is first tried with the id.
+    labelled(page, "Other columns to copy").clear()
+    give_file(page, "bare.csv", b"size,district\n90,Old Town\n")
+    assert downloaded(page, "Score and download")[1].startswith(b"size,district,value,")
 
     choose(page, A_stored_dataset=locked.dataset, Answer_as="parquet")
     scored = pd.read_parquet(io.BytesIO(downloaded(page, "Score and download")[1]))
@@ -143,10 +149,7 @@ def test_a_threshold_is_revised(page, expect, locked, visit):
     assert ok(locked.api.get("/models/fast@2"))["settings"]["threshold"] == 0.3
 
 
-def test_every_page_names_the_live_version_and_a_new_one_is_compared(
-    page, expect, locked, visit, refusals
-):
-    refusals.append(404)  # The monitor asks for a log.
+def test_every_page_names_the_live_version_and_a_new_one_is_compared(page, expect, locked, visit):
     visit("houses/2/verdict")
     heading = page.locator(".heading")
     expect(page.get_by_text("Version 2 is worse than the live version 1.")).to_be_visible()

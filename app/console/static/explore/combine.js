@@ -6,6 +6,7 @@ import { notices } from "../parts/feedback.js";
 import { field, form, submitButton } from "../parts/forms.js";
 import { tableChooser } from "../reading/chooser.js";
 import { upload } from "../reading/files.js";
+import { uploadLike } from "../reading/like.js";
 import { chosenIn, fields, offer } from "./controls.js";
 import { Recipe } from "./recipe.js";
 import { asText, name, namesOf, unused } from "./sql.js";
@@ -85,18 +86,6 @@ export function appendForm(context) {
     };
     const size = `${counted(other.dataset.rows, "row")}. The other steps will apply to them too.`;
     return form(() => add(step), el("p.muted", size), submitButton("Append"));
-  });
-}
-
-/** With the first file's marks for a missing value, and its conventions where this one has none. */
-async function uploadLike({ columns }, file, options) {
-  const asked = columns.flatMap((one) => one.gap_words.filter((w) => !one.dropped.includes(w)));
-  const missing = [...new Set([...asked, ...(options.missing ?? [])])];
-  const first = (type) => columns.find((column) => column.type === type) ?? {};
-  const conventions = { date_order: first("date").date_order, decimal: first("number").decimal };
-  return upload(file, { ...options, missing }).catch((error) => {
-    if (error.code !== "ambiguous_column") throw error;
-    return upload(file, { ...conventions, ...options, missing });
   });
 }
 

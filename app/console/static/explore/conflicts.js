@@ -5,10 +5,11 @@ import { get } from "../api.js";
 import { el } from "../dom.js";
 import { adviceIn } from "../reading/advice.js";
 import { hasFile, rereading } from "../reading/files.js";
+import { TEXT_TYPES } from "../words.js";
 
 /** By the option that is advised: whether a column is the one that needs it. */
 const NEEDS = {
-  text: ({ type }) => !["category", "id", "text", "list"].includes(type),
+  text: ({ type }) => !TEXT_TYPES.includes(type),
   decimal: ({ guessed, decimal }) => guessed && decimal === ".",
 };
 

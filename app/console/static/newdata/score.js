@@ -1,6 +1,6 @@
 // Scores every row of a table, and saves the answer as a file.
 
-import { modelPath } from "../addresses.js";
+import { modelPath, withQuery } from "../addresses.js";
 import { send } from "../api.js";
 import { el } from "../dom.js";
 import { counted } from "../format.js";
@@ -19,24 +19,37 @@ import {
 import { card } from "../parts/layout.js";
 import { asRequest } from "../reading/chooser.js";
 
-const MOST_COPIED = 200; // Their names must fit in an address.
+const LONGEST_QUERY = 6000; // The names to copy go in the address, and proxies take 8 KiB.
 const FORMATS = {
   csv: ["CSV", "text/csv"],
   xlsx: ["Excel", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"],
   parquet: ["Parquet", "application/vnd.apache.parquet"],
 };
 
-export function scoreForm({ model, run }) {
+export function scoreForm({ model, trainedOn, run }) {
   const format = menu(Object.entries(FORMATS).map(([ending, [label]]) => [ending, label]));
   const kept = linesInput();
   const [inputs, explain, interval] = [checkbox({ checked: true }), checkbox(), checkbox()];
-  const canCopy = model.inputs.length <= MOST_COPIED;
+  const inputNames = model.inputs.map(({ name }) => name);
+  const canCopy = withQuery("", { keep: inputNames }).length <= LONGEST_QUERY;
+  const leftOut = model.warnings.filter(({ code }) => code === "id_column").map((it) => it.column);
 
+  /** A file's columns are not known here, so it is tried with the ids of the training data. */
   async function score(source) {
-    const copied = canCopy && inputs.checked ? model.inputs.map(({ name }) => name) : [];
-    const ids = (source.dataset?.columns ?? []).filter(({ type }) => type === "id");
+    const ids = new Set([...idsOf(source.dataset), ...idsOf(trainedOn), ...leftOut]);
+    for (;;) {
+      try {
+        return await scoreWith(ids, source);
+      } catch (error) {
+        if (error.code !== "unknown_column" || !ids.delete(error.column)) throw error;
+      }
+    }
+  }
+
+  async function scoreWith(ids, source) {
+    const copied = canCopy && inputs.checked ? inputNames : [];
     const query = {
-      keep: [...new Set([...ids.map(({ name }) => name), ...linesOf(kept), ...copied])],
+      keep: [...new Set([...ids, ...linesOf(kept), ...copied])],
       explain: explain.checked,
       interval: interval.checked ? 0.95 : null,
       errors: "rows",
@@ -55,7 +68,7 @@ export function scoreForm({ model, run }) {
     el(
       "div.fields",
       field("Answer as", format),
-      field("Other columns to copy", kept, "Such as an id, one on each line."),
+      field("Other columns to copy", kept, "One on each line. Known ids are copied anyway."),
     ),
     canCopy && ticked(inputs, "Copy the model's inputs"),
     ticked(explain, "Add what each column contributes"),
@@ -63,6 +76,9 @@ export function scoreForm({ model, run }) {
     submitButton("Score and download"),
   );
 }
+
+const idsOf = (dataset) =>
+  (dataset?.columns ?? []).filter(({ type }) => type === "id").map(({ name }) => name);
 
 function receipt(headers, { name, reading }, button) {
   const [rows, failed] = ["Rows", "Failed-Rows"].map((it) => Number(headers.get(`Lineal-${it}`)));

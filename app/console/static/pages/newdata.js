@@ -13,7 +13,8 @@ import { LAYOUT_OPTIONS } from "../reading/options.js";
 export async function newDataTab(model, { versions, live, signal }) {
   const datasets = await all("datasets");
   const { element, outcome, run } = tableChooser({ datasets, offered: LAYOUT_OPTIONS });
-  const context = { model, versions, live, run, signal };
+  const trainedOn = datasets.find(({ id }) => id === model.dataset);
+  const context = { model, trainedOn, versions, live, run, signal };
   const opening = (build) => () => {
     run(null);
     return build(context);

@@ -13,7 +13,7 @@ import { promoter } from "../parts/live.js";
 import { thresholdCard } from "../parts/revising.js";
 import { GRADES, METHODS, intervalOf, keyMetrics } from "../words.js";
 
-export async function versionsTab(model, { versions, live }) {
+export async function versionsTab(model, { versions, live, signal }) {
   const newestFirst = versions.toReversed();
   async function discard() {
     if (await deleteModel(model)) location.replace(addressOf.home);
@@ -28,7 +28,7 @@ export async function versionsTab(model, { versions, live }) {
     el(
       "div.halves",
       aliasesCard(model, newestFirst),
-      model.classes.length === 2 && thresholdCard(model),
+      model.classes.length === 2 && thresholdCard(model, signal),
     ),
     actionButton("Delete this model", discard),
   ];

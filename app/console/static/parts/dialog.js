@@ -12,10 +12,16 @@ export function ask({ title, verb, isDestructive, action = () => {} }, ...conten
     await action();
     dialog.close("done");
   }
+  // The second half of a double click was meant for whatever opened the dialog.
+  const onclick = ({ detail }) => detail < 2;
+  // Once the action is under way, to close would be to say that it was not done.
+  const isBusy = () => dialog.querySelector("form").ariaBusy === "true";
+  const cancel = () => isBusy() || dismiss();
+  dialog.oncancel = () => !isBusy();
   const buttons = el(
     "div.actions",
-    el(isDestructive ? "button.danger" : "button.primary", verb),
-    el("button", { type: "button", onclick: dismiss, autofocus: isDestructive }, "Cancel"),
+    el(isDestructive ? "button.danger" : "button.primary", { onclick }, verb),
+    el("button", { type: "button", onclick: cancel, autofocus: isDestructive }, "Cancel"),
   );
   dialog.append(form(proceed, heading, content, buttons));
   dialog.setAttribute("aria-labelledby", heading.id);

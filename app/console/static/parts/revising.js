@@ -8,13 +8,13 @@ import { threshold } from "../training/inputs.js";
 import { form } from "./forms.js";
 import { card } from "./layout.js";
 
-export function thresholdCard(model) {
+export function thresholdCard(model, signal) {
   const cut = threshold();
   async function revise() {
     if (cut.read() === undefined) throw new Error("Give a threshold.");
     const body = JSON.stringify({ threshold: cut.read() });
     const { version } = await post(`${modelPath(model)}/revise`, body);
-    location.hash = addressOf.model({ name: model.name, version });
+    if (!signal.aborted) location.hash = addressOf.model({ name: model.name, version });
   }
   const { positive, threshold: now } = model.settings;
   return card(

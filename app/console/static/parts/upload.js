@@ -6,6 +6,9 @@ import { upload } from "../reading/files.js";
 import { readingOf } from "../reading/reading.js";
 import { slot } from "./feedback.js";
 
+// A wrong guess at the delimiter or the encoding can also take a file past a limit.
+const ABOUT_THE_FILE = [413, 415, 422];
+
 export function uploader(signal) {
   const outcome = slot();
   const panel = el("div");
@@ -20,7 +23,7 @@ export function uploader(signal) {
       if (file === latest && !signal.aborted) location.hash = addressOf.profile(id);
     }
     function refused(error) {
-      if (file === latest && error.status === 422) fill(panel, reading.panel);
+      if (file === latest && ABOUT_THE_FILE.includes(error.status)) fill(panel, reading.panel);
       reading.refused(error);
     }
     latest = file;

@@ -17,6 +17,7 @@ const VALUES = {
     return cells.length > 0 ? [[...new Set(cells)]] : [];
   },
   text: (_, { column }) => (column ? [column] : []),
+  category: () => [],
 };
 
 // Here `missing` is a setting of training, not of reading.
@@ -24,15 +25,21 @@ const FOR_TRAINING = /train with it listed under `missing`|`missing` in `columns
 
 /** Each piece is `{ option, value }`, with no value if the notice names none. */
 export function adviceIn(notice, offered) {
-  const message = notice.message.replace(FOR_TRAINING, "");
+  const message = withoutName(notice).replace(FOR_TRAINING, "");
   return offered.flatMap((option) => {
     // The last mention, since the cells and names that a message quotes come before its advice.
     const mention = new RegExp(`^.*\`${option}(?:=([^\`]+))?\`(.*)$`, "s").exec(message);
     if (!mention) return [];
     const [, named, rest] = mention;
-    const values = named ? [named] : VALUES[option](rest, notice);
+    const values = named && Object.hasOwn(WAYS, option) ? [named] : VALUES[option](rest, notice);
     return values.length > 0 ? values.map((value) => ({ option, value })) : [{ option }];
   });
+}
+
+/** A column's name is no advice, whatever it holds. */
+function withoutName({ message, column }) {
+  if (!column?.includes("`")) return message;
+  return message.replaceAll(column, "").replaceAll(JSON.stringify(column), "");
 }
 
 const WAYS = {

@@ -1,16 +1,13 @@
 // A choice of a stored dataset or a file, and below it whatever is done with that table.
 
 import { el, fill } from "../dom.js";
-import { counted, moment } from "../format.js";
+import { datasetFacts } from "../parts/datasets.js";
 import { slot } from "../parts/feedback.js";
 import { field, menu, options } from "../parts/forms.js";
 import { rereading } from "./files.js";
 import { readingOf } from "./reading.js";
 
-const entryOf = ({ id, name, rows, created }) => [
-  id,
-  `${name} (${counted(rows, "row")}, ${moment(created)})`,
-];
+const entryOf = (dataset) => [dataset.id, `${dataset.name} (${datasetFacts(dataset).join(", ")})`];
 
 /**
  * `run(task)` shows in `outcome` what the task makes of the source, and does so again whenever the
@@ -40,6 +37,7 @@ export function tableChooser({ datasets, offered, onchoice }) {
     const reading = rereading(dataset, (fresh) => {
       known.push(fresh);
       stored.append(...options([entryOf(fresh)]));
+      if (source?.dataset !== dataset) return; // Another was chosen meanwhile.
       stored.value = fresh.id;
       adopt(ofDataset(fresh));
       return run(task);

@@ -8,11 +8,11 @@ import { recall, remember } from "../memory.js";
 import { ask } from "../parts/dialog.js";
 import { field } from "../parts/forms.js";
 import { adviceIn } from "./advice.js";
+import { likelyOptions, lostOptions } from "./lost.js";
 import { ALL_OPTIONS } from "./options.js";
-import { readingOf } from "./reading.js";
+import { DECLINED, readingOf } from "./reading.js";
 
 const LONGEST_NAME = 200;
-const USUAL = { delimiter: ",", encoding: "utf-8", header_row: 1, decimal: "." };
 
 /** By dataset, until the page is reloaded. */
 const atHand = new Map();
@@ -32,13 +32,20 @@ export const hasFile = ({ inline, lineage }) => !inline && !lineage;
 export function rereading(dataset, then) {
   if (!hasFile(dataset)) return WITHOUT_A_FILE;
   const { name } = dataset;
-  const given = recall(`options ${dataset.id}`) ?? likelyOptions(dataset);
-  const reading = readingOf({ name, given }, async (options) => {
+  const known = recall(`options ${dataset.id}`);
+  let isComplete = known != null;
+  const reading = readingOf({ name, given: known ?? likelyOptions(dataset) }, async () => {
     const file = await fileOf(dataset);
-    if (!file) return;
-    const fresh = await upload(file, options, name).catch(reading.refused);
+    if (!file) return DECLINED;
+    if (!isComplete) reading.complete(await lostOptions(dataset, file), dataset.read_as.sheet);
+    isComplete = true;
+    const fresh = await upload(file, reading.options(), name).catch(reading.refused);
     if (fresh.sha256 === dataset.sha256) atHand.set(dataset.id, file);
-    else if (!(await wantsOtherFile(file))) return discard(fresh);
+    else if (!(await wantsOtherFile(file))) {
+      isComplete = known != null;
+      await remove(path`datasets/${fresh.id}`);
+      return DECLINED;
+    }
     await then(fresh);
   });
   return reading;
@@ -54,25 +61,11 @@ const WITHOUT_A_FILE = {
   refused: (error) => Promise.reject(error),
 };
 
-async function discard({ id }) {
-  await remove(path`datasets/${id}`);
-}
-
 const wantsOtherFile = ({ name }) =>
   ask(
     { title: "This is not the file that was read before", verb: "Use it anyway" },
     el("p", `${name} is another file, or it has been changed since.`),
   );
-
-/** For a file that was sent from elsewhere: what is unusual, and was not a guess that it warns of. */
-function likelyOptions({ read_as: readAs, warnings }) {
-  const wasGiven = ([name, value]) =>
-    value !== USUAL[name] && value !== " " && !warnings.some((it) => adviceIn(it, [name]).length);
-  const { missing, delimiter, encoding, header_row, sheet, decimal, date_order } = readAs;
-  const single = { encoding, header_row, sheet, decimal, date_order };
-  const pairs = Object.entries({ ...single, delimiter: delimiter === "\t" ? "tab" : delimiter });
-  return { ...Object.fromEntries(pairs.filter(wasGiven)), missing };
-}
 
 async function fileOf({ id, name }) {
   if (atHand.has(id) && (await isReadable(atHand.get(id)))) return atHand.get(id);

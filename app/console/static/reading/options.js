@@ -29,12 +29,16 @@ const FIELDS = {
   ],
   missing: () => ["Marks of a missing value", linesInput(), "One on each line, such as -200"],
   text: () => ["Columns to keep as written", linesInput(), "One on each line"],
+  category: () => ["Numbers that are categories", linesInput(), "One column on each line"],
 };
 
 export const ALL_OPTIONS = Object.keys(FIELDS);
 
 /** Those of a file that a model reads: its cells follow the training file's rules. */
 export const LAYOUT_OPTIONS = ["delimiter", "header_row", "sheet", "encoding", "keep_totals"];
+
+/** Those that say nothing about a workbook's other sheets. */
+export const OF_ONE_SHEET = ["header_row", "text", "category"];
 
 const isList = (control) => control instanceof HTMLTextAreaElement;
 
@@ -55,8 +59,15 @@ export function optionFields(names, given) {
     return Object.fromEntries(pairs.filter(([, value]) => value.length > 0));
   }
 
-  for (const name of names) if (given[name] != null) set(name, given[name]);
+  function reset(options) {
+    for (const name of names) {
+      controlOf(name).value = "";
+      if (options[name] != null) set(name, options[name]);
+    }
+  }
+
+  reset(given);
   const fields = [...parts.values()].map((each) => field(...each));
   const focus = (name) => controlOf(name).focus();
-  return { element: el("div.fields", fields), set, values, focus };
+  return { element: el("div.fields", fields), set, reset, values, focus };
 }

@@ -5,12 +5,21 @@ import { slot } from "../parts/feedback.js";
 import { form, submitButton } from "../parts/forms.js";
 import { folded } from "../parts/layout.js";
 import { adviceIn, wayOf } from "./advice.js";
-import { ALL_OPTIONS, optionFields } from "./options.js";
+import { ALL_OPTIONS, OF_ONE_SHEET, optionFields } from "./options.js";
 
-/** `read` is called with the options whenever the person asks to read the file again. */
+export const DECLINED = Symbol("declined");
+
+/** `read` gets the options whenever the file is to be read again. It may give DECLINED. */
 export function readingOf({ name, given = {}, offered = ALL_OPTIONS }, read) {
   const fields = optionFields(offered, given);
-  const again = () => read(fields.values());
+  let pending;
+
+  /** One at a time, since each may store a dataset. */
+  function again() {
+    pending ??= read(fields.values()).finally(() => (pending = null));
+    return pending;
+  }
+
   const panel = folded(
     "How to read the file",
     form(again, fields.element, submitButton(`Read ${name} again`)),
@@ -24,12 +33,15 @@ export function readingOf({ name, given = {}, offered = ALL_OPTIONS }, read) {
   function remedy(advice) {
     const outcome = slot();
     async function follow({ option, value }) {
+      const before = fields.values();
+      if (option === "sheet") fields.reset(forAnySheet(before));
       fields.set(option, value);
-      await again();
+      if ((await again()) === DECLINED) fields.reset(before);
     }
+    const start = (piece) => pending ?? outcome.show(follow(piece), `Reading ${name}…`);
     const button = (piece) => {
       const [label, onclick] = piece.value
-        ? [`Read it again ${wayOf(piece)}`, () => outcome.show(follow(piece), `Reading ${name}…`)]
+        ? [`Read it again ${wayOf(piece)}`, () => start(piece)]
         : [["Set ", el("code", piece.option), "…"], () => reveal(piece.option)];
       return el("button.small", { type: "button", onclick }, label);
     };
@@ -52,5 +64,17 @@ export function readingOf({ name, given = {}, offered = ALL_OPTIONS }, read) {
     throw error;
   }
 
-  return { panel, options: fields.values, advised, refused };
+  /** Adds options that held for this `sheet`, where the person has not chosen otherwise. */
+  function complete(options, sheet) {
+    const chosen = fields.values();
+    const isSameSheet = !chosen.sheet || chosen.sheet === sheet;
+    for (const [option, value] of Object.entries(isSameSheet ? options : forAnySheet(options))) {
+      if (Array.isArray(value) || !chosen[option]) fields.set(option, value);
+    }
+  }
+
+  return { panel, options: fields.values, complete, advised, refused };
 }
+
+const forAnySheet = (options) =>
+  Object.fromEntries(Object.entries(options).filter(([name]) => !OF_ONE_SHEET.includes(name)));

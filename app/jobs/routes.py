@@ -7,7 +7,8 @@ from typing import Annotated
 from anyio import to_thread
 from fastapi import APIRouter, Path, Query, Request, Response
 
-from app.errors import ConflictError, UnavailableError
+from app.errors import UnavailableError
+from app.jobs.repeating import Earlier
 from app.jobs.schemas import RetrainRequest, TrainRequest, Waiting
 from app.jobs.submission import submit
 from app.models.revisions import request_of_its_job
@@ -16,15 +17,12 @@ from app.models.schemas import ModelName
 from app.service import CurrentService, Service
 from app.state import erasure, jobs
 from app.state.jobs import Job, Status
-from app.state.model_files import ModelFile
-from app.storage import Storage
 from app.web.bodies import read_json
 from app.web.callers import held_open
 from app.web.examples import HOUSES
 from app.web.headers import IdempotencyKey
 from app.web.openapi import json_body, problems
 from app.web.pages import Cursor, Limit, Page
-from core.settings import Settings
 
 router = APIRouter(tags=["training"])
 
@@ -74,19 +72,9 @@ async def retrain_model(
     """Queues this version's request on other rows. What it left open is chosen again."""
     body = await read_json(request, service.config)
     settings = await to_thread.run_sync(request_of_its_job, service, version)
-    settings = settings or await service.reads.run(_request_in, service.storage, version.file)
-    job = await submit(service, version.model, body, idempotency_key, settings)
+    earlier = await service.reads.run(Earlier.of, service.storage, version.file, settings)
+    job = await submit(service, version.model, body, idempotency_key, earlier)
     return await _accepted(service, response, job, waiting)
-
-
-def _request_in(storage: Storage, file: ModelFile) -> Settings:
-    if asked := file.load(storage).record.asked:
-        return asked
-    raise ConflictError(
-        "request_unknown",
-        "This version was trained by 0.1.0, which kept the request only with its job, and that "
-        "job is not here. Send its 'settings' to /train.",
-    )
 
 
 async def _accepted(service: Service, response: Response, job: Job, waiting: Waiting) -> Job:

@@ -13,6 +13,7 @@ from app.datasets.files import store_table, table_of
 from app.datasets.routes import find_dataset
 from app.datasets.sources import set_rows_aside
 from app.errors import BusyError, NotFoundError
+from app.jobs.repeating import Earlier
 from app.jobs.schemas import RetrainRequest, TrainRequest
 from app.processes import work
 from app.service import Service
@@ -37,20 +38,14 @@ class Submission:
     model: str
     asked: TrainRequest
     idempotency: Idempotency
-    is_repeat: bool
-    """Whether its settings were made for another table."""
+    earlier: Earlier | None
+    """The version whose settings these are."""
     classes: list[str] | None = None
     """Those that it will have, if they had to be looked up. Empty for a regression."""
 
     def settings_for(self, dataset: Dataset) -> Settings:
-        """What was left out of another table, or tuned in it, need not be in this one."""
-        asked = with_categories(self.asked.settings, dataset)
-        if not self.is_repeat:
-            return asked
-        present = {column.name for column in dataset.columns}
-        exclude = [name for name in asked.exclude if name in present]
-        columns = {name: own for name, own in asked.columns.items() if name in present}
-        return asked.model_copy(update={"exclude": exclude, "columns": columns})
+        asked = self.earlier.settings_for(dataset) if self.earlier else self.asked.settings
+        return with_categories(asked, dataset)
 
 
 async def submit(
@@ -58,14 +53,14 @@ async def submit(
     model: str,
     body: bytes,
     idempotency_key: str | None,
-    repeated: Settings | None = None,
+    earlier: Earlier | None = None,
 ) -> Job:
-    """With `repeated` settings, the body gives only the rows and the promotion."""
+    """With an `earlier` version, the body gives only the rows and the promotion."""
     inline = None
     async with service.scratch() as folder:
         rows = folder / "rows.json"
         submission = await service.for_body(
-            body, _read_submission, model, body, idempotency_key, rows, repeated, service.config
+            body, _read_submission, model, body, idempotency_key, rows, earlier, service.config
         )
         if submission.asked.dataset is None:
             inline = await _store_rows(service, submission, rows)
@@ -75,20 +70,20 @@ async def submit(
 
 
 def _read_submission(
-    model: str, body: bytes, key: str | None, rows: Path, repeated: Settings | None, config: Config
+    model: str, body: bytes, key: str | None, rows: Path, earlier: Earlier | None, config: Config
 ) -> Submission:
-    if repeated:
+    if earlier:
         given = set_rows_aside(RetrainRequest, body, rows, config)
         asked, about = (
-            TrainRequest.model_construct(**dict(repeated), **dict(given)),
-            [as_request(repeated)],
+            TrainRequest.model_construct(**dict(earlier.settings), **dict(given)),
+            [as_request(earlier.settings)],
         )
     else:
         asked, about = set_rows_aside(TrainRequest, body, rows, config), []
     idempotency = Idempotency()
     if key:
         idempotency = Idempotency.of(key, [model, parse_json(body, config), *about])
-    return Submission(model, asked, idempotency, is_repeat=bool(repeated))
+    return Submission(model, asked, idempotency, earlier)
 
 
 async def _classes(

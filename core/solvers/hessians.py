@@ -45,8 +45,11 @@ class Hessians:
             self._stride = 1
             hessian = self.fit.hessian(at.theta, terms, 1, dense)
         self._stride = max(1, self._stride * 2 // 3)  # In case the sample is what was wrong.
-        self._slow_steps = 0
+        self.count_afresh()
         return hessian
+
+    def count_afresh(self) -> None:
+        self._slow_steps = 0
 
     def can_correct(self, step: Floats, change: Floats) -> bool:
         """Whether this change of the gradient shows a curvature that an estimate should take on."""

@@ -101,6 +101,11 @@ class Newton:
         for halvings in range(60):
             theta = start + (length := 0.5**halvings) * step
             self.at = Iterate(theta, *self.fit.measure(theta))
-            if (reached := penalty.total(self.at)) <= cost - 1e-4 * length * promised + rounding:
+            reached = penalty.total(self.at)
+            # Where the model is J itself, only rounding could speak against the step.
+            if (
+                self.fit.family.is_quadratic
+                or reached <= cost - 1e-4 * length * promised + rounding
+            ):
                 break
         return reached

@@ -24,6 +24,8 @@ class QuasiNewton:
 
     def follow(self, lead: "QuasiNewton") -> None:
         if self._may_follow:
+            if self._systems is not lead._systems:
+                self._hessians.count_afresh()
             self._systems, self._secants = lead._systems, lead._secants.copy()
 
     def step(self, at: Iterate, penalty: Penalty, tolerance: float, was_slow: bool) -> Floats:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from pytest import approx
-from sklearn.linear_model import ElasticNet, LogisticRegression
+from sklearn.linear_model import ElasticNet, LogisticRegression, Ridge
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from core.execution.passes import ThisMachine
@@ -79,3 +79,26 @@ def test_folds_that_borrow_a_hessian_reach_their_own_optimum(classes, chunk_rows
         peer = LogisticRegression(C=1 / (2_400 * point.lambda_), solver="newton-cg", tol=1e-10)
         shares = cross_val_predict(peer, x, y, cv=folds, method="predict_proba")
         assert point.loss == approx(-np.log(shares[y[:, None] == np.unique(y)]).mean(), rel=within)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_ridge_finds_what_lies_between_two_columns_that_agree_to_six_digits(seed):
+    random = np.random.default_rng(seed)
+    x, between = np.exp(2 * random.normal(size=1_500)), random.normal(size=1_500)
+    x = np.column_stack([x, x + 1e-6 * x.std() * between])
+    y = between + random.normal(size=1_500)
+    model = fit(named(x, y), "ridge", **NO_VALIDATION)
+    peer = Ridge(3_000 * model.summary.settings.lambda_, solver="svd").fit(x / x.std(axis=0), y)
+    assert estimates(model)["x1"] * x[:, 1].std() == approx(peer.coef_[1], rel=0.01)
+    assert peer.coef_[1] * 1e-6 > 0.5
+
+
+def test_descent_after_tuning_by_time_is_descent_at_that_lambda():
+    random = np.random.default_rng(0)
+    x, day = correlated(random, 900, 3), random.permutation(900)
+    table = table_of(named(x, x[:, 0] + day / 300) | {"day": day}, chunk_rows=300)
+    asked = {"solver": "mini_batch", "learning_rate": 0.02, "max_epochs": 5, "exclude": ["day"]}
+    asked["validation"] = {"time": "day", "holdout": 0}
+    tuned = fit(table, "ridge", **asked)
+    given = fit(table, "ridge", lambda_=tuned.summary.settings.lambda_, **asked)
+    assert estimates(tuned) == approx(estimates(given))

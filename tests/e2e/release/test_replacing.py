@@ -89,6 +89,13 @@ def test_only_a_better_challenger_goes_live(api, name):
     assert not narrow["live"] and "cannot be scored" in narrow["held_back"]
 
 
+def test_retraining_keeps_the_marks_of_missing_values(api, name):
+    content = b"x,y\n1,2\n2,4\n3,6\n4,8\n5,-200\n-200,5\n"
+    api.train(name, type="linear", target="y", dataset=api.upload(content, missing=-200)["id"])
+    retrain(api, name, dataset=api.upload(content)["id"])
+    assert [api.value(f"{name}@2", {"x": x}) for x in (3.5, -200)] == pytest.approx([7, 5])
+
+
 def test_retraining_chooses_again_what_was_left_open(api, name):
     job = train(api, name, threshold={"beta": 2})
     ok(api.delete(f"/jobs/{job['id']}"), 204)

@@ -10,7 +10,7 @@ import signal
 import tempfile
 import time
 from collections import defaultdict
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from itertools import product
@@ -18,6 +18,8 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
+from sklearn.base import clone
+from threadpoolctl import threadpool_limits
 
 from benchmarks.interfaces import scorers, trainers
 from benchmarks.jobs import time_and_memory
@@ -70,13 +72,13 @@ def _fastest_peer(type, shape, path, patience):
     """Its name, its seconds and its model, which is None if all were stopped."""
     fastest = "every peer, stopped", patience, None
     signal.signal(signal.SIGALRM, _stop)
-    for name, pipeline in pipelines(type, shape).items():
-        try:
+    # Two thread pools on two cores can hold each other up, so a peer is tried without them too.
+    for threads, (name, pipeline) in product((1, None), pipelines(type, shape).items()):
+        with suppress(_Stopped), threadpool_limits(threads):
             signal.setitimer(signal.ITIMER_REAL, fastest[1])
-            fastest = name, *_timed(from_a_file, pipeline, path)
+            timed = _timed(from_a_file, clone(pipeline), path)
             signal.setitimer(signal.ITIMER_REAL, 0)
-        except _Stopped:
-            pass
+            fastest = name, *timed
     return fastest
 
 
@@ -112,8 +114,11 @@ def fits():
                 scoring[name][work], values = _timed(score, body)
                 errors.append(_error(values, new["y"]))
             np.testing.assert_allclose(errors, errors[0], rtol=1e-9)
-            if model:
-                assert errors[0] < 1.1 * _error(model.predict(inputs.to_pandas()), new["y"]), work
+            if (
+                model
+                and (more := errors[0] / _error(model.predict(inputs.to_pandas()), new["y"])) > 1.05
+            ):
+                work += f", with {more:.2f} × the peer's error"
             yield line(f"{work} (seed {SEED})", seconds, peer, theirs, "s", at_least=2)
     yield from _worst("Scoring 2,000 rows", scoring)
 

@@ -175,6 +175,14 @@ class Chunk:
     fold: Ints
     offset: Floats | None = None
 
+    @classmethod
+    def joined(cls, chunks: Sequence[Self]) -> Self:
+        dense = np.hstack([chunk.design.dense.T for chunk in chunks]).T
+        others = sparse.vstack([chunk.design.sparse for chunk in chunks], format="csr")
+        by_row = zip(*((one.y, one.weight, one.fold, one.offset) for one in chunks), strict=True)
+        joined: list[Any] = [None if own[0] is None else np.concatenate(own) for own in by_row]
+        return cls(Design(dense, others), *joined)
+
     @property
     def nbytes(self) -> int:
         return self.design.nbytes + 25 * len(self.y)

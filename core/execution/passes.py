@@ -119,10 +119,14 @@ class Chunks(Generic[T]):
         load = self.load
         return Chunks(self.items, lambda item: change(load(item)), self.machines)
 
-    def split(self, keys: Sequence[int], part: Callable[[T, int], S]) -> "Chunks[S]":
-        """Each chunk as one part for each key."""
-        load, pairs = self.load, [(item, key) for item in self.items for key in keys]
-        return Chunks(pairs, lambda pair: part(load(pair[0]), pair[1]), self.machines)
+    def regrouped(
+        self, keys: Sequence[int], gather: Callable[[Iterator[T], int], S]
+    ) -> "Chunks[S]":
+        """Each run of as many chunks as there are keys becomes one chunk for each key."""
+        load, size = self.load, len(keys)
+        groups = [[*self.items[at : at + size]] for at in range(0, len(self), size)]
+        pairs = [(group, key) for group in groups for key in keys]
+        return Chunks(pairs, lambda pair: gather(map(load, pair[0]), pair[1]), self.machines)
 
     def beside(self, others: "Chunks[S]") -> "Chunks[tuple[T, S]]":
         """Each chunk with one that was made from it."""

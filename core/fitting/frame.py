@@ -1,6 +1,6 @@
 """Some training rows, with the plan learned from them alone: what a model is fitted to."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -81,11 +81,14 @@ class ModelFrame:
 
     def chunks_by_fold(self, fold_of_row: Ints) -> Chunks[Chunk]:
         """No chunk holds rows of two folds."""
-        folds = np.unique(fold_of_row[self.among]).tolist()
-        parts = self.data.batches.split(
-            folds, lambda batch, k: batch.where(fold_of_row[batch.rows] == k)
-        )
-        return parts.map(self.encoder(fold_of_row))
+        encode = self.encoder(fold_of_row)
+
+        def gather(batches: Iterator[Batch], fold: int) -> Chunk:
+            return Chunk.joined(
+                [encode(one.where(fold_of_row[one.rows] == fold)) for one in batches]
+            )
+
+        return self.data.batches.regrouped(np.unique(fold_of_row[self.among]).tolist(), gather)
 
     def encoder(self, fold_of_row: Ints | None = None) -> Callable[[Batch], Chunk]:
         plan, transform, by_class = self.plan, self.data.target.transform, self.class_weights

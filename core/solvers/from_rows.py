@@ -71,6 +71,18 @@ class FromRows:
 
         return self.scaling.diagonal(*self.chunks.reduce(sums, add_each)) / self.weight
 
+    def hessian_root(self, theta: Floats, terms: Ints) -> Any:
+        """The sparse Z for which ZᵀZ is the Hessian of these terms, for one output."""
+        coefficients, family = self.scaling.coefficients(theta), self.family
+
+        def weighted(chunk: Chunk) -> Any:
+            curvature = family.curvature(chunk.scores(coefficients), chunk.y)[:, 0]
+            roots = sparse.diags_array(np.sqrt(curvature * chunk.weight))
+            return roots @ chunk.design.select(terms).to_csr()
+
+        rows = sparse.vstack([*self.chunks.map(weighted)], format="csr")
+        return rows @ (self.scaling.among(terms).matrix / np.sqrt(self.weight))
+
     def hessian(self, theta: Floats, terms: Ints, stride: int = 1, dense: bool = True) -> Any:
         coefficients, family = self.scaling.coefficients(theta), self.family
         expected = self.expected

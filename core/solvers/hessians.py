@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 
 from core.base import Floats, Ints
+from core.solvers.from_rows import FromRows
 from core.solvers.objective import DataFit, Iterate, Size
 from core.solvers.shape import Shape
+from core.solvers.unformed import Unformed
 
 _ROWS_PER_UNKNOWN = 200  # A Hessian from this many rows is good enough to steer by.
 _UNKNOWNS_PER_PASS = 40  # A Hessian costs as much as one pass for each so many.
@@ -38,6 +40,9 @@ class Hessians:
 
     def measure(self, at: Iterate, terms: Ints) -> Any:
         dense = self.shape.has_dense_hessian(terms)
+        if not dense and isinstance(self.fit, FromRows) and self.shape.has_small_root(terms):
+            self.count_afresh()
+            return Unformed(self.fit.hessian_root(at.theta, terms).T.tocsr(), np.zeros(len(terms)))
         hessian = self.fit.hessian(at.theta, terms, self._stride, dense)
         curvature = hessian.diagonal()
         is_missed = (curvature < 1e-3 * curvature.max()) & (flat(at.gradient[terms]) != 0)

@@ -1,4 +1,4 @@
-"""The three loops that are sequential by nature, compiled on import and cached on disk."""
+"""The loops that are sequential by nature, compiled on import and cached on disk."""
 
 import math
 from typing import Any
@@ -52,6 +52,41 @@ def coordinate_descent(
             else:
                 for i in range(len(row)):
                     gradient[columns[starts[j] + i]] += step * row[i]
+        if worst <= tolerance:
+            return
+
+
+@compiled(f"void({_CSR}, i8, f8[::1], f8[::1], f8[::1], f8[::1], f8[::1], f8, i8)")
+def descent_on_rows(
+    values: Floats,
+    rows: Ints,
+    starts: Ints,
+    height: int,
+    ridge: Floats,
+    diagonal: Floats,
+    l1: Floats,
+    theta: Floats,
+    gradient: Floats,
+    tolerance: float,
+    sweeps: int,
+) -> None:
+    """The same for ZᵀZ + diag(ridge), from Z's columns. It keeps the moves of Z's rows instead."""
+    start, moves = theta.copy(), np.zeros(height)
+    for _ in range(sweeps):
+        worst = 0.0
+        for j in range(len(theta)):
+            if diagonal[j] <= 0:
+                continue
+            slope = gradient[j] + ridge[j] * (theta[j] - start[j])
+            for at in range(starts[j], starts[j + 1]):
+                slope += values[at] * moves[rows[at]]
+            best = _soft_threshold(theta[j] * diagonal[j] - slope, l1[j]) / diagonal[j]
+            step = best - theta[j]
+            if step == 0:
+                continue
+            theta[j], worst = best, max(worst, abs(step) * diagonal[j])
+            for at in range(starts[j], starts[j + 1]):
+                moves[rows[at]] += step * values[at]
         if worst <= tolerance:
             return
 

@@ -60,9 +60,12 @@ class Scaling:
         slopes = (squares[1:] - 2 * centre * edge[1:] + centre**2 * edge[0]) * factor**2
         return np.concatenate([edge[:1], slopes])
 
+    def among(self, terms: Ints) -> "Scaling":
+        return Scaling(self.centre[terms[1:] - 1], self.factor[terms[1:] - 1], self.intercept)
+
     def hessian(self, gram: Any, terms: Ints) -> Any:
         """TᵀGT, for the Gram matrix of some terms, output after output."""
-        own = Scaling(self.centre[terms[1:] - 1], self.factor[terms[1:] - 1], self.intercept)
+        own = self.among(terms)
         outputs = gram.shape[0] // len(terms)
         if sparse.issparse(gram):
             each = sparse.block_diag([own.matrix] * outputs, format="csr")

@@ -9,6 +9,7 @@ from core.base import Ints
 
 # The most unknowns for which a full Hessian pays: for a sparse design, and for a tall dense one.
 _NARROW_SPARSE, _NARROW_DENSE = 500, 3_000
+_ROWS_PER_TERM_OF_A_ROOT = 30
 
 
 @dataclass(frozen=True)
@@ -32,3 +33,8 @@ class Shape:
         """For a working set of terms, given by their places in θ."""
         mostly_dense = 2 * np.count_nonzero(terms <= self.dense_terms) > len(terms)
         return bool(not self.is_wide or mostly_dense or len(terms) * self.outputs <= _NARROW_SPARSE)
+
+    def has_small_root(self, terms: Ints) -> bool:
+        """Whether the rows of a working set are less to hold and to sweep than its Hessian."""
+        is_short = self.rows <= _ROWS_PER_TERM_OF_A_ROOT * len(terms)
+        return self.outputs == 1 and is_short and not self.has_small_gram

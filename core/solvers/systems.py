@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack
-from scipy.sparse.linalg import cg
+from scipy.sparse.linalg import LinearOperator, cg
 
 from core.base import Floats
 
@@ -18,17 +18,18 @@ Solver: TypeAlias = Callable[[Floats], Floats]
 
 
 def solve(hessian: Any, right: Floats) -> Floats:
-    """H⁻¹·right, for a dense or a sparse H."""
-    if not sparse.issparse(hessian):
+    """H⁻¹·right, for a dense, a sparse or an unformed H."""
+    if isinstance(hessian, np.ndarray):
         return factored(hessian)(right)
-    if len(right) <= MOST_FOR_CHOLESKY:
+    if sparse.issparse(hessian) and len(right) <= MOST_FOR_CHOLESKY:
         return factored(hessian.toarray())(right)
     diagonal = _positive(hessian.diagonal())
-    damped = hessian + sparse.diags_array(1e-8 * diagonal)
-    solution: Floats = cg(
-        damped, right, rtol=1e-4, maxiter=200, M=sparse.diags_array(1 / diagonal)
-    )[0]
-    return solution
+    damped = LinearOperator(
+        2 * right.shape, lambda x: hessian @ x + 1e-8 * diagonal * x, dtype=float
+    )
+    return np.asarray(
+        cg(damped, right, rtol=1e-4, maxiter=200, M=sparse.diags_array(1 / diagonal))[0]
+    )
 
 
 def factored(hessian: Floats, ridge: Floats | float = 0.0) -> Solver:

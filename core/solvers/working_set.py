@@ -9,6 +9,7 @@ from core.base import Floats, Ints
 from core.solvers.hessians import Hessians, flat
 from core.solvers.objective import Iterate, Penalty
 from core.solvers.quadratic import best_step
+from core.solvers.unformed import Unformed
 
 
 class WorkingSet:
@@ -25,8 +26,7 @@ class WorkingSet:
         if self._hessian is None or self._hessians.is_due(len(terms) * outputs, was_slow):
             self._hessian = self._hessians.measure(at, terms)
         l1, l2 = (np.concatenate([one[terms, 0]] * outputs) for one in (penalty.l1, penalty.l2))
-        diagonal = sparse.diags_array if sparse.issparse(self._hessian) else np.diag
-        hessian = self._hessian + diagonal(2 * l2) if penalty.l1_ratio < 1 else self._hessian
+        hessian = _with_ridge(self._hessian, 2 * l2) if penalty.l1_ratio < 1 else self._hessian
         found = best_step(hessian, flat(gradient[terms]), flat(at.theta[terms]), l1, tolerance)
         step = np.zeros_like(at.theta)
         step[terms] = found.reshape(outputs, -1).T
@@ -47,3 +47,9 @@ class WorkingSet:
         ranked = np.argsort(-urge, kind="stable")[: max(100, 2 * np.isinf(urge).sum())]
         if not np.isin(ranked[urge[ranked] > 1], self._terms).all():
             self._terms, self._hessian = np.sort(ranked), None
+
+
+def _with_ridge(hessian: Any, ridge: Floats) -> Any:
+    if isinstance(hessian, Unformed):
+        return Unformed(hessian.terms, ridge)
+    return hessian + (sparse.diags_array(ridge) if sparse.issparse(hessian) else np.diag(ridge))

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from pytest import approx
 from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.linear_model import Lasso, LogisticRegression
+from sklearn.linear_model import ElasticNet, Lasso, LogisticRegression
 
 from core.errors import TrainingError
 from core.execution.passes import Runner
@@ -90,3 +90,20 @@ def test_what_cannot_fit_is_refused_with_the_estimate():
     ) as refusal:
         fit(columns, "linear", runner=Runner(memory=50 * 2**20))
     assert (refusal.value.code, refusal.value.column) == ("out_of_memory", "shop")
+
+
+@pytest.mark.parametrize("l1_ratio", [0.5, 1])
+def test_descent_on_the_rows_of_words_finds_the_optimum(l1_ratio):
+    random = np.random.default_rng(0)
+    shares = 1 / np.arange(1, 2_001)
+    codes = random.choice(2_000, (1_200, 20), p=shares / shares.sum())
+    y = random.normal(size=2_000)[codes].sum(axis=1) + random.normal(size=1_200)
+    notes = [" ".join(f"w{code}" for code in row) for row in codes]
+    asked = {"lambda_": 0.003, "l1_ratio": l1_ratio} | NO_VALIDATION
+    table = table_of({"note": notes, "y": y}, chunk_rows=500)
+    cost = fit(table, "elastic_net", **asked).summary.convergence.cost[-1]
+    x, l1, l2 = CountVectorizer().fit_transform(notes), 0.003 * l1_ratio, 0.003 * (1 - l1_ratio)
+    peer = ElasticNet(l1 + 2 * l2, l1_ratio=l1 / (l1 + 2 * l2), tol=1e-9, max_iter=10**5).fit(x, y)
+    penalty = l1 * abs(peer.coef_).sum() + l2 * peer.coef_ @ peer.coef_
+    assert np.count_nonzero(peer.coef_) > 500
+    assert cost == approx(np.mean((peer.predict(x) - y) ** 2) / 2 + penalty, rel=1e-7)

@@ -1,10 +1,14 @@
 """The API on a socket."""
 
 import asyncio
+import os
 import signal
 import socket
 import sys
+from contextlib import suppress
+from functools import partial
 from types import FrameType
+from typing import Any
 
 import uvicorn
 from fastapi import FastAPI
@@ -44,7 +48,26 @@ class _Server(uvicorn.Server):
         """The probes fail at once. All else goes on until the port closes."""
         self._api.state.stopping = True
         asyncio.get_running_loop().call_later(self.config.timeout_lame_duck, self._end_waits)
-        await super().shutdown(sockets)
+        late = (self._serve_the_last(one) for one in self.servers if self.config.timeout_lame_duck)
+        await asyncio.gather(*late, super().shutdown(sockets))
+
+    async def _serve_the_last(self, server: asyncio.Server) -> None:
+        """Closing a port resets the callers in its queue, and a proxy cannot send a POST again."""
+        loop, callers = asyncio.get_running_loop(), []
+        ports = [socket.socket(fileno=os.dup(one.fileno())) for one in server.sockets]
+        while server.is_serving():
+            await asyncio.sleep(0.01)
+        for port in ports:
+            with port, suppress(OSError):
+                port.setblocking(False)
+                while True:
+                    callers.append(port.accept()[0])
+        states = {"server_state": self.server_state, "app_state": self.lifespan.state}
+        kind: Any = self.config.http_protocol_class
+        protocol = partial(kind, config=self.config, **states)
+        for caller in callers:
+            _, connection = await loop.connect_accepted_socket(protocol, caller)
+            connection.shutdown()
 
     def _end_waits(self) -> None:
         self._api.state.service.draining = True

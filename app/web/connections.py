@@ -24,6 +24,7 @@ GIVEN_UP = "lineal.given_up"  # The key in a request's scope of why its body is 
 _MOST_AHEAD = 1 << 20  # Bytes of further requests, which the parser keeps until their turn.
 _MOST_UNSENT = 128 << 10  # In the kernel. Behind its usual megabytes, a slow reader looks stalled.
 _STALLS_TO_DISCARD = 10  # So many stall times is the longest that a refused body may go on.
+_LAST_CALL_SECONDS = 1
 _MOST_FILES = 10_240  # macOS refuses more, even where its hard limit is infinite.
 _OWN_FILES = 200  # For the database, the store and child processes.
 _FILES_FOR_A_PLACE = 8  # In all lanes together: scratch folders, a body and an answer.
@@ -79,6 +80,12 @@ class _Connection(ZttpProtocol):
         super().connection_lost(exc)
         if self.cycle:
             self.cycle.transport = self.transport  # Else each would keep the other in memory.
+
+    def shutdown(self) -> None:
+        if self.cycle is None and self.config.timeout_lame_duck:  # Its request may be on the way.
+            self.loop.call_later(_LAST_CALL_SECONDS, ZttpProtocol.shutdown, self)
+        else:
+            super().shutdown()
 
     def data_received(self, data: bytes) -> None:
         self._reads += 1

@@ -106,6 +106,7 @@ class Gamma(PowerVariance):
     def _loss(self, y: Floats, log_ratio: Floats, pull: Floats, push: Floats) -> Floats:
         return pull - 1 - log_ratio
 
+    @np.errstate(all="ignore")  # An exact fit has no dispersion.
     def log_density(self, scores: Floats, y: Floats, dispersion: float) -> Floats:
         from scipy.special import gammaln
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -128,6 +129,21 @@ def test_keys_and_each_protocols_errors_hold_under_the_prefix(nginx, api):
 def test_the_proxy_does_not_open_a_service_that_has_no_keys(lineal):
     with Nginx(lineal.serve("--no-worker")) as nginx, through(nginx) as api:
         problem(api.get("/models", headers={"Host": "ml.example.com"}), 403, "foreign_host")
+
+
+def test_a_caller_who_connects_as_the_port_closes_is_answered(lineal):
+    leaving = lineal.serve("--no-worker", drain_seconds=1)
+    address = ("127.0.0.1", leaving.api.base_url.port)
+    with socket.create_connection(address) as late:
+        leaving.popen.terminate()
+
+        def is_closed():
+            with socket.socket() as probe:
+                return probe.connect_ex(address) != 0
+
+        eventually(is_closed)
+        late.sendall(b"GET /v2 HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        assert late.recv(100).startswith(b"HTTP/1.1 200")
 
 
 def test_no_prediction_fails_while_a_replica_stops(lineal, server, api):

@@ -74,11 +74,11 @@ def infer(
         elif has_sampling_weights:
             errors = Covariance(sandwich.by_row(jackknife=True), errors.freedom, errors.root)
             inference = _wald_test(inference, optimum, errors)
-        elif frame.class_weights is not None:
-            errors = Covariance(sandwich.by_row(), errors.freedom)
         if frame.class_weights is not None:
             inference = None  # Weighing a class up adds no evidence: its likelihood tests nothing.
-    std_errors = errors_of(errors.root, to_own_units)
+    is_otherwise_robust = frame.data.clusters is not None or has_sampling_weights
+    goes_by_white = frame.class_weights is not None and not is_otherwise_robust
+    std_errors = white if goes_by_white else errors_of(errors.root, to_own_units)
     if errors.floor is not None:
         std_errors = np.maximum(std_errors, errors_of(errors.floor, to_own_units))
     findings = Findings(

@@ -152,13 +152,14 @@ def fit_linear(frame: ModelFrame, runner: Runner) -> LinearFit:
 
 def problem_of(frame: ModelFrame, chunks: Chunks[Chunk]) -> Problem:
     plan, settings, family = frame.plan, frame.data.settings, frame.data.target.family
-    folds = fold_moments(chunks, shape_of(frame), family, tunes=settings.lambda_ == "auto")
+    shape = shape_of(frame)
+    folds = fold_moments(chunks, shape, family, tunes=settings.lambda_ == "auto")
     deviations = np.sqrt(folds.whole.variance)
     deviations = np.where((deviations > 0) & bool(settings.standardize), deviations, 1.0)
     scales = [term.penalty_scales(deviations[span]) for term, span in plan.spans()]
     return Problem(
         chunks,
-        shape_of(frame),
+        shape,
         folds,
         family,
         bool(settings.intercept),

@@ -10,6 +10,7 @@ from core.fitting.splits import Fold
 from core.solvers.conjugate import commonest_terms
 from core.solvers.from_sums import FromMoments
 from core.solvers.newton import Newton
+from core.solvers.objective import flat
 from core.solvers.problem import Problem
 from core.solvers.systems import solve
 
@@ -108,7 +109,7 @@ def _holds_something_back(problem: Problem, solver: Newton) -> bool:
         if problem.shape.is_wide
         else everything
     )
-    gradient = solver.at.gradient[terms].T.ravel()
+    gradient = flat(solver.at.gradient[terms])
     gain = gradient @ solve(solver.fit.hessian(solver.at.theta, terms), gradient) / 2
     rows = problem.shape.rows * solver.fit.weight / problem.moments.weight
     noise = 2 * solver.at.value if problem.family.has_dispersion else 1.0

@@ -8,7 +8,7 @@ from scipy import linalg
 from core.base import Floats, Ints
 from core.solvers.from_rows import FromRows
 from core.solvers.from_sums import FromGrams
-from core.solvers.objective import Iterate, Penalty, Size
+from core.solvers.objective import Iterate, Penalty, Size, flat
 
 _ITERATIONS = 2_000
 _SLOW = 25  # Iterations, after which a better preconditioner is worth its cost.
@@ -65,7 +65,7 @@ class ConjugateGradients:
 
         def precondition(residual: Floats) -> Floats:
             eased = residual / diagonal
-            eased[terms] = (inverse @ residual[terms].T.ravel()).reshape(theta.shape[1], -1).T
+            eased[terms] = (inverse @ flat(residual[terms])).reshape(theta.shape[1], -1).T
             return eased
 
         times = self.fit.hessian_times(theta)
@@ -85,6 +85,6 @@ class ConjugateGradients:
         self._block = self.fit.hessian(theta, self._terms)
 
     def _inverse_block(self, diagonal: Floats, penalty: Penalty) -> Floats:
-        ridge = (2 * penalty.l2 + 1e-8 * diagonal)[self._terms].T.ravel()
+        ridge = flat((2 * penalty.l2 + 1e-8 * diagonal)[self._terms])
         inverse: Floats = linalg.inv(self._block + np.diag(ridge), check_finite=False)
         return inverse

@@ -6,18 +6,13 @@ import numpy as np
 
 from core.base import Floats, Ints
 from core.solvers.from_rows import FromRows
-from core.solvers.objective import DataFit, Iterate, Size
+from core.solvers.objective import DataFit, Iterate, Size, flat
 from core.solvers.shape import Shape
 from core.solvers.unformed import Unformed
 
 _ROWS_PER_UNKNOWN = 200  # A Hessian from this many rows is good enough to steer by.
 _UNKNOWNS_PER_PASS = 40  # A Hessian costs as much as one pass for each so many.
 _MOST_PATIENCE = 25
-
-
-def flat(values: Floats) -> Floats:
-    """Rows of θ in the order of a Hessian's: output after output."""
-    return values.T.ravel()
 
 
 class Hessians:

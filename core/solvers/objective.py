@@ -124,6 +124,11 @@ class Penalty:
         return float(each.max())
 
 
+def flat(values: Floats) -> Floats:
+    """Rows of θ in the order of a Hessian's: output after output."""
+    return values.T.ravel()
+
+
 def violations(gradient: Floats, theta: Floats, l1: Floats) -> Floats:
     """How far each coefficient is from the optimality conditions, given the smooth gradient."""
     at_zero = np.maximum(abs(gradient) - l1, 0)

@@ -8,8 +8,8 @@ from collections import deque
 import numpy as np
 
 from core.base import Floats
-from core.solvers.hessians import Hessians, flat
-from core.solvers.objective import Iterate, Penalty
+from core.solvers.hessians import Hessians
+from core.solvers.objective import Iterate, Penalty, flat
 from core.solvers.systems import RidgeSystems
 
 _MEMORY = 5

@@ -13,6 +13,7 @@ import numpy as np
 from core.base import Floats, Ints
 from core.design.matrix import Chunk
 from core.solvers.from_rows import FromRows
+from core.solvers.objective import flat
 from core.solvers.systems import solve
 
 Group = TypeVar("Group")
@@ -25,12 +26,12 @@ _MOST_TRIALS = 50
 
 def separating(fit: FromRows, theta: Floats, groups: Mapping[Group, Ints]) -> list[Group]:
     """The groups of θ's rows that it takes to separate the rows; [] at a real optimum."""
-    gradient, flat = fit.measure(theta)[1].T.ravel(), np.zeros(theta.size)
+    gradient, moves = flat(fit.measure(theta)[1]), np.zeros(theta.size)
     hessian = fit.hessian(theta, np.arange(len(theta)))
     # With every class free, the Hessian is singular, and the damping for that hides a runaway.
     free = slice(len(theta) if theta.shape[1] > 1 else 0, None)
-    flat[free] = -solve(hessian[free, free], gradient[free])
-    step = flat.reshape(theta.shape[1], -1).T
+    moves[free] = -solve(hessian[free, free], gradient[free])
+    step = moves.reshape(theta.shape[1], -1).T
     if _largest_move(fit, theta, step) < _STILL_MOVING:
         return []
 

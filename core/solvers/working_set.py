@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from core.base import Floats, Ints
-from core.solvers.hessians import Hessians, flat
-from core.solvers.objective import Iterate, Penalty
+from core.solvers.hessians import Hessians
+from core.solvers.objective import Iterate, Penalty, flat
 from core.solvers.quadratic import best_step
 from core.solvers.unformed import Unformed
 
